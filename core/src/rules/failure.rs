@@ -5,9 +5,8 @@ use std::ops::Deref;
 
 use super::wording;
 use crate::diagnosis::{Area, Finding};
+use crate::snapshot::cuda_status::OUT_OF_MEMORY;
 use crate::snapshot::{Change, List, PythonEnvironment, Round, Run, Snapshot, Target};
-
-const OUT_OF_MEMORY: i32 = 2;
 
 pub(crate) struct Failure<'a> {
     pub snapshot: &'a Snapshot,

@@ -4,10 +4,8 @@ use std::path::Path;
 
 use super::Failure;
 use super::wording::{folder_of, library_stem};
+use crate::snapshot::cuda_status::{JIT_COMPILATION_DISABLED, JIT_COMPILER_NOT_FOUND};
 use crate::snapshot::{Ending, List, Round, Run, Stage, Target};
-
-const JIT_COMPILER_NOT_FOUND: i32 = 221;
-const JIT_COMPILATION_DISABLED: i32 = 223;
 
 /// The run failed only because the driver did.
 pub(crate) fn is_blocked(round: &Round, run: &Run) -> bool {

@@ -4,11 +4,13 @@
 //! and nothing here reads a clock or a disk.
 
 mod change;
+pub(crate) mod cuda_status;
 mod fact;
 pub(crate) mod health;
 pub(crate) mod history;
 pub(crate) mod host;
 mod machine;
+pub(crate) mod nvml_status;
 pub(crate) mod ollama;
 pub(crate) mod python;
 mod round;

@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::cuda_status::{DEVICE_UNAVAILABLE, OUT_OF_MEMORY};
+
 /// What a test is of. Each depends only on those before it, and costs more.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -117,8 +119,6 @@ impl fmt::Display for Ending {
 impl Stage {
     /// Other programs hold the GPU's memory, or the whole of a GPU in exclusive mode.
     pub fn found_gpu_taken(&self) -> bool {
-        const OUT_OF_MEMORY: i32 = 2;
-        const DEVICE_UNAVAILABLE: i32 = 46;
         matches!(self.name.as_str(), "init" | "context" | "allocate")
             && matches!(self.code, Some(OUT_OF_MEMORY | DEVICE_UNAVAILABLE))
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::Bench;
 use super::search::{self, Outcome, Tester};
 use crate::process::{Cancel, side_by_side};
+use crate::snapshot::cuda_status::{DEVICE_UNAVAILABLE, OUT_OF_MEMORY};
 use crate::snapshot::{Change, Cure, DEVICE_MASKS, Ending, Run, Target, Trial, is_recorded};
 
 const MOST_TRIALS: usize = 240;
@@ -137,7 +138,7 @@ impl Trials<'_> {
     }
 
     fn finds_gpu_taken(&self) -> bool {
-        matches!(self.failed.code(), Some(2 | 46))
+        matches!(self.failed.code(), Some(OUT_OF_MEMORY | DEVICE_UNAVAILABLE))
             || self.failed.error_text().to_lowercase().contains("out of memory")
     }
 

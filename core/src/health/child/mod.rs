@@ -16,6 +16,7 @@ use super::messages::Message;
 use crate::probe::native::cuda::Cuda;
 use crate::probe::native::library::Library;
 use crate::probe::protocol::Failure;
+use crate::snapshot::cuda_status::DEVICE_UNAVAILABLE;
 use crate::snapshot::health::{End, GpuTest, Phase};
 use kernels::{Buffer, Kernels};
 use matrices::Matrices;
@@ -31,8 +32,6 @@ const WATCH_TIME: Duration = Duration::from_millis(800);
 /// Long enough for an idle GPU to reach its working clocks.
 const MEMORY_TIME: Duration = Duration::from_millis(1200);
 const LOAD_TIME: Duration = Duration::from_secs(5);
-/// What CUDA answers when a GPU that serves one process at a time is taken.
-const DEVICE_UNAVAILABLE: i32 = 46;
 
 /// Why the test ends early.
 enum Stop {

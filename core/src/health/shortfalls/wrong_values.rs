@@ -2,9 +2,8 @@
 
 use super::{Case, Shortfall, advice, warning};
 use crate::diagnosis::Severity;
+use crate::snapshot::cuda_status::ECC_UNCORRECTABLE;
 use crate::snapshot::health::End;
-
-const ECC_UNCORRECTABLE: i32 = 214;
 
 pub(super) fn find(case: &Case) -> Option<Shortfall> {
     let evidence = match (&case.test.end, case.test.wrong_values) {

@@ -6,6 +6,7 @@ use std::ptr::null_mut;
 use super::Outcome;
 use super::library::{Handle, Library, cuda_failure, functions};
 use crate::probe::protocol::Failure;
+use crate::snapshot::cuda_status::NO_DEVICE;
 
 /// `CUdeviceptr`.
 pub(crate) type Address = u64;
@@ -194,7 +195,7 @@ impl Cuda {
 }
 
 pub(super) fn at_least_one_device(count: i32) -> Outcome<u32> {
-    let none = || Failure { code: Some(100), detail: "CUDA shows no GPU".to_owned() };
+    let none = || Failure { code: Some(NO_DEVICE), detail: "CUDA shows no GPU".to_owned() };
     u32::try_from(count).ok().filter(|count| *count > 0).ok_or_else(none)
 }
 

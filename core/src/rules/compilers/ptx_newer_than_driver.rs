@@ -2,10 +2,9 @@
 
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
+use crate::snapshot::cuda_status::UNSUPPORTED_PTX_VERSION;
 
 pub(super) const RULE: Rule = Rule { id: "ptx-newer-than-driver", uncured, ..Rule::SILENT };
-
-const UNSUPPORTED_PTX_VERSION: i32 = 222;
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let is_rejected = failure.run.code() == Some(UNSUPPORTED_PTX_VERSION)

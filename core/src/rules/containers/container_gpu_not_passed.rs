@@ -3,11 +3,11 @@
 
 use crate::diagnosis::{Area, Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
+use crate::snapshot::cuda_status::NOT_FOUND;
 use crate::snapshot::host::{CONTROL_NODE, WSL_NODE};
 
 pub(super) const RULE: Rule = Rule { id: "container-gpu-not-passed", uncured, ..Rule::SILENT };
 
-const NOT_FOUND: i32 = 500;
 const WSL_HELPER: &str = "libnvdxgdmal.so.1";
 
 fn uncured(failure: &Failure) -> Option<Finding> {

@@ -5,10 +5,9 @@ use crate::rules::driver::steps::on_the_host;
 use crate::rules::driver::symptoms::{driver_finding, probably};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::Fact;
+use crate::snapshot::cuda_status::SYSTEM_NOT_READY;
 
 pub(super) const RULE: Rule = Rule { id: "fabric-manager", uncured, ..Rule::SILENT };
-
-const SYSTEM_NOT_READY: i32 = 802;
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let (snapshot, host) = (failure.snapshot, &failure.snapshot.host);

@@ -1,12 +1,12 @@
 //! A context is refused because the GPU's compute mode is prohibited, or exclusive and taken.
 
-use super::symptoms::{UNKNOWN, probably};
+use super::symptoms::probably;
 use crate::diagnosis::{Area, Finding, Fix, Step};
 use crate::rules::{Failure, Rule, wording};
+use crate::snapshot::cuda_status::{DEVICE_UNAVAILABLE, UNKNOWN};
 
 pub(super) const RULE: Rule = Rule { id: "compute-mode-exclusive", uncured, ..Rule::SILENT };
 
-const DEVICE_UNAVAILABLE: i32 = 46;
 const DEFAULT_MODE: u32 = 0;
 const PROHIBITED_MODE: u32 = 2;
 

@@ -4,14 +4,14 @@ use super::steps::{Distribution, restart, restart_wsl};
 use super::symptoms::{DRIVER_LIBRARY, driver_finding};
 use crate::diagnosis::{Finding, Fix, Severity, Step};
 use crate::rules::{Failure, Rule};
+use crate::snapshot::cuda_status::{COMPAT_NOT_SUPPORTED_ON_DEVICE, SYSTEM_DRIVER_MISMATCH};
 use crate::snapshot::host::driver_version_of;
-use crate::snapshot::{Round, Snapshot, Target};
+use crate::snapshot::{Round, Snapshot, Target, nvml_status};
 
 pub(super) const RULE: Rule =
     Rule { id: "driver-library-mismatch", uncured, observe, ..Rule::SILENT };
 
-const NVML_MISMATCH: u32 = 18;
-const MISMATCH_CODES: [i32; 2] = [803, 804];
+const MISMATCH_CODES: [i32; 2] = [SYSTEM_DRIVER_MISMATCH, COMPAT_NOT_SUPPORTED_ON_DEVICE];
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let mut libraries = failure.round.libraries.iter();
@@ -22,20 +22,20 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     {
         return None;
     }
-    let is_reported = failure.snapshot.nvml_code() == Some(NVML_MISMATCH)
+    let is_reported = failure.snapshot.nvml_code() == Some(nvml_status::LIB_RM_VERSION_MISMATCH)
         || MISMATCH_CODES.iter().any(|code| failure.driver_stops_with(*code));
     is_reported.then(|| finding(failure.snapshot, failure.round))
 }
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let round = snapshot.rounds.last()?;
-    (snapshot.nvml_code() == Some(NVML_MISMATCH) && round.run(&Target::Driver)?.passed()).then(
-        || {
-            finding(snapshot, round)
-                .with_severity(Severity::Note)
-                .with_effect("GPU work runs, but monitoring tools such as nvidia-smi do not.")
-        },
-    )
+    (snapshot.nvml_code() == Some(nvml_status::LIB_RM_VERSION_MISMATCH)
+        && round.run(&Target::Driver)?.passed())
+    .then(|| {
+        finding(snapshot, round)
+            .with_severity(Severity::Note)
+            .with_effect("GPU work runs, but monitoring tools such as nvidia-smi do not.")
+    })
 }
 
 fn finding(snapshot: &Snapshot, round: &Round) -> Finding {

@@ -3,11 +3,10 @@
 use super::steps::restart;
 use crate::diagnosis::{Area, Finding, Fix, Severity, Step};
 use crate::rules::{Failure, Rule};
-use crate::snapshot::{Snapshot, Target};
+use crate::snapshot::{Snapshot, Target, nvml_status};
 
 pub(super) const RULE: Rule = Rule { id: "gpu-lost", uncured, observe, ..Rule::SILENT };
 
-const NVML_GPU_IS_LOST: u32 = 15;
 /// `NVRM: Xid (PCI:0000:01:00): 79, pid=1, GPU has fallen off the bus.`
 const NOTICES: [&str; 2] = ["): 79,", "fallen off the bus"];
 
@@ -16,7 +15,7 @@ fn finding(snapshot: &Snapshot) -> Option<Finding> {
     let notice = kernel.logged(&NOTICES);
     let witness = match notice {
         Some(_) => "The kernel logged Xid 79",
-        None if snapshot.nvml_code() == Some(NVML_GPU_IS_LOST) => "NVML gives error 15",
+        None if snapshot.nvml_code() == Some(nvml_status::GPU_IS_LOST) => "NVML gives error 15",
         None => return None,
     };
     let cause =
@@ -40,7 +39,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 /// The log alone may be about a card that was unplugged or reset, or is another job's.
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     snapshot.rounds.last()?.run(&Target::Driver).filter(|driver| driver.passed())?;
-    let is_still_lost = snapshot.nvml_code() == Some(NVML_GPU_IS_LOST);
+    let is_still_lost = snapshot.nvml_code() == Some(nvml_status::GPU_IS_LOST);
     let severity = if is_still_lost { Severity::Warning } else { Severity::Note };
     Some(finding(snapshot)?.with_severity(severity).with_effect("The cards that were tested work."))
 }

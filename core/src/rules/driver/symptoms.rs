@@ -3,13 +3,11 @@
 use crate::diagnosis::{Area, Finding};
 use crate::explain;
 use crate::rules::Failure;
+use crate::snapshot::cuda_status::NO_DEVICE;
 use crate::snapshot::host::{Kernel, Module, Wsl};
-use crate::snapshot::{Fact, PlatformKind, Snapshot, Target};
+use crate::snapshot::{Fact, PlatformKind, Snapshot, Target, nvml_status};
 
 pub(in crate::rules) const DRIVER_LIBRARY: &str = "libcuda.so.1";
-pub(in crate::rules) const NO_DEVICE: i32 = 100;
-pub(super) const UNKNOWN: i32 = 999;
-const NVML_DRIVER_NOT_LOADED: u32 = 9;
 
 impl<'a> Failure<'a> {
     /// The driver's own test could not get as far as a GPU.
@@ -35,7 +33,7 @@ impl<'a> Failure<'a> {
 
     /// Nothing answers at all, as opposed to a driver that is there and misbehaves.
     pub(in crate::rules) fn no_driver_answers(&self) -> bool {
-        let nvml_agrees = self.snapshot.nvml_code() == Some(NVML_DRIVER_NOT_LOADED);
+        let nvml_agrees = self.snapshot.nvml_code() == Some(nvml_status::DRIVER_NOT_LOADED);
         self.reaches_no_gpu()
             && (self.lacks_driver_library() || nvml_agrees || self.driver_stops_with(NO_DEVICE))
     }

@@ -2,9 +2,10 @@
 //! See <https://github.com/ollama/ollama/issues/6647>.
 
 use super::steps::{on_the_host, restart};
-use super::symptoms::{UNKNOWN, driver_finding};
+use super::symptoms::driver_finding;
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
+use crate::snapshot::cuda_status::UNKNOWN;
 use crate::snapshot::host::MEMORY_NODE;
 
 pub(super) const RULE: Rule = Rule { id: "uvm-after-suspend", uncured, ..Rule::SILENT };

@@ -5,10 +5,9 @@ use super::steps::{on_the_host, rebuild_boot_image, restart, update_driver};
 use super::symptoms::driver_finding;
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
+use crate::snapshot::cuda_status::NOT_INITIALIZED;
 
 pub(super) const RULE: Rule = Rule { id: "uvm-hmm-init-failure", uncured, ..Rule::SILENT };
-
-const NOT_INITIALIZED: i32 = 3;
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let snapshot = failure.snapshot;

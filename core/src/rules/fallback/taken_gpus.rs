@@ -2,9 +2,8 @@
 
 use crate::diagnosis::{Area, Finding, Severity};
 use crate::rules::wording;
+use crate::snapshot::cuda_status::OUT_OF_MEMORY;
 use crate::snapshot::{Snapshot, Stage, Target};
-
-const OUT_OF_MEMORY: i32 = 2;
 
 pub(super) fn notes(snapshot: &Snapshot) -> Option<Finding> {
     let driver = snapshot.rounds.last()?.run(&Target::Driver)?;

@@ -3,12 +3,10 @@
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::Library;
+use crate::snapshot::cuda_status::{COMPAT_NOT_SUPPORTED_ON_DEVICE, SYSTEM_DRIVER_MISMATCH};
 
 pub(super) const RULE: Rule =
     Rule { id: "cuda-compat-misloaded", propose, cured, uncured, ..Rule::SILENT };
-
-const SYSTEM_DRIVER_MISMATCH: i32 = 803;
-const COMPAT_NOT_SUPPORTED_ON_DEVICE: i32 = 804;
 
 fn compat<'a>(failure: &Failure<'a>) -> Option<&'a Library> {
     let is_refused =

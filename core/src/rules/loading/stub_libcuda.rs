@@ -2,12 +2,12 @@
 
 use crate::diagnosis::{Area, Finding, Fix, Severity, Step};
 use crate::rules::{Cured, Experiment, Failure, Rule};
+use crate::snapshot::cuda_status::STUB_LIBRARY;
 use crate::snapshot::{Library, Run, Snapshot, Target};
 
 pub(super) const RULE: Rule =
     Rule { id: "stub-libcuda", propose, cured, uncured, observe, ..Rule::SILENT };
 
-const STUB_LIBRARY: i32 = 34;
 const TITLE: &str = "A placeholder file is loaded instead of the NVIDIA driver";
 
 fn is_stub(library: &Library, code: Option<i32>) -> bool {

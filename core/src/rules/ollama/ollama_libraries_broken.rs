@@ -5,11 +5,10 @@ use super::steps;
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Rule, wording};
 use crate::snapshot::Snapshot;
+use crate::snapshot::cuda_status::INSUFFICIENT_DRIVER;
 use crate::snapshot::ollama::Build;
 
 pub(super) const RULE: Rule = Rule { id: "ollama-libraries-broken", observe, ..Rule::SILENT };
-
-const INSUFFICIENT_DRIVER: i32 = 35;
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let (ollama, state) = state::of(snapshot)?;

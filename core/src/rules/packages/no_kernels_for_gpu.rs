@@ -4,10 +4,10 @@ use super::installation::Installation;
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::packages::builds::{Capability, capability, parse_capability};
 use crate::rules::{Failure, Rule};
+use crate::snapshot::cuda_status::NO_BINARY_FOR_GPU;
 
 pub(super) const RULE: Rule = Rule { id: "no-kernels-for-gpu", uncured, ..Rule::SILENT };
 
-const NO_BINARY_FOR_GPU: i32 = 209;
 const PHRASES: &[&str] = &["no kernel image", "NO_BINARY_FOR_GPU", "ARCH_MISMATCH"];
 
 /// Whether code such as `sm_86`, `sm_90a` or `compute_120` runs on a GPU.

@@ -3,11 +3,10 @@
 use super::description::other_cards;
 use crate::diagnosis::{Area, Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
+use crate::snapshot::cuda_status::STUB_LIBRARY;
 use crate::snapshot::host::WSL_NODE;
 
 pub(super) const RULE: Rule = Rule { id: "no-nvidia-gpu", uncured, ..Rule::SILENT };
-
-const STUB_LIBRARY: i32 = 34;
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let (snapshot, host) = (failure.snapshot, &failure.snapshot.host);

@@ -5,18 +5,16 @@ use crate::diagnosis::{Area, Finding, Fix, Step};
 use crate::rules::driver::steps::{restart, restart_wsl, update_driver};
 use crate::rules::{Failure, Rule, wording};
 use crate::snapshot::host::WSL_NODE;
-use crate::snapshot::{Fact, PlatformKind};
+use crate::snapshot::{Fact, PlatformKind, nvml_status};
 
 pub(super) const RULE: Rule = Rule { id: "wsl-gpu-blocked", uncured, ..Rule::SILENT };
-
-const NVML_BLOCKED: u32 = 17;
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let snapshot = failure.snapshot;
     let wsl = snapshot.host.wsl.value().filter(|_| snapshot.platform.kind == PlatformKind::Wsl2)?;
     let compute_only = wsl.compute_only_cards.value().filter(|cards| !cards.is_empty());
     // With only TCC cards, WSL has no device file at all.
-    let is_blocked = snapshot.nvml_code() == Some(NVML_BLOCKED)
+    let is_blocked = snapshot.nvml_code() == Some(nvml_status::OPERATING_SYSTEM)
         || (compute_only.is_some() && snapshot.host.lacks_node(WSL_NODE));
     if !is_blocked || !failure.driver_cannot_start() {
         return None;

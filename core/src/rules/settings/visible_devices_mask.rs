@@ -3,12 +3,10 @@
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::DEVICE_MASKS;
+use crate::snapshot::cuda_status::{INVALID_DEVICE, NO_DEVICE};
 
 pub(super) const RULE: Rule =
     Rule { id: "visible-devices-mask", propose, cured, uncured, ..Rule::SILENT };
-
-const NO_DEVICE: i32 = 100;
-const INVALID_DEVICE: i32 = 101;
 
 fn finds_no_device(failure: &Failure) -> bool {
     matches!(failure.stage(), "init" | "devices" | "device")
