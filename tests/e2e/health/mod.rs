@@ -4,9 +4,12 @@ mod restraint;
 mod results;
 mod window;
 
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+
 use serde_json::Value;
 
-use crate::support::{Libraries, Machine};
+use crate::support::{Libraries, Machine, Outcome};
 
 /// Little enough that the fake's buffers are the smallest.
 const FREE_BYTES: u64 = 1100 << 20;
@@ -25,6 +28,17 @@ fn machine() -> (Machine, Libraries) {
 
 fn bench(machine: &Machine) -> Value {
     machine.run(&["bench", "--json", "--yes"]).expect_code(0).json()
+}
+
+/// Starts `bench`, does something once it has announced a step, and gives its result.
+fn during(machine: &Machine, step: &str, act: impl FnOnce(&Child)) -> Value {
+    let mut command = machine.app();
+    command.args(["bench", "--json", "--yes"]).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let mut steps = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(steps.any(|line| line.unwrap().starts_with(step)));
+    act(&child);
+    Outcome::from(child.wait_with_output().unwrap()).expect_code(0).json()
 }
 
 /// One field of each item in a list of a GPU.

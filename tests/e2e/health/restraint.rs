@@ -1,26 +1,12 @@
 //! `bench` asks first, stops when told, and leaves other work alone.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::os::fd::FromRawFd;
-use std::process::{Child, Stdio};
 use std::ptr::{null, null_mut};
 
-use serde_json::Value;
-
-use super::{FREE_BYTES, bench, each, machine};
-use crate::support::{Fault, Machine, Outcome};
-
-/// Starts `bench`, does something once it has announced a step, and gives its result.
-fn during(machine: &Machine, step: &str, act: impl FnOnce(&Child)) -> Value {
-    let mut command = machine.app();
-    command.args(["bench", "--json", "--yes"]).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    let mut steps = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert!(steps.any(|line| line.unwrap().starts_with(step)));
-    act(&child);
-    Outcome::from(child.wait_with_output().unwrap()).expect_code(0).json()
-}
+use super::{FREE_BYTES, bench, during, each, machine};
+use crate::support::{Fault, Outcome};
 
 #[test]
 fn nothing_runs_without_a_yes() {

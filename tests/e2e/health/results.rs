@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::{bench, each, machine};
+use super::{bench, during, each, machine};
 use crate::support::{Fault, Machine, When};
 
 #[test]
@@ -95,4 +95,16 @@ fn a_gpu_that_runs_nothing_does_not_pass_for_want_of_errors() {
     let health = bench(&machine);
     assert_eq!(health["verdict"], "incomplete");
     assert!(health.to_string().contains("made wrong on purpose"), "{health}");
+}
+
+#[test]
+fn a_link_that_is_crowded_for_a_while_is_measured_at_its_best() {
+    let (machine, _) = machine();
+    machine.driver().set("transfer_speed", 3);
+    let health = during(&machine, "Working the card hard and checking its answers", |_| {
+        machine.driver().set("transfer_speed", 24);
+    });
+    let gpu = &health["gpus"][0];
+    assert_eq!(each(gpu, "measurements", "value")[1..3], [24.0, 24.0], "{health}");
+    assert_eq!(gpu["findings"], Value::Array(vec![]));
 }

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use super::busy::is_busy;
 use super::messages::Message;
+use crate::probe::native::Outcome;
 use crate::probe::native::cuda::Cuda;
 use crate::probe::native::library::Library;
 use crate::probe::protocol::Failure;
@@ -22,6 +23,7 @@ use kernels::{Buffer, Kernels};
 use matrices::Matrices;
 use sensors::Sensors;
 use stopwatch::Stopwatch;
+use transfers::Transfers;
 
 const MEBIBYTE: usize = 1 << 20;
 /// The test needs this much free memory after its context, which itself takes a few hundred MB.
@@ -99,9 +101,8 @@ impl Session {
         self.test.memory_speed = Some(rate(2 * bytes, seconds));
 
         self.enter(Phase::Transfers);
-        let speeds = transfers::measure(cuda, &kernels, &stopwatch, first, second)?;
-        (self.test.upload_speed, self.test.download_speed) = speeds.unzip();
-        (self.test.checked_values, self.test.wrong_values) = kernels.tally()?;
+        let mut transfers = Transfers::measure(cuda, &kernels, &stopwatch, first, second)?;
+        self.take_results(&kernels, transfers.as_ref())?;
 
         self.enter(Phase::Matrices);
         let matrices = self.measure_matrices(cuda, &kernels, &stopwatch, cublas_copies, bytes / 2);
@@ -116,11 +117,19 @@ impl Session {
                 kernels.churn(self.test.hardware.multiprocessors.unwrap_or(1))?;
                 matrices.iter().try_for_each(|matrices| matrices.repeat(&kernels))?;
             }
-            (self.test.checked_values, self.test.wrong_values) = kernels.tally()?;
+            transfers.iter_mut().try_for_each(|transfers| transfers.sample(start.elapsed()))?;
+            self.take_results(&kernels, transfers.as_ref())?;
             // A faulty GPU may crash the test at any moment.
             self.report();
             self.give_way()?;
         }
+        Ok(())
+    }
+
+    fn take_results(&mut self, kernels: &Kernels, transfers: Option<&Transfers>) -> Outcome {
+        (self.test.upload_speed, self.test.download_speed) =
+            transfers.map(Transfers::speeds).unzip();
+        (self.test.checked_values, self.test.wrong_values) = kernels.tally()?;
         Ok(())
     }
 
