@@ -13,10 +13,11 @@ pub(super) fn is_busy(test: &GpuTest, samples: &[Sample]) -> bool {
         // At idle clocks, a desktop alone keeps a GPU busy for much of the time.
         let clocks = sample.megahertz.zip(test.hardware.megahertz);
         let is_awake = clocks.is_none_or(|(now, rated)| now * 3 >= rated);
-        // A partition's power is that of its neighbours too.
-        let power = sample.watts.zip(test.limits.watts).filter(|_| !test.limits.is_partition);
+        let power = sample.watts.zip(test.limits.watts);
         match sample.busy_percent {
             Some(percent) => percent >= threshold && (is_awake || percent >= 90),
+            // MIG tells no use, and its power is that of its neighbours too.
+            None if test.limits.is_partition => !test.programs.is_empty(),
             None => power.is_some_and(|(watts, limit)| watts * 2 > limit),
         }
     };

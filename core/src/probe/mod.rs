@@ -18,7 +18,7 @@ use std::time::Duration;
 
 pub(crate) use frameworks::{FRAMEWORKS, Framework, framework};
 pub(crate) use libraries::{LIBRARIES, is_gpu_library};
-pub(crate) use nvml::{nvml, program_name};
+pub(crate) use nvml::{compute_processes, nvml, program_name};
 pub(crate) use python::lost_installation;
 
 use crate::process::{CHILD_ARGUMENT, Cancel, Environment, Finished, Job, own_binary};

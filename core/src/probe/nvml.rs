@@ -6,6 +6,7 @@ use std::time::Duration;
 use nvml_wrapper::enum_wrappers::device::ComputeMode;
 use nvml_wrapper::enums::device::UsedGpuMemory;
 use nvml_wrapper::error::NvmlError;
+use nvml_wrapper::struct_wrappers::device::ProcessInfo;
 use nvml_wrapper::{Device, Nvml as Library};
 
 use super::protocol::{self, Event};
@@ -69,7 +70,7 @@ fn describe(library: &Library) {
 fn describe_gpu(library: &Library, device: &Device) -> Gpu {
     let memory = device.memory_info().ok();
     let capability = device.cuda_compute_capability().ok();
-    let processes = device.running_compute_processes().unwrap_or_default().into_iter();
+    let processes = compute_processes(device).into_iter();
     let processes = processes.map(|process| GpuProcess {
         id: process.pid,
         name: library.sys_process_name(process.pid, 1024).ok().as_deref().and_then(program_name),
@@ -90,6 +91,17 @@ fn describe_gpu(library: &Library, device: &Device) -> Gpu {
         ),
         processes: processes.collect(),
     }
+}
+
+/// The first releases of driver 535 write longer entries than asked for, which spoils all but the
+/// first and overruns the list. See <https://github.com/XuehaiPan/nvitop/pull/89>.
+pub(crate) fn compute_processes(device: &Device) -> Vec<ProcessInfo> {
+    // Such as `12.535.54.03`. On WSL the driver's own number is that of Windows.
+    let version = device.nvml().sys_nvml_version().unwrap_or_default();
+    let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
+    let is_spoilt = matches!(numbers[..], [_, 535, ..104, ..])
+        && device.running_compute_processes_count().is_ok_and(|count| count > 1);
+    if is_spoilt { Vec::new() } else { device.running_compute_processes().unwrap_or_default() }
 }
 
 /// NVML gives a path, and for programs that rewrite their title the arguments too.

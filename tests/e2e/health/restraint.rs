@@ -78,3 +78,13 @@ fn a_gpu_that_one_program_has_to_itself_is_in_use_and_not_broken() {
     machine.driver().set("programs", 1).steer("cuDevicePrimaryCtxRetain", Fault::Returns(46), &[]);
     assert_eq!(bench(&machine)["headline"], "Your graphics card is in use right now");
 }
+
+#[test]
+fn a_mig_instance_with_a_program_on_it_is_not_touched() {
+    let (machine, _) = machine();
+    let driver = machine.driver();
+    driver.set("mig", 1).steer("nvmlDeviceGetUtilizationRates", Fault::Returns(3), &[]);
+    assert_eq!(bench(&machine)["verdict"], "healthy");
+    driver.set("programs", 1).steer("cuDevicePrimaryCtxRetain", Fault::Crashes, &[]);
+    assert_eq!(bench(&machine)["headline"], "Your graphics card is in use right now");
+}

@@ -93,3 +93,26 @@ fn a_crash_in_nvml_does_not_stop_the_check() {
     machine.driver().steer("nvmlDeviceGetName", Fault::Crashes, &[]);
     assert_eq!(machine.check(&["--quick"]).expect_code(0).alarm_ids(), [""; 0]);
 }
+
+#[test]
+fn a_kepler_card_gets_a_kernel_that_it_can_compile() {
+    let machine = Machine::new();
+    machine.driver().set("compute_capability", 37);
+    let passed = machine.check(&["--quick"]).expect_code(0).stages("driver", "passed");
+    assert_eq!(passed[..NEEDED.len()], NEEDED);
+}
+
+#[test]
+fn a_list_of_processes_that_the_driver_garbles_is_left_out() {
+    let cause = |version| {
+        let machine = Machine::new();
+        let driver = machine.driver();
+        driver.set("driver_version", version).set("memory_free", 1 << 20).set("programs", 2);
+        driver.steer("cuMemAlloc_v2", Fault::Returns(2), &[]);
+        let alarms = machine.check(&["--quick"]).expect_code(1).alarms();
+        let full = alarms.iter().find(|alarm| alarm["id"] == "gpu-memory-full");
+        full.unwrap()["cause"].to_string()
+    };
+    assert!(cause("535.104.05").contains("train-model (process 4242"));
+    assert!(!cause("535.54.03").contains("process"));
+}

@@ -68,7 +68,7 @@ int cuDeviceGet(int *device, int ordinal) {
 
 int cuDeviceGetName(char *name, int length, int device) {
   STEER();
-  snprintf(name, length, "NVIDIA RTX A4000");
+  snprintf(name, length, setting("mig", 0) ? "NVIDIA A30 MIG 1g.6gb" : "NVIDIA RTX A4000");
   return 0;
 }
 
@@ -187,7 +187,9 @@ int cuModuleLoadDataEx(void **module, const char *text, unsigned count, int *opt
   STEER();
   *module = &module_text;
   module_text = text;
-  return strstr(text, ".entry") ? 0 : INVALID_PTX;
+  const char *target = strstr(text, ".target sm_");
+  int fits = target && atoi(target + strlen(".target sm_")) <= setting("compute_capability", 86);
+  return fits && strstr(text, ".entry") ? 0 : INVALID_PTX;
 }
 
 int cuModuleGetFunction(void **function, void *module, const char *name) {

@@ -44,6 +44,10 @@ int cuDeviceGetUuid(unsigned char *uuid, int device) {
   return 0;
 }
 
+int cuDeviceGetUuid_v2(unsigned char *uuid, int device) {
+  return cuDeviceGetUuid(uuid, setting("mig", 0) ? 9 : device);
+}
+
 int cuMemAllocHost_v2(void **address, size_t bytes) {
   STEER();
   return (*address = malloc(bytes)) ? 0 : 2;

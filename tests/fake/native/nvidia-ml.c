@@ -1,7 +1,7 @@
 // A fake NVML. Like the real one, it ignores CUDA_VISIBLE_DEVICES.
 #include "steering.h"
 
-enum { INSUFFICIENT_SIZE = 7 };
+enum { NO_PERMISSION = 4, INSUFFICIENT_SIZE = 7, MIG_INSTANCE = 10 };
 
 typedef struct { unsigned version; uint64_t total, reserved, available, used; } Memory;
 typedef struct { unsigned id; uint64_t bytes; unsigned instances[2]; } Process;
@@ -86,9 +86,12 @@ int nvmlDeviceGetMemoryInfo_v2(intptr_t device, Memory *memory) {
 // One program holds the memory once less than 1 GiB is free.
 int nvmlDeviceGetComputeRunningProcesses_v3(intptr_t device, unsigned *count, Process *processes) {
   STEER();
+  if (setting("mig", 0) && device != MIG_INSTANCE) return NO_PERMISSION;
   *count = setting("programs", setting("memory_free", 15L << 30) < 1L << 30);
   if (*count && !processes) return INSUFFICIENT_SIZE;
-  for (unsigned i = 0; i < *count; i++) processes[i] = (Process){.id = 4242, .bytes = 15L << 30};
+  size_t entry_bytes = strcmp(driver_version(), "535.54.03") ? sizeof(Process) : 32;
+  for (unsigned i = 0; i < *count; i++)
+    *(Process *)((char *)processes + i * entry_bytes) = (Process){.id = 4242, .bytes = 15L << 30};
   return 0;
 }
 

@@ -11,7 +11,7 @@ use crate::probe::native::cuda::{Address, Cuda};
 use crate::probe::native::library::Handle;
 use crate::probe::protocol::Failure;
 
-const SOURCE: &str = concat!(include_str!("../../../../resources/kernels/health.ptx"), "\0");
+const SOURCE: &str = include_str!("../../../../resources/kernels/health.ptx");
 const THREADS: usize = 256;
 const WORD: usize = size_of::<u32>();
 const CHURN_STEPS: u64 = 4096;
@@ -69,11 +69,11 @@ pub(super) struct Kernels {
 }
 
 impl Kernels {
-    pub fn load(cuda: Cuda) -> Outcome<Self> {
-        let mut module = null_mut();
+    pub fn load(cuda: Cuda, ordinal: u32) -> Outcome<Self> {
+        let (source, mut module) = (cuda.kernels_for(ordinal, SOURCE), null_mut());
         // SAFETY: the source ends in a zero, there are no options, and `module` outlives the call.
         unsafe {
-            cuda.cuModuleLoadDataEx(&mut module, SOURCE.as_ptr().cast(), 0, null_mut(), null_mut())?
+            cuda.cuModuleLoadDataEx(&mut module, source.as_ptr().cast(), 0, null_mut(), null_mut())?
         };
         let (counter, churn_table) = (cuda.upload(&[0_u32])?, cuda.upload(&churn_table())?);
         Ok(Self { cuda, module, counter, churn_table, checked: Cell::new(0), wrong: Cell::new(0) })

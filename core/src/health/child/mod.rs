@@ -86,14 +86,16 @@ impl Session {
         self.test.hardware = device::describe(cuda, ordinal)?;
 
         self.enter(Phase::Watch);
-        self.sensors = Sensors::start(device::uuid(cuda, ordinal));
-        self.make_sure_of_being_alone()?;
+        let is_mig = self.test.hardware.name.contains(" MIG ");
+        let partition = is_mig.then(|| device::partition_uuid(cuda, ordinal)).flatten();
+        self.sensors = Sensors::start(device::uuid(cuda, ordinal), partition);
+        self.make_sure_of_being_alone(is_mig)?;
 
         self.enter(Phase::Prepare);
         cuda.select(ordinal)?;
-        let bytes = buffer_bytes(device::free_bytes(cuda)?)?;
+        let bytes = buffer_bytes(cuda.free_bytes()?)?;
         let (first, second) = (Buffer::allocate(cuda, bytes)?, Buffer::allocate(cuda, bytes)?);
-        let (kernels, stopwatch) = (Kernels::load(cuda)?, Stopwatch::new(cuda)?);
+        let (kernels, stopwatch) = (Kernels::load(cuda, ordinal)?, Stopwatch::new(cuda)?);
         kernels.prove_that_errors_show(first)?;
 
         self.enter(Phase::Memory);
@@ -145,10 +147,10 @@ impl Session {
     }
 
     /// Comes before the context, which would already take memory from a running job.
-    fn make_sure_of_being_alone(&mut self) -> Result<(), Stop> {
+    fn make_sure_of_being_alone(&mut self, is_mig: bool) -> Result<(), Stop> {
         let Some(sensors) = &self.sensors else { return Ok(()) };
         self.test.limits = sensors.limits();
-        self.test.limits.is_partition |= self.test.hardware.name.contains(" MIG ");
+        self.test.limits.is_partition |= is_mig;
         // NVML averages over as much as a second, so work that has just ended still shows at first.
         let mut looks = (0..3).map(|_| {
             self.test.programs = sensors.programs();
@@ -168,7 +170,9 @@ impl Session {
     /// Stops for a job that starts meanwhile. Programs are counted, since in a container NVML's
     /// process ids are not ours.
     fn give_way(&mut self) -> Result<(), Stop> {
-        let Some(sensors) = self.sensors.as_ref().filter(|_| !self.test.limits.is_partition) else {
+        let Some(sensors) =
+            self.sensors.filter(|it| !self.test.limits.is_partition || it.knows_partition())
+        else {
             return Ok(());
         };
         if sensors.program_count() > self.test.programs.len() + 1 {

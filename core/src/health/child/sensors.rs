@@ -11,7 +11,7 @@ use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::{Device, Nvml};
 
 use crate::health::messages::Message;
-use crate::probe::program_name;
+use crate::probe::{compute_processes, program_name};
 use crate::snapshot::health::{Limits, PcieLink, Phase, Sample};
 
 const INTERVAL: Duration = Duration::from_millis(100);
@@ -21,6 +21,8 @@ pub(super) struct Sensors(&'static Shared);
 
 struct Shared {
     device: Device<'static>,
+    /// A MIG instance has programs and memory of its own, and no sensors.
+    partition: Option<Device<'static>>,
     phase: Mutex<Phase>,
     samples: Mutex<Vec<Sample>>,
     program_count: AtomicUsize,
@@ -28,13 +30,14 @@ struct Shared {
 
 impl Sensors {
     /// `None` without NVML, or where it does not show this GPU.
-    pub fn start(uuid: Option<String>) -> Option<Self> {
+    pub fn start(uuid: Option<String>, partition_uuid: Option<String>) -> Option<Self> {
         let nvml: &Nvml = Box::leak(Box::new(Nvml::init().ok()?));
         let only_one =
             || nvml.device_by_index(0).ok().filter(|_| matches!(nvml.device_count(), Ok(1)));
         let device = uuid.and_then(|uuid| nvml.device_by_uuid(uuid).ok()).or_else(only_one)?;
         let sensors = Self(Box::leak(Box::new(Shared {
             device,
+            partition: partition_uuid.and_then(|uuid| nvml.device_by_uuid(uuid).ok()),
             phase: Mutex::new(Phase::Watch),
             samples: Mutex::default(),
             program_count: AtomicUsize::default(),
@@ -66,14 +69,14 @@ impl Sensors {
     }
 
     pub fn free_bytes(self) -> Option<u64> {
-        let memory = self.0.device.memory_info().ok();
+        let memory = self.share().memory_info().ok();
         memory.filter(|memory| memory.total > 0).map(|memory| memory.free)
     }
 
     /// The names of the others that compute on the GPU.
     pub fn programs(self) -> Vec<String> {
-        let device = &self.0.device;
-        let processes = device.running_compute_processes().unwrap_or_default().into_iter();
+        let device = self.share();
+        let processes = compute_processes(device).into_iter();
         let others = processes.filter(|process| process.pid != std::process::id());
         let name = |id| program_name(&device.nvml().sys_process_name(id, 1024).ok()?);
         others.map(|process| name(process.pid).unwrap_or_default()).collect()
@@ -84,14 +87,23 @@ impl Sensors {
         self.0.program_count.load(Ordering::Relaxed)
     }
 
+    pub fn knows_partition(self) -> bool {
+        self.0.partition.is_some()
+    }
+
+    /// The part of the GPU that the test runs on.
+    fn share(self) -> &'static Device<'static> {
+        self.0.partition.as_ref().unwrap_or(&self.0.device)
+    }
+
     fn keep_sampling(self) {
         let start = Instant::now();
         loop {
             let sample = self.sample(start);
             lock(&self.0.samples).push(sample);
             Message::Sample(sample).send();
-            let programs = self.0.device.running_compute_processes().unwrap_or_default();
-            self.0.program_count.store(programs.len(), Ordering::Relaxed);
+            let programs = self.share().running_compute_processes_count().unwrap_or(0);
+            self.0.program_count.store(programs as usize, Ordering::Relaxed);
             thread::sleep(INTERVAL);
         }
     }

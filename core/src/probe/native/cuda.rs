@@ -1,10 +1,10 @@
 //! The driver's API, as cuda.h declares it, and the few steps that every test shares.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CString, c_char, c_void};
 use std::ptr::null_mut;
 
 use super::Outcome;
-use super::library::{Handle, Library, cuda_failure, functions};
+use super::library::{Handle, Library, cuda_failure, functions, text};
 use crate::probe::protocol::Failure;
 use crate::snapshot::cuda_status::NO_DEVICE;
 
@@ -65,6 +65,7 @@ functions! {
     fn cuDeviceGet(device: *mut i32, ordinal: i32);
     fn cuDeviceGetName(name: *mut c_char, length: i32, device: i32);
     fn cuDeviceGetUuid(uuid: *mut [u8; 16], device: i32);
+    fn cuDeviceGetUuid_v2(uuid: *mut [u8; 16], device: i32);
     fn cuDeviceGetAttribute(value: *mut i32, attribute: Attribute, device: i32);
     fn cuDeviceTotalMem_v2(bytes: *mut usize, device: i32);
     fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: i32);
@@ -140,6 +141,21 @@ impl Cuda {
         Ok(device)
     }
 
+    pub fn device_name(self, ordinal: u32) -> Outcome<String> {
+        let mut name = [0_u8; 256];
+        // SAFETY: the buffer outlives the call, and is longer than the stated length.
+        unsafe { self.cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.device(ordinal)?)? };
+        Ok(text(&name))
+    }
+
+    /// Our kernels name Maxwell, the oldest target that every current compiler knows. They use
+    /// nothing that Kepler lacks, but its driver refuses a later target than its own.
+    pub fn kernels_for(self, ordinal: u32, source: &str) -> CString {
+        let is_kepler = self.attribute(ordinal, Attribute::CapabilityMajor) == Some(3);
+        let target = if is_kepler { ".target sm_30" } else { ".target sm_50" };
+        CString::new(source.replace(".target sm_50", target)).unwrap_or_default()
+    }
+
     /// `None` where an older driver does not know the attribute.
     pub fn attribute(self, ordinal: u32, attribute: Attribute) -> Option<i32> {
         let mut value = 0;
@@ -162,6 +178,14 @@ impl Cuda {
     pub fn synchronise(self) -> Outcome {
         // SAFETY: takes no pointer.
         unsafe { self.cuCtxSynchronize() }
+    }
+
+    /// Of the selected GPU.
+    pub fn free_bytes(self) -> Outcome<usize> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: both numbers outlive the call.
+        unsafe { self.cuMemGetInfo_v2(&mut free, &mut total)? };
+        Ok(free)
     }
 
     pub fn allocate(self, bytes: usize) -> Outcome<Address> {

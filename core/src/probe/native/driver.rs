@@ -7,7 +7,7 @@ use super::library::{Handle, Library, text};
 use super::{Outcome, compare, memory_routes, optional_stage, stage};
 use crate::probe::protocol::{Failure, send_fact};
 
-const KERNEL: &str = concat!(include_str!("../../../../resources/kernels/smoke.ptx"), "\0");
+const KERNEL: &str = include_str!("../../../../resources/kernels/smoke.ptx");
 const THREADS: u32 = 256;
 const JIT_ERROR_LOG: i32 = 5;
 const JIT_ERROR_LOG_SIZE: i32 = 6;
@@ -54,15 +54,10 @@ fn open(name: &str, fact: &str) -> Outcome<Cuda> {
 
 fn describe_device(cuda: Cuda, ordinal: u32) -> Outcome {
     let report = |name: &str, value: String| send_fact(format!("device.{ordinal}.{name}"), value);
-    let device = cuda.device(ordinal)?;
-    let mut name = [0_u8; 256];
+    report("name", cuda.device_name(ordinal)?);
     let mut total = 0;
-    // SAFETY: both buffers outlive the calls, and the name's is longer than the stated length.
-    unsafe {
-        cuda.cuDeviceGetName(name.as_mut_ptr().cast(), 255, device)?;
-        cuda.cuDeviceTotalMem_v2(&mut total, device)?;
-    }
-    report("name", text(&name));
+    // SAFETY: `total` outlives the call.
+    unsafe { cuda.cuDeviceTotalMem_v2(&mut total, cuda.device(ordinal)?)? };
     report("memory_total", total.to_string());
     let attribute = |attribute| cuda.attribute(ordinal, attribute);
     let capability =
@@ -80,27 +75,26 @@ fn test_device(cuda: Cuda, ordinal: u32) -> Option<()> {
     let device = Some(ordinal);
     stage("context", device, || {
         cuda.select(ordinal)?;
-        let (mut free, mut total) = (0, 0);
-        // SAFETY: both numbers outlive the call.
-        if unsafe { cuda.cuMemGetInfo_v2(&mut free, &mut total) }.is_ok() {
+        if let Ok(free) = cuda.free_bytes() {
             send_fact(format!("device.{ordinal}.memory_free"), free);
         }
         Ok(())
     })?;
     let address = stage("allocate", device, || cuda.allocate(memory_routes::BYTES))?;
     stage("copy", device, || memory_routes::round_trip(cuda, address))?;
-    let kernel = stage("compile", device, || compile(cuda))?;
+    let kernel = stage("compile", device, || compile(cuda, ordinal))?;
     stage("kernel", device, || launch(cuda, kernel, address))
 }
 
-fn compile(cuda: Cuda) -> Outcome<Handle> {
+fn compile(cuda: Cuda, ordinal: u32) -> Outcome<Handle> {
+    let source = cuda.kernels_for(ordinal, KERNEL);
     let mut log = [0_u8; 2048];
     let mut options = [JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE];
     let mut values: [Handle; 2] = [log.as_mut_ptr().cast(), without_provenance_mut(log.len())];
     let (mut module, mut kernel) = (null_mut(), null_mut());
     // SAFETY: both strings end in a zero, each option has its value, and all outlive the calls.
     let compiled = unsafe {
-        let source = KERNEL.as_ptr().cast();
+        let source = source.as_ptr().cast();
         cuda.cuModuleLoadDataEx(&mut module, source, 2, options.as_mut_ptr(), values.as_mut_ptr())
             .and_then(|()| cuda.cuModuleGetFunction(&mut kernel, module, c"smoke".as_ptr()))
     };

@@ -40,7 +40,7 @@ impl Generation {
     /// NVIDIA hands out device ids in rising blocks, one per chip.
     fn of_device(id: u16) -> Self {
         match id {
-            0x0fc0..0x1040 | 0x1180..0x1340 => Self::Kepler,
+            0x0fc0..0x1040 | 0x1180..0x1200 | 0x1280..0x1340 => Self::Kepler,
             0x1340..0x1e00 => Self::MaxwellToVolta,
             0x1e00..0x2900 => Self::TuringToHopper,
             0x2900.. => Self::Blackwell,
@@ -56,5 +56,19 @@ impl Generation {
             (7..10, _) => Self::TuringToHopper,
             _ => Self::Blackwell,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Generation;
+
+    #[test]
+    fn the_last_fermi_chips_lie_between_two_blocks_of_kepler() {
+        let (gtx_680, gtx_550_ti, gt_710) = (0x1180, 0x1244, 0x128b);
+        assert_eq!(
+            [gtx_680, gtx_550_ti, gt_710].map(Generation::of_device),
+            [Generation::Kepler, Generation::Fermi, Generation::Kepler]
+        );
     }
 }
