@@ -211,10 +211,15 @@ impl Wsl {
         self.libraries.value().is_some_and(|names| names.iter().any(|other| other == name))
     }
 
+    /// Of several, WSL takes the first.
+    pub fn setting(&self, name: &str) -> Option<&WslSetting> {
+        self.settings.iter().find(|setting| setting.name == name)
+    }
+
     /// The setting of that name, if it has that truth value.
     pub fn switch(&self, name: &str, state: bool) -> Option<&WslSetting> {
         let spellings = if state { ["true", "1"] } else { ["false", "0"] };
-        let setting = self.settings.iter().find(|setting| setting.name == name)?;
+        let setting = self.setting(name)?;
         spellings.iter().any(|word| setting.value.eq_ignore_ascii_case(word)).then_some(setting)
     }
 }

@@ -27,7 +27,8 @@ fn read(root: &Path, kernel_release: &str) -> Platform {
     let has_wsl1_root = mounts.lines().any(|line| {
         matches!(line.split(' ').collect::<Vec<_>>()[..], [_, "/", "wslfs" | "lxfs", ..])
     });
-    let in_container = exists(".dockerenv")
+    // Microsoft's way to import a distribution into WSL is `docker export`, which keeps this file.
+    let in_container = (exists(".dockerenv") && !exists("run/WSL"))
         || exists("run/.containerenv")
         || exists(".singularity.d")
         || exists("run/secrets/kubernetes.io")
@@ -95,6 +96,7 @@ mod tests {
             (Wsl2, false)
         );
         assert_eq!(kind("6.9.0-custom", &[("run/WSL", "")]), (Wsl2, false));
+        assert_eq!(kind("6.9.0-custom", &[(".dockerenv", ""), ("run/WSL", "")]), (Wsl2, false));
         assert_eq!(kind("6.9.0-custom", &[(".dockerenv", ""), ("dev/dxg", "")]), (Wsl2, true));
     }
 

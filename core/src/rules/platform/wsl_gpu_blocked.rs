@@ -1,21 +1,23 @@
 //! Windows withholds the GPU: a card is in TCC mode, or WSL runs in an elevated session.
 //! See <https://github.com/microsoft/WSL/issues/12835>.
 
+use super::wsl_gpu_disabled::comment_out;
 use crate::diagnosis::{Area, Finding, Fix, Step};
 use crate::rules::driver::steps::{restart, restart_wsl, update_driver};
 use crate::rules::{Failure, Rule, wording};
 use crate::snapshot::host::WSL_NODE;
-use crate::snapshot::{Fact, PlatformKind, nvml_status};
+use crate::snapshot::{Fact, nvml_status};
 
 pub(super) const RULE: Rule = Rule { id: "wsl-gpu-blocked", uncured, ..Rule::SILENT };
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let snapshot = failure.snapshot;
-    let wsl = snapshot.host.wsl.value().filter(|_| snapshot.platform.kind == PlatformKind::Wsl2)?;
+    let wsl = snapshot.wsl2()?;
     let compute_only = wsl.compute_only_cards.value().filter(|cards| !cards.is_empty());
-    // With only TCC cards, WSL has no device file at all.
-    let is_blocked = snapshot.nvml_code() == Some(nvml_status::OPERATING_SYSTEM)
-        || (compute_only.is_some() && snapshot.host.lacks_node(WSL_NODE));
+    let is_refused = snapshot.nvml_code() == Some(nvml_status::OPERATING_SYSTEM);
+    // With only TCC cards, WSL has no device file at all. NVML says the same of any missing one.
+    let is_blocked =
+        if snapshot.host.lacks_node(WSL_NODE) { compute_only.is_some() } else { is_refused };
     if !is_blocked || !failure.driver_cannot_start() {
         return None;
     }
@@ -41,6 +43,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
             vec![to_wddm()],
         ),
         (None, Fact::Value(true), _) => ("This is probably because WSL was started as Administrator.".to_owned(), vec![unelevated()]),
+        _ if let Some(kernel) = wsl.setting("wsl2.kernel") => (
+            "The custom kernel that .wslconfig names is probably at fault.".to_owned(),
+            vec![Fix::manual("Go back to WSL's own kernel.", vec![comment_out(kernel), restart_wsl()]), update()],
+        ),
         (None, _, Fact::Value(_)) => ("No card is in TCC mode, so the Windows driver is probably at fault.".to_owned(), vec![update()]),
         _ => (
             "A card is probably in TCC mode, or WSL was started as Administrator. Windows could not be asked.".to_owned(),
@@ -77,5 +83,16 @@ mod tests {
     #[test]
     fn an_elevated_session_alone_is_no_cause() {
         wsl().init_gives(999).with_wsl(|wsl| wsl.is_elevated = Fact::Value(true)).spares(RULE.id);
+    }
+
+    #[test]
+    fn a_custom_kernel_is_suspected_before_the_windows_driver() {
+        let custom = wsl().with_nvml_error(17).init_gives(100).with_wsl_setting(
+            ".wslconfig",
+            "wsl2.kernel",
+            "bzImage",
+        );
+        assert!(custom.told(RULE.id).contains("put a # at the start of line 2"));
+        assert!(custom.with_nodes(&[]).told("wsl-gpu-disabled").contains("custom kernel"));
     }
 }

@@ -64,12 +64,16 @@ pub(super) fn edit(setting: &WslSetting, change: &str) -> Step {
     }
 }
 
+pub(super) fn comment_out(setting: &WslSetting) -> Step {
+    edit(setting, &format!("put a # at the start of line {}", setting.line))
+}
+
 fn unswitched(wsl: &Wsl, missing: &str) -> Finding {
-    let custom_kernel = wsl.settings.iter().find(|setting| setting.name == "wsl2.kernel");
+    let custom_kernel = wsl.setting("wsl2.kernel");
     let (reason, first) = match (custom_kernel, &wsl.windows_config) {
         (Some(kernel), _) => (
             "The custom kernel that .wslconfig names probably lacks GPU support.".to_owned(),
-            Some(edit(kernel, &format!("put a # at the start of line {}", kernel.line))),
+            Some(comment_out(kernel)),
         ),
         (None, Fact::Unreadable(reason)) => (
             format!("It is probably turned off in .wslconfig, which was not checked because {reason}."),

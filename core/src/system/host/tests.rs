@@ -166,6 +166,15 @@ fn wslconfig_is_read_as_windows_editors_save_it() {
 }
 
 #[test]
+fn a_windows_user_may_have_a_long_name_in_any_alphabet() {
+    let tree = Tree::new();
+    tree.file("profile", utf16("C:\\Users\\Администратор\r\n"))
+        .script("mnt/c/Windows/System32/cmd.exe", "/bin/cat ../../profile")
+        .file("mnt/c/Users/Администратор/.wslconfig", "[wsl2]\nsafeMode=true");
+    assert!(tree.wsl().switch("wsl2.safemode", true).is_some());
+}
+
+#[test]
 fn windows_applications_are_found_with_interop_off() {
     let tree = Tree::new();
     tree.file("mnt/c/Windows/System32/cmd.exe", "MZ")

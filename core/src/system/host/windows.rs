@@ -33,7 +33,7 @@ impl<'a> Windows<'a> {
 
     pub(super) fn find_from(reader: &Reader<'a>) -> Answer<Self> {
         let config = linux_config(reader);
-        let root = config.settings.iter().find(|setting| setting.name == "automount.root");
+        let root = config.setting("automount.root");
         let usual = format!("{}/c", root.map_or("/mnt", |root| root.value.trim_end_matches('/')));
         // `C:\134 /mnt/c 9p rw,noatime,aname=drvfs;path=C:\;uid=1000 0 0`
         let mounts = reader.content("/proc/mounts");
@@ -51,7 +51,7 @@ impl<'a> Windows<'a> {
 
     /// What a program below the Windows folder prints.
     pub fn run(&self, program: &str, arguments: &[&str]) -> Answer<String> {
-        self.run_within(PROGRAM_TIMEOUT, program, arguments)
+        Ok(decode(&self.run_within(PROGRAM_TIMEOUT, program, arguments)?).trim().to_owned())
     }
 
     pub fn powershell(&self, script: &str) -> Answer<String> {
@@ -83,8 +83,10 @@ impl<'a> Windows<'a> {
     /// With `/u`, cmd.exe prints UTF-16, which keeps a name in any alphabet.
     pub(super) fn profile(&self) -> Answer<String> {
         let arguments = ["/d", "/u", "/c", "echo", "%USERPROFILE%"];
-        let path = self.run_within(PROFILE_TIMEOUT, "System32/cmd.exe", &arguments)?;
-        self.linux_path(&path).ok_or("the Windows user's folder is not mounted".to_owned())
+        let answer = self.run_within(PROFILE_TIMEOUT, "System32/cmd.exe", &arguments)?;
+        // It has no mark, and a long name outside the Latin alphabet defeats a guess.
+        let path = encoding_rs::UTF_16LE.decode(&answer).0;
+        self.linux_path(path.trim()).ok_or("the Windows user's folder is not mounted".to_owned())
     }
 
     /// For when Windows cannot be asked: the only user whose private folder can be listed.
@@ -97,11 +99,11 @@ impl<'a> Windows<'a> {
         profiles.pop().filter(|_| profiles.is_empty())
     }
 
-    fn run_within(&self, timeout: Duration, program: &str, arguments: &[&str]) -> Answer<String> {
+    fn run_within(&self, timeout: Duration, program: &str, arguments: &[&str]) -> Answer<Vec<u8>> {
         let job = self.job(program, timeout)?.arguments(arguments).sparing_descendants();
         let finished = job.run(self.reader.cancel);
         match finished.ending {
-            Ending::Exited(0) => Ok(decode(&finished.stdout).trim().to_owned()),
+            Ending::Exited(0) => Ok(finished.stdout),
             ending => Err(format!("{} {ending}", program.rsplit('/').next().unwrap_or(program))),
         }
     }
