@@ -1,12 +1,11 @@
 use std::path::Path;
 
 use super::trace::Trace;
-use crate::fuzz::tree;
 use crate::probe::is_gpu_library;
 
 pub(crate) fn loader_traces(input: &[u8]) {
-    let trace = Trace::read(tree(&["loader.812"], input).path());
-    assert!(trace.was_written && (!trace.loaded_driver || !trace.loaded.is_empty()));
+    let trace = Trace::read(input);
+    assert!(!trace.loaded_driver || !trace.loaded.is_empty());
     assert!(trace.missing.iter().all(|name| is_gpu_library(name)));
     let is_loaded =
         |name| trace.loaded.iter().any(|path| Path::new(path).file_name() == Some(name));

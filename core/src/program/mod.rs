@@ -4,17 +4,19 @@ mod command;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod trace;
+mod watcher;
 
 use std::path::Path;
 use std::time::Duration;
 
 pub use command::Program;
 
-use crate::process::{Cancel, Environment, Finished, Job, ScratchFolder};
+use crate::process::{Cancel, Environment, Finished, Job};
 use crate::snapshot::{Ending, ProgramFacts, Run, Stage, StageStatus, Target};
 use crate::system::{elf, loader};
 use crate::{explain, probe};
 use trace::Trace;
+use watcher::Watcher;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// It may be writing its own files when the deadline comes.
@@ -28,22 +30,27 @@ pub(crate) fn run(
     timeout: Option<Duration>,
     cancel: &Cancel,
 ) -> Run {
-    let Ok(scratch) = ScratchFolder::new() else {
-        return Run {
-            target: Target::Program,
-            ending: Ending::NotStarted("no temporary folder could be made".to_owned()),
-            ..Run::default()
-        };
+    let watcher = match Watcher::new(environment) {
+        Ok(watcher) => watcher,
+        Err(error) => {
+            let ending = Ending::NotStarted(format!("no temporary file could be made: {error}"));
+            return Run { target: Target::Program, ending, ..Run::default() };
+        }
     };
-    let traced = Trace::prepare(environment, scratch.path());
-    let finished = job(program, &traced, timeout.unwrap_or(DEFAULT_TIMEOUT)).run(cancel);
-    let trace = Trace::read(scratch.path());
+    let finished =
+        job(program, &watcher.environment, timeout.unwrap_or(DEFAULT_TIMEOUT)).run(cancel);
+    let trace = watcher.trace();
     let started_cuda = trace.called_init || trace.loaded_driver && !init_shows(environment, cancel);
     let mut run = judge(&finished, trace, started_cuda);
     // The loader gives up at the first missing library, and a trial should supply them all.
     let executable = Path::new(&program.command[0]);
     if run.failed_stage("start").is_some() && !elf::needed(executable).is_empty() {
-        run.missing.extend(loader::unresolved(executable, environment, cancel));
+        run.missing.extend(loader::unresolved(
+            executable,
+            Path::new(&program.folder),
+            environment,
+            cancel,
+        ));
         run.missing.sort();
         run.missing.dedup();
     }
@@ -52,10 +59,9 @@ pub(crate) fn run(
 
 /// Whether this driver's `cuInit` shows in a trace. If not, having loaded it is all that is known.
 fn init_shows(environment: &Environment, cancel: &Cancel) -> bool {
-    ScratchFolder::new().is_ok_and(|scratch| {
-        let traced = Trace::prepare(environment, scratch.path());
-        probe::run(&Target::Driver, &traced, &probe::Setup::default(), cancel);
-        Trace::read(scratch.path()).called_init
+    Watcher::new(environment).is_ok_and(|watcher| {
+        probe::run(&Target::Driver, &watcher.environment, &probe::Setup::default(), cancel);
+        watcher.trace().called_init
     })
 }
 
@@ -82,11 +88,22 @@ fn judge(finished: &Finished, trace: Trace, started_cuda: bool) -> Run {
         line.contains("error while loading shared libraries")
             || line.contains("symbol lookup error")
     });
+    // ./server: /lib/libc.so.6: version `GLIBC_2.38' not found (required by ./server)
+    let version_error =
+        output.lines().next().filter(|line| line.contains("' not found (required by "));
+    let lacks_thread_storage = output.contains("cannot allocate memory in static TLS block");
     let gpu_error = explain::gpu_error_line(&output);
     let (failed, unfinished) = (StageStatus::Failed, StageStatus::Unfinished);
     let (stop, status, detail) = match ending {
         Ending::Cancelled => ("start", unfinished, "cancelled".to_owned()),
         Ending::NotStarted(_) => ("start", failed, how_it_ended()),
+        // The watcher itself can be the reason.
+        Ending::Exited(1..) if lacks_thread_storage => {
+            ("start", unfinished, format!("it could not be watched: {}", how_it_ended()))
+        }
+        Ending::Exited(1) if version_error.is_some() && !trace.called_init => {
+            ("start", failed, version_error.unwrap_or_default().to_owned())
+        }
         Ending::Exited(127) if loader_error.is_some() => {
             ("start", failed, loader_error.unwrap_or_default().to_owned())
         }
@@ -105,8 +122,8 @@ fn judge(finished: &Finished, trace: Trace, started_cuda: bool) -> Run {
             unfinished,
             "started, not proven: it had not used CUDA by the deadline".to_owned(),
         ),
-        // A static or set-user-id program leaves no trace, so nothing is known.
-        Ending::Exited(0) if !trace.was_written => (
+        // A static or set-user-id program leaves no trace, and a script can start one.
+        Ending::Exited(0) if trace.may_be_partial() => (
             "start-cuda",
             unfinished,
             "it exited with status 0, but what it loaded could not be watched".to_owned(),

@@ -1,23 +1,41 @@
-//! What the loader really opened for a program and its children, from `LD_DEBUG=libs`.
+//! What the loader really opened for a program and its children, from the watcher's log.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::BufRead;
 use std::path::Path;
 
 use crate::probe::is_gpu_library;
-use crate::process::Environment;
-use crate::system::{entries, real_path};
+use crate::system::real_path;
 
-const FILE_NAME: &str = "loader";
-/// `cuInit` tries to load the profiler that this names, and goes on without it. Naming one that
-/// does not exist makes the call show in the trace.
-const PROFILER_VARIABLE: &str = "CUDA_INJECTION64_PATH";
-const MARKER: &str = "libgpu-ready-marker.so";
+/// The name of a library that only `cuInit` asks for.
+pub(super) const MARKER: &str = "libgpu-ready-marker.so";
+
+/// These can hand work to a process that has other variables, or runs somewhere else.
+const LAUNCHERS: &[&str] = &[
+    "apptainer",
+    "bash",
+    "bwrap",
+    "dash",
+    "docker",
+    "fish",
+    "flatpak",
+    "ksh",
+    "make",
+    "podman",
+    "sbatch",
+    "sh",
+    "singularity",
+    "snap",
+    "srun",
+    "ssh",
+    "systemd-run",
+    "zsh",
+];
 
 #[derive(Default)]
 pub(super) struct Trace {
-    pub was_written: bool,
+    was_written: bool,
+    ran_launcher: bool,
     pub loaded_driver: bool,
     pub called_init: bool,
     /// GPU libraries, by real path.
@@ -27,52 +45,54 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    /// The loader writes one file per process into `folder`.
-    pub fn prepare(environment: &Environment, folder: &Path) -> Environment {
-        let mut traced = environment.clone();
-        traced.set("LD_DEBUG", "libs");
-        traced.set("LD_DEBUG_OUTPUT", folder.join(FILE_NAME));
-        if !traced.contains(PROFILER_VARIABLE) {
-            traced.set(PROFILER_VARIABLE, MARKER);
-        }
-        traced
-    }
-
-    pub fn read(folder: &Path) -> Self {
+    pub fn read(log: impl BufRead) -> Self {
         let mut trace = Self::default();
         let mut found = BTreeSet::new();
-        for file in entries(folder, FILE_NAME).iter().filter_map(|path| File::open(path).ok()) {
-            trace.was_written = true;
-            for line in BufReader::new(file).split(b'\n').map_while(Result::ok) {
-                trace.take(&String::from_utf8_lossy(&line), &mut found);
-            }
+        for line in log.split(b'\n').map_while(Result::ok) {
+            trace.take(&String::from_utf8_lossy(&line), &mut found);
         }
         trace.missing.retain(|name| !found.contains(name));
         trace
     }
 
+    /// Whether the process that does the work may have gone unseen.
+    pub fn may_be_partial(&self) -> bool {
+        !self.was_written || self.ran_launcher && self.loaded.is_empty() && self.missing.is_empty()
+    }
+
     /// ```text
-    ///      812:  find library=libcuda.so.1 [0]; searching
-    ///      812:    trying file=/usr/lib/wsl/lib/libcuda.so.1
-    ///      812:  calling init: /usr/lib/wsl/lib/libcuda.so.1
+    /// started ./server\0--port\08080\0
+    /// asked libcuda.so.1
+    /// tried /usr/lib/wsl/lib/libcuda.so.1
+    /// loaded /usr/lib/wsl/lib/libcuda.so.1
     /// ```
     fn take(&mut self, line: &str, found: &mut BTreeSet<String>) {
-        let message = line.split_once(':').map_or("", |(_, message)| message.trim_start());
-        let gpu_file = |prefix| {
-            let path = Path::new(message.strip_prefix(prefix)?);
-            Some((path, path.file_name()?.to_str().filter(|name| is_gpu_library(name))?))
-        };
-        if let Some((name, _)) =
-            message.strip_prefix("find library=").and_then(|rest| rest.rsplit_once(" ["))
-        {
-            self.called_init |= name == MARKER;
-            self.missing.extend(is_gpu_library(name).then(|| name.to_owned()));
-        } else if let Some((_, name)) = gpu_file("trying file=").filter(|(path, _)| path.exists()) {
-            found.insert(name.to_owned());
-        } else if let Some((path, name)) = gpu_file("calling init: ") {
-            self.loaded_driver |= name.starts_with("libcuda.so");
-            self.loaded.insert(real_path(path));
-            found.insert(name.to_owned());
+        let Some((event, subject)) = line.split_once(' ') else { return };
+        let path = Path::new(subject);
+        let gpu_name =
+            path.file_name().and_then(|name| name.to_str()).filter(|it| is_gpu_library(it));
+        match (event, gpu_name) {
+            ("started", _) => {
+                self.was_written = true;
+                self.ran_launcher |= is_launcher(subject);
+            }
+            ("asked", _) if subject == MARKER => self.called_init = true,
+            ("asked", Some(name)) if name == subject => drop(self.missing.insert(name.to_owned())),
+            ("tried", Some(name)) if path.exists() => drop(found.insert(name.to_owned())),
+            ("loaded", Some(name)) => {
+                self.loaded_driver |= name.starts_with("libcuda.so");
+                self.loaded.insert(real_path(path));
+                found.insert(name.to_owned());
+            }
+            _ => {}
         }
     }
+}
+
+/// Plain `env` only finds a script's interpreter; with an option it may clear the variables.
+fn is_launcher(command: &str) -> bool {
+    let mut words = command.split('\0');
+    let name = words.next().and_then(|program| program.rsplit('/').next()).unwrap_or_default();
+    let is_option = |word: &str| word.starts_with('-') && !word.starts_with("-S");
+    LAUNCHERS.contains(&name) || name == "env" && words.next().is_some_and(is_option)
 }

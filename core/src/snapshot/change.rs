@@ -87,6 +87,11 @@ pub(crate) enum Scope {
 }
 
 impl Change {
+    /// Puts an entry first on a list that colons separate.
+    pub fn put_first(name: &str, entry: impl Into<String>) -> Self {
+        Self::Add { name: name.to_owned(), list: List::Paths, entry: entry.into() }
+    }
+
     pub fn variable(&self) -> Option<&str> {
         match self {
             Self::Set { name, .. }

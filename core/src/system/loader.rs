@@ -70,7 +70,7 @@ fn resolve(
 ) -> Option<Vec<(String, PathBuf)>> {
     let mut environment = environment.clone();
     environment.set("LD_PRELOAD", names.join(":"));
-    let finished = trace(&own_binary(), environment, cancel);
+    let finished = trace(&own_binary(), Path::new("/"), environment, cancel);
     let listing = finished.succeeded().then(|| finished.stdout_text())?;
     let asked = listed(&listing).filter(|(name, _)| names.contains(name));
     Some(asked.filter_map(|(name, path)| Some((name.to_owned(), path?.into()))).collect())
@@ -79,17 +79,18 @@ fn resolve(
 /// The names that a dynamically linked program needs and the loader does not find.
 pub(crate) fn unresolved(
     program: &Path,
+    folder: &Path,
     environment: &Environment,
     cancel: &Cancel,
 ) -> Vec<String> {
-    let listing = trace(program, environment.clone(), cancel).stdout_text();
+    let listing = trace(program, folder, environment.clone(), cancel).stdout_text();
     listed(&listing).filter(|(_, path)| path.is_none()).map(|(name, _)| name.to_owned()).collect()
 }
 
 /// What `ldd` does: the loader lists what it would load, and exits.
-fn trace(program: &Path, mut environment: Environment, cancel: &Cancel) -> Finished {
+fn trace(program: &Path, folder: &Path, mut environment: Environment, cancel: &Cancel) -> Finished {
     environment.set("LD_TRACE_LOADED_OBJECTS", "1");
-    Job::new(program, &environment, TIMEOUT).run(cancel)
+    Job::new(program, &environment, TIMEOUT).folder(folder).run(cancel)
 }
 
 /// `\tlibcuda.so.1 => /usr/lib/wsl/lib/libcuda.so.1 (0x00007f1c2e000000)`, or `=> not found`.

@@ -1,7 +1,9 @@
 //! `--run`: the user's own program.
 
+use std::process::Command;
+
 use super::{assert_says, cures, with_jax};
-use crate::support::{Fault, Machine, When};
+use crate::support::{Fault, Machine, When, succeed};
 
 /// A program that opens the driver by a name, starts it, and then does `rest`.
 fn using_driver(machine: &Machine, name: &str, rest: &str) -> String {
@@ -127,4 +129,58 @@ fn a_python_program_has_its_own_interpreter_tested_and_may_need_preallocation_of
         machine.terminal(&command).code == 0
     });
     assert!(check.stages("jax", "passed").contains(&"solver".to_owned()));
+}
+
+#[test]
+fn watching_a_program_writes_nothing_into_its_files() {
+    let machine = Machine::new();
+    let program = using_driver(&machine, "libcuda.so.1", "return 0;");
+    let reopens = machine.program(
+        "reopens",
+        "#include <dlfcn.h>\n#include <fcntl.h>\n#include <unistd.h>\n\
+         int main(int count, char **words) { for (int i = 3; i < 1024; i++) close(i);\n\
+         for (int i = 3; i < 300; i++) open(words[1], O_RDWR);\n\
+         return !dlopen(\"libcuda.so.1\", RTLD_NOW); }",
+        &[],
+    );
+    let [data, said] = ["data", "said"].map(|name| machine.write(name, "mine\n"));
+    let script = format!("exec 3<>{data:?} >>{said:?} 2>&1\n{reopens:?} {data:?}\n{program:?}\n");
+    let script = machine.write("job.sh", script);
+    machine.check(&["--run", script.to_str().unwrap()]).expect_code(0);
+    assert_eq!([data, said].map(|file| std::fs::read_to_string(file).unwrap()), ["mine\n"; 2]);
+}
+
+#[test]
+fn work_that_a_wrapper_hides_raises_no_alarm() {
+    let machine = Machine::new();
+    let program = using_driver(&machine, "libcuda.so.1", "return 0;");
+    let hidden = format!("env -i LD_LIBRARY_PATH={:?} {program:?}", machine.driver().path);
+    let script = machine.write("job.sh", &hidden);
+    for command in [&hidden, script.to_str().unwrap()] {
+        let check = machine.check(&["--run", command]).expect_code(1);
+        assert_eq!(check.json()["verdict"], "incomplete", "{check}");
+        assert!(check.stdout.contains("could not be watched"), "{check}");
+    }
+}
+
+#[test]
+fn a_library_with_much_thread_storage_is_not_blamed_for_the_watcher() {
+    let machine = Machine::new();
+    let needing = |bytes: u32| {
+        let code = format!(
+            "__thread char room[{bytes}] __attribute__((tls_model(\"initial-exec\")));\n\
+             char *use(void) {{ return room; }}"
+        );
+        let library = machine.root().join("libroom.so");
+        let mut compiler = Command::new("cc");
+        compiler.args(["-shared", "-fPIC", "-o"]).arg(&library).arg(machine.write("room.c", code));
+        succeed(&mut compiler);
+        let code =
+            "char *use(void); int cuInit(int); int main(void) { return *use() || cuInit(0); }";
+        let program =
+            machine.program("work", code, &[library, machine.driver().path.join("libcuda.so.1")]);
+        machine.check(&["--run", program.to_str().unwrap()])
+    };
+    needing(8 << 10).expect_code(0);
+    assert_eq!(needing(1 << 20).alarm_ids(), [""; 0]);
 }
