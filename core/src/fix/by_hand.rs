@@ -13,16 +13,16 @@ pub(crate) fn line_to_copy(changes: &[Change]) -> Option<String> {
 }
 
 pub(super) fn line_for(user: &User, changes: &[Change]) -> Option<String> {
-    let has_line =
-        |change: &Change| objection(change, None).is_none() && !change.raises_hard_limit();
-    let lines = || changes.iter().map(|change| line(user, change)).collect::<Vec<_>>().join("\n");
-    (!changes.is_empty() && changes.iter().all(has_line)).then(lines)
+    let is_safe =
+        |change: &&Change| objection(change, None).is_none() && !change.raises_hard_limit();
+    let lines = changes.iter().map(|change| line(user, Some(change).filter(is_safe)?));
+    Some(lines.collect::<Option<Vec<_>>>()?.join("\n")).filter(|lines| !lines.is_empty())
 }
 
-fn line(user: &User, change: &Change) -> String {
+fn line(user: &User, change: &Change) -> Option<String> {
     let is_fish = user.shell_kind() == Shell::Fish;
     let dialect = if is_fish { Dialect::Fish } else { Dialect::Posix };
-    match change {
+    Some(match change {
         Change::Set { name, value, .. } if is_fish => dialect.command(["set", "-gx", name, value]),
         Change::Set { name, value, .. } => format!("export {name}={}", dialect.quote(value)),
         Change::Unset { name, .. } if is_fish => format!("set -e {name}"),
@@ -41,14 +41,15 @@ fn line(user: &User, change: &Change) -> String {
                 dialect.command(["ln", "-sf", &link.target, &format!("{path}/{}", link.name)])
             };
             let mut commands = vec![dialect.command(["mkdir", "-p", &path])];
-            commands.extend(links.iter().map(link).chain([line(user, &link_change(&folder))]));
+            commands.extend(links.iter().map(link).chain(line(user, &link_change(&folder))));
             commands.join("; ")
         }
-        Change::Preload { paths } => add(dialect, "LD_PRELOAD", List::Paths, &paths.join(":")),
+        // In `LD_PRELOAD`, a library that lacks another would stop every command.
+        Change::Preload { .. } => return None,
         Change::Limit { resource, to, .. } => {
             format!("ulimit -S -{} {}", resource.option(), ulimit_amount(*resource, to.soft))
         }
-    }
+    })
 }
 
 fn add(dialect: Dialect, name: &str, list: List, entry: &str) -> String {
@@ -70,15 +71,29 @@ fn replace(dialect: Dialect, name: &str, list: List, entry: &str, with: Option<&
     let edge = list.separator();
     let old = dialect.quote(&format!("{edge}{entry}{edge}"));
     let new = dialect.quote(&with.map_or(edge.to_owned(), |with| format!("{edge}{with}{edge}")));
-    match dialect {
-        Dialect::Posix => format!(
-            "_old={old} _new={new} {name}=\"{edge}${{{name}-}}{edge}\"; \
-             {name}=${{{name}//\"$_old\"/\"$_new\"}}; {name}=${{{name}#?}}; \
-             export {name}=\"${{{name}%?}}\""
-        ),
-        Dialect::Fish => format!(
-            "set -gx -- {name} (string replace -a -- {old} {new} \"{edge}${name}{edge}\" \
-             | string trim -c '{edge}')"
-        ),
+    let substitute = format!("{name}=${{{name}//\"$_old\"/\"$_new\"}}");
+    match (dialect, with) {
+        (Dialect::Posix, _) => {
+            // Two copies side by side share a separator, so one pass takes out only the first.
+            let edit = match with {
+                None => format!("while [[ ${name} == *\"$_old\"* ]]; do {substitute}; done"),
+                Some(_) => substitute,
+            };
+            format!(
+                "_old={old} _new={new} {name}=\"{edge}${{{name}-}}{edge}\"; {edit}; \
+                 {name}=${{{name}#?}}; export {name}=\"${{{name}%?}}\""
+            )
+        }
+        (Dialect::Fish, _) => {
+            let copies = format!("(?:{})+{edge}", regex::escape(&format!("{edge}{entry}")));
+            let pattern = match with {
+                None => format!("-ra -- {}", dialect.quote(&copies)),
+                Some(_) => format!("-a -- {old}"),
+            };
+            format!(
+                "set -gx -- {name} (string replace {pattern} {new} \"{edge}${name}{edge}\" \
+                 | string trim -c '{edge}')"
+            )
+        }
     }
 }

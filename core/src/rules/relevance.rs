@@ -1,11 +1,10 @@
 //! Which failing tests are worth an alarm.
 
-use std::path::Path;
-
 use super::Failure;
-use super::wording::{folder_of, library_stem};
+use super::loading::paths::is_in;
+use super::wording::library_stem;
 use crate::snapshot::cuda_status::{JIT_COMPILATION_DISABLED, JIT_COMPILER_NOT_FOUND};
-use crate::snapshot::{Ending, List, Round, Run, Stage, Target};
+use crate::snapshot::{Ending, LOADER_PATH, Round, Run, Stage, Target};
 
 /// The run failed only because the driver did.
 pub(crate) fn is_blocked(round: &Round, run: &Run) -> bool {
@@ -60,9 +59,8 @@ pub(crate) fn deserves_trials(failure: &Failure) -> bool {
 }
 
 fn is_on_users_path(failure: &Failure, name: &str) -> bool {
-    let entries = failure.entries("LD_LIBRARY_PATH", List::Paths);
     failure.round.library(name).is_some_and(|path| {
-        entries.iter().any(|entry| Path::new(entry) == Path::new(folder_of(path)))
+        failure.variable(LOADER_PATH).is_some_and(|folders| is_in(folders, path))
             || failure.variable("LD_PRELOAD").is_some_and(|preload| preload.contains(name))
     })
 }

@@ -32,8 +32,8 @@ pub(crate) use python::PythonEnvironment;
 pub(crate) use round::{ActiveFix, Cure, Round, Trial};
 pub(crate) use run::{Ending, Run, Stage, StageStatus, Target};
 pub(crate) use settings::{
-    DEVICE_MASKS, Limit, Origin, Resource, Settings, SettingsSource, TOOLKIT_VARIABLES,
-    is_gpu_setting, is_recorded,
+    DEVICE_MASKS, LOADER_PATH, Limit, Origin, Resource, Settings, SettingsSource,
+    TOOLKIT_VARIABLES, is_gpu_setting, is_recorded, loader_folders,
 };
 
 /// The version of the saved form.

@@ -104,6 +104,13 @@ pub(crate) struct Origin {
     pub line: u32,
 }
 
+pub(crate) const LOADER_PATH: &str = "LD_LIBRARY_PATH";
+
+/// Of [`LOADER_PATH`], or of one of its entries. Unlike a shell, the loader also splits at `;`.
+pub(crate) fn loader_folders(value: &str) -> impl Iterator<Item = &str> {
+    value.split([':', ';'])
+}
+
 /// The variables that choose which GPUs a process sees.
 pub(crate) const DEVICE_MASKS: &[&str] = &["CUDA_VISIBLE_DEVICES", "JAX_CUDA_VISIBLE_DEVICES"];
 

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::exposure::open_to_others;
 use super::{elf, entries, real_path, text, toolkit};
 use crate::process::Environment;
-use crate::snapshot::{LibraryCopy, List, PythonEnvironment};
+use crate::snapshot::{LOADER_PATH, LibraryCopy, PythonEnvironment, loader_folders};
 
 const SYSTEM_FOLDERS: &[&str] = &[
     "/usr/lib/wsl/lib",
@@ -89,11 +89,8 @@ fn companions(path: &Path, name: &str, siblings: &[PathBuf]) -> Vec<String> {
 }
 
 fn folders(environment: &Environment, python: Option<&PythonEnvironment>) -> Vec<PathBuf> {
-    let mut folders: Vec<PathBuf> = List::Paths
-        .split(environment.get("LD_LIBRARY_PATH").unwrap_or_default())
-        .into_iter()
-        .map(PathBuf::from)
-        .collect();
+    let loader_path = environment.get(LOADER_PATH).unwrap_or_default();
+    let mut folders: Vec<PathBuf> = loader_folders(loader_path).map(PathBuf::from).collect();
     folders.extend(toolkit::places(environment).iter().map(|toolkit| toolkit.join("lib64")));
     if let Some(python) = python {
         folders

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use object::elf::FileHeader64;
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
-use object::{Endianness, ReadCache};
+use object::{Endianness, FileKind, ReadCache};
 
 type Header = FileHeader64<Endianness>;
 
@@ -28,6 +28,11 @@ fn read_needed(path: &Path) -> Option<Vec<String>> {
             .map(|name| String::from_utf8_lossy(name).into_owned())
             .collect(),
     )
+}
+
+pub(crate) fn is_32_bit(path: &Path) -> bool {
+    let kind = File::open(path).map(|file| FileKind::parse(&ReadCache::new(file)));
+    matches!(kind, Ok(Ok(FileKind::Elf32)))
 }
 
 /// Why a library cannot be loaded whole.

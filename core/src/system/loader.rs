@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{elf, real_path, text};
 use crate::probe;
 use crate::process::{Cancel, Environment, Finished, Job, own_binary};
-use crate::snapshot::{Library, List};
+use crate::snapshot::Library;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -43,17 +43,13 @@ const OTHER_NAMES: &[&str] = &[
 pub(crate) fn resolve_all(environment: &Environment, cancel: &Cancel) -> Vec<Library> {
     let names: Vec<&str> = OTHER_NAMES.iter().chain(probe::LIBRARIES).copied().collect();
     // One damaged file can end the loader, and a second name for one file is not listed.
-    let mut found = resolve(&names, environment, cancel).unwrap_or_else(|| {
-        names.iter().filter_map(|name| resolve(&[name], environment, cancel)).flatten().collect()
-    });
-    found.extend(resolve(&["libcuda.so"], environment, cancel).unwrap_or_default());
-    for name in names.iter().chain(&["libcuda.so"]) {
-        if let Some(path) = damaged_on_path(name, environment)
-            .filter(|_| found.iter().all(|(found, _)| found != name))
-        {
-            found.push(((*name).to_owned(), path));
-        }
-    }
+    let together = Search::run(&names, environment, cancel);
+    let mut found = if together.has_ended_well {
+        together.picks(&names)
+    } else {
+        names.iter().flat_map(|name| resolve_one(name, environment, cancel)).collect()
+    };
+    found.extend(resolve_one("libcuda.so", environment, cancel));
     let library = |(name, path): (String, PathBuf)| Library {
         name,
         real_path: real_path(&path),
@@ -63,17 +59,59 @@ pub(crate) fn resolve_all(environment: &Environment, cancel: &Cancel) -> Vec<Lib
     found.into_iter().map(library).collect()
 }
 
-fn resolve(
-    names: &[&str],
-    environment: &Environment,
-    cancel: &Cancel,
-) -> Option<Vec<(String, PathBuf)>> {
-    let mut environment = environment.clone();
-    environment.set("LD_PRELOAD", names.join(":"));
-    let finished = trace(&own_binary(), Path::new("/"), environment, cancel);
-    let listing = finished.succeeded().then(|| finished.stdout_text())?;
-    let asked = listed(&listing).filter(|(name, _)| names.contains(name));
-    Some(asked.filter_map(|(name, path)| Some((name.to_owned(), path?.into()))).collect())
+fn resolve_one(name: &str, environment: &Environment, cancel: &Cancel) -> Vec<(String, PathBuf)> {
+    Search::run(&[name], environment, cancel).picks(&[name])
+}
+
+/// What the loader said when it was asked to preload some names.
+struct Search {
+    has_ended_well: bool,
+    listing: String,
+    log: String,
+}
+
+impl Search {
+    fn run(names: &[&str], environment: &Environment, cancel: &Cancel) -> Self {
+        let mut environment = environment.clone();
+        environment.set("LD_PRELOAD", names.join(":"));
+        environment.set("LD_DEBUG", "libs");
+        environment.remove("LD_DEBUG_OUTPUT");
+        let finished = trace(&own_binary(), Path::new("/"), environment, cancel);
+        let has_ended_well = finished.succeeded();
+        Self { has_ended_well, listing: finished.stdout_text(), log: finished.stderr_text() }
+    }
+
+    fn picks(&self, names: &[&str]) -> Vec<(String, PathBuf)> {
+        let pick = |name: &&str| {
+            Some(((*name).to_owned(), self.loaded(name).or_else(|| self.damaged(name))?))
+        };
+        names.iter().filter_map(pick).collect()
+    }
+
+    /// A name that is not found by itself is listed too, where another library's `RUNPATH` has it.
+    fn loaded(&self, name: &str) -> Option<PathBuf> {
+        let is_refused =
+            self.log.contains(&format!("'{name}' from LD_PRELOAD cannot be preloaded"));
+        let (_, path) = listed(&self.listing).find(|(listed, _)| *listed == name && !is_refused)?;
+        path.map(PathBuf::from)
+    }
+
+    /// The loader stops at such a file, so it is the last that it tried. It passes a 32-bit one.
+    ///
+    /// ```text
+    ///      812:  find library=libcuda.so.1 [0]; searching
+    ///      812:    trying file=/usr/lib/wsl/lib/libcuda.so.1
+    /// ```
+    fn damaged(&self, name: &str) -> Option<PathBuf> {
+        let (_, rest) = self.log.split_once(&format!("find library={name} ["))?;
+        let (_, tried) = rest.split("find library=").next()?.rsplit_once("trying file=")?;
+        let path = Path::new(tried.lines().next()?);
+        let is_damaged = path.is_absolute()
+            && path.exists()
+            && !elf::is_32_bit(path)
+            && elf::damage(path).is_some();
+        is_damaged.then(|| path.to_owned())
+    }
 }
 
 /// The names that a dynamically linked program needs and the loader does not find.
@@ -97,16 +135,6 @@ fn trace(program: &Path, folder: &Path, mut environment: Environment, cancel: &C
 fn listed(listing: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     let pairs = listing.lines().filter_map(|line| line.trim_start().split_once(" => "));
     pairs.map(|(name, rest)| (name, rest.rsplit_once(" (0x").map(|(path, _)| path)))
-}
-
-/// The loader stops at such a file and does not say which it was.
-fn damaged_on_path(name: &str, environment: &Environment) -> Option<PathBuf> {
-    let folders = List::Paths.split(environment.get("LD_LIBRARY_PATH")?);
-    let first = folders
-        .into_iter()
-        .map(|folder| Path::new(folder).join(name))
-        .find(|path| path.exists())?;
-    elf::damage(&first).map(|_| first)
 }
 
 #[cfg(test)]

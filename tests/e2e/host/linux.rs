@@ -1,9 +1,11 @@
 //! Native Linux and containers, with a PCI list of the test's own.
 
+use std::fs::File;
 use std::os::unix::fs::symlink;
 
 use super::assert_mentions;
 use super::system::System;
+use crate::support::Libraries;
 
 const AMD: &str = "0x1002";
 const INTEL: &str = "0x8086";
@@ -25,12 +27,14 @@ fn with_cards(cards: &[(&str, &str, Option<&str>)]) -> System {
     system
 }
 
-fn install_working_driver(system: &System, gpus: u32) {
-    system.install_linux_driver().add("libnvidia-ml.so.1").set("gpus", gpus);
+fn install_working_driver(system: &System, gpus: u32) -> Libraries {
+    let driver = system.install_linux_driver();
+    driver.add("libnvidia-ml.so.1").set("gpus", gpus);
     system.update_loader_cache();
     for node in ["nvidiactl", "nvidia0", "nvidia-uvm"] {
         system.write(&format!("/dev/{node}"), "");
     }
+    driver
 }
 
 #[test]
@@ -92,4 +96,16 @@ fn healthy_machines_raise_nothing_above_a_note() {
 
     laptop.write("/.dockerenv", "");
     is_quiet(&laptop);
+}
+
+#[test]
+fn a_damaged_file_is_found_in_the_loaders_cache_too() {
+    for (length, damage) in [(0, "it is empty"), (5000, "it is cut short")] {
+        let system = with_cards(&[(NVIDIA, "0x2684", Some("nvidia"))]);
+        let file = install_working_driver(&system, 1).path.join("libcuda.so.1");
+        File::options().write(true).open(file).unwrap().set_len(length).unwrap();
+        let check = system.check(&["--quick"]).expect_code(1);
+        assert_eq!(check.alarm_ids(), ["library-file-damaged"], "{check}");
+        assert_mentions(&check.alarms()[0]["cause"], &["libcuda.so.1", damage]);
+    }
 }

@@ -1,6 +1,9 @@
 //! The tests of the CUDA runtime, cuBLAS and cuDNN.
 
-use crate::support::{Fault, Libraries, Machine};
+use std::fs;
+use std::process::Command;
+
+use crate::support::{Fault, Libraries, Machine, succeed};
 
 fn with_toolkit() -> (Machine, Libraries) {
     let machine = Machine::new();
@@ -38,4 +41,21 @@ fn a_librarys_own_status_is_named() {
     let outcome = machine.check(&[]);
     assert_eq!(outcome.stages("libcublas.so.13", "failed"), ["matmul"]);
     assert!(outcome.stdout.contains("CUBLAS_STATUS_INVALID_VALUE (7)"), "{outcome}");
+}
+
+#[test]
+fn a_library_that_the_loader_would_not_pick_by_name_is_not_tested() {
+    let machine = Machine::new();
+    let [on_path, beside] = ["cusolver/lib", "cublas/lib"].map(|it| machine.libraries(it));
+    let cublas = beside.add("libcublas.so.13").path.join("libcublas.so.13");
+    beside.add("libcublasLt.so.13").add("libcudart.so.13");
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-Wl,--no-as-needed,-rpath,$ORIGIN/../../cublas/lib", "-o"]);
+    succeed(compiler.arg(on_path.path.join("libcusolver.so.12")).arg(cublas));
+    let mut of_32_bits = fs::read(beside.path.join("libcudart.so.13")).unwrap();
+    of_32_bits[4] = 1;
+    fs::write(on_path.path.join("libcudart.so.13"), of_32_bits).unwrap();
+    machine.library_path(&on_path);
+    let check = machine.check(&[]).expect_code(0);
+    assert_eq!(check.stages("libcublas.so.13", "failed"), [""; 0]);
 }

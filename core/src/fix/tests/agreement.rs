@@ -244,10 +244,16 @@ fn the_line_to_copy_does_what_the_fix_would() {
             add("OPTIONS", List::Options, "a:b"),
             Change::Replace { name: "FLAGS".into(), list: List::Flags, entry: "--a".into(), with },
         ];
-        for (name, value) in [("OLD", "1"), ("ONE_PATH", "/b*:/bb"), ("FLAGS", "--a --a=1")] {
+        for (name, value) in
+            [("OLD", "1"), ("ONE_PATH", "/b*:/b*:/b*:/b*:/bb"), ("FLAGS", "--a --a=1")]
+        {
             scratch.user.base.set(name, value);
         }
         let lines = line_for(&scratch.user, &changes).unwrap();
+        assert_eq!(
+            line_for(&scratch.user, &[Change::Preload { paths: vec!["/bin/sh".into()] }]),
+            None
+        );
         let links = line_for(&scratch.user, &[link("libx.so", "/bin/sh")]).unwrap();
         scratch.write(scratch.startup_file(), format!("{lines}\n{links}\n"));
         let (terminal, mut expected) = (scratch.terminal(), scratch.user.base.clone());

@@ -3,7 +3,7 @@
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Cured, Failure, Rule, wording};
 use crate::shell::quote;
-use crate::snapshot::{Change, Limit, Origin, Resource, Target};
+use crate::snapshot::{Change, Limit, List, Origin, Resource, Target};
 
 pub(super) const RULE: Rule = Rule { id: "setting-breaks-gpu", cured, uncured, ..Rule::SILENT };
 
@@ -77,6 +77,9 @@ fn culprit(change: &Change) -> String {
         Change::Unset { name, value: Some(value) }
         | Change::Set { name, replaces: Some(value), .. } => {
             format!("{name}={value:?}")
+        }
+        Change::Drop { name, entry, list: List::Paths } if entry.is_empty() => {
+            format!("an empty entry in {name}, which stands for the current folder")
         }
         Change::Drop { name, entry, .. } | Change::Replace { name, entry, .. } => {
             format!("{entry:?} in {name}")

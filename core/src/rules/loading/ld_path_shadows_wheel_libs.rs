@@ -1,10 +1,10 @@
 //! A folder on `LD_LIBRARY_PATH` supplies another copy of a CUDA library than the one that belongs
 //! to the work. A mixed set alone is no fault, so only a trial decides.
 
-use super::paths::{LOADER_PATH, is_in};
+use super::paths::is_in;
 use crate::diagnosis::Finding;
 use crate::rules::{Cured, Experiment, Failure, Rule, wording};
-use crate::snapshot::Library;
+use crate::snapshot::{LOADER_PATH, Library};
 
 pub(super) const RULE: Rule =
     Rule { id: "ld-path-shadows-wheel-libs", propose, cured, ..Rule::SILENT };

@@ -1,12 +1,12 @@
 //! A library that the failing test needs is empty, cut short, or not what its package installed.
 
-use super::paths::{LOADER_PATH, is_in};
+use super::paths::is_in;
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::packages::{Installer, package_fix};
 use crate::rules::wording::file_name;
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::python::Package;
-use crate::snapshot::{Ending, Library, Target};
+use crate::snapshot::{Ending, LOADER_PATH, Library, Target};
 
 pub(super) const RULE: Rule =
     Rule { id: "library-file-damaged", propose, cured, uncured, ..Rule::SILENT };

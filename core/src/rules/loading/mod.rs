@@ -6,7 +6,7 @@ mod cudnn_sublibrary_mix;
 mod ld_path_shadows_wheel_libs;
 mod libcuda_so_name_missing;
 mod library_file_damaged;
-mod paths;
+pub(super) mod paths;
 mod runtime_crashes;
 mod stub_libcuda;
 mod wheel_libs_not_on_loader_path;

@@ -4,15 +4,13 @@ use std::path::Path;
 
 use crate::rules::wording::{file_name, folder_of};
 use crate::rules::{Experiment, Failure};
-use crate::snapshot::{Change, Library, LibraryCopy, Link, List};
-
-pub(super) const LOADER_PATH: &str = "LD_LIBRARY_PATH";
+use crate::snapshot::{Change, LOADER_PATH, Library, LibraryCopy, Link, List, loader_folders};
 
 /// Enough to reach a working one, without using up the trials of the user's program.
 const MOST_COPIES: usize = 4;
 
-pub(super) fn is_in(entry: &str, path: &str) -> bool {
-    Path::new(entry) == Path::new(folder_of(path))
+pub(in crate::rules) fn is_in(entry: &str, path: &str) -> bool {
+    loader_folders(entry).any(|folder| Path::new(folder) == Path::new(folder_of(path)))
 }
 
 impl<'a> Failure<'a> {
@@ -26,10 +24,15 @@ impl<'a> Failure<'a> {
         entries.retain(|entry| is_in(entry, path));
         entries.sort_unstable();
         entries.dedup();
-        let drop = |entry: &str| Change::Drop {
-            name: LOADER_PATH.to_owned(),
-            list: List::Paths,
-            entry: entry.to_owned(),
+        let drop = |entry: &str| {
+            let others: Vec<&str> =
+                loader_folders(entry).filter(|it| !it.is_empty() && !is_in(it, path)).collect();
+            let (name, list, entry) = (LOADER_PATH.to_owned(), List::Paths, entry.to_owned());
+            if others.is_empty() {
+                Change::Drop { name, list, entry }
+            } else {
+                Change::Replace { name, list, entry, with: others.join(";") }
+            }
         };
         entries.into_iter().map(drop).collect()
     }

@@ -1,12 +1,12 @@
 //! One copy of a CUDA library crashes where another of the same soname passes the same test.
 //! See <https://github.com/NVIDIA/cuda-samples/issues/433>.
 
-use super::paths::{LOADER_PATH, is_in};
+use super::paths::is_in;
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::driver::steps::update_driver;
 use crate::rules::wording::{self, file_name};
 use crate::rules::{Cured, Experiment, Failure, Rule};
-use crate::snapshot::{Ending, Snapshot, Target};
+use crate::snapshot::{Ending, LOADER_PATH, Snapshot, Target};
 
 pub(super) const RULE: Rule =
     Rule { id: "runtime-crashes", propose, cured, uncured, ..Rule::SILENT };

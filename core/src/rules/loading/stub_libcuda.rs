@@ -124,4 +124,11 @@ mod tests {
     fn a_real_driver_that_fails_is_no_stub() {
         assert!(loading("/opt/libs", 304).finding(super::RULE.id).is_none());
     }
+
+    #[test]
+    fn a_semicolon_separates_folders_too() {
+        let snapshot = loading("/opt/libs", 34).with_variable("LD_LIBRARY_PATH", "/a:/opt/libs;/b");
+        assert_eq!(snapshot.proposals()[0][0].edit(Some("/a:/opt/libs;/b")).unwrap(), "/a:/b");
+        assert_eq!(snapshot.cured_by_first_proposal().alarms(), [super::RULE.id]);
+    }
 }
