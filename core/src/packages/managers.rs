@@ -16,6 +16,7 @@ use crate::snapshot::Ending;
 /// Some gigabytes on a slow line. The managers give up on a dead connection by themselves.
 const TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(120);
+const CONTAINED_PIP: &str = include_str!("../../../resources/scripts/contained_pip.py");
 const QUOTED_LINES: usize = 6;
 const QUIET_AND_CONTAINED: &[(&str, &str)] = &[
     ("CONDA_ALWAYS_YES", "true"),
@@ -83,7 +84,7 @@ impl<'a> Managers<'a> {
         Self {
             index: IndexSettings::read(&environment, Path::new(prefix)),
             uv: find_uv(&environment).or(own_uv),
-            pip: Some(vec![interpreter.into(), "-m".into(), "pip".into()]),
+            pip: Some(vec![interpreter.into(), "-c".into(), CONTAINED_PIP.into()]),
             interpreter: interpreter.to_owned(),
             prefix: prefix.to_owned(),
             scratch: scratch.to_owned(),
@@ -154,22 +155,23 @@ impl<'a> Managers<'a> {
     fn program(&self, wanted: Tool) -> Result<(Tool, Vec<OsString>), Error> {
         let missing =
             |name| Error::Refused(format!("{name}, which manages these packages, was not found"));
-        match (wanted, &self.uv, &self.pip) {
+        let (tool, words) = match (wanted, &self.uv, &self.pip) {
             (Tool::Conda, ..) => {
                 let conda = find_conda(&self.environment, Path::new(&self.prefix));
-                Ok((Tool::Conda, vec![conda.ok_or_else(|| missing("conda"))?.into()]))
+                (Tool::Conda, vec![conda.ok_or_else(|| missing("conda"))?.into()])
             }
-            (Tool::Pip, _, Some(pip)) => match self.index.redirection() {
-                None => Ok((Tool::Pip, pip.clone())),
-                Some(setting) => Err(Error::Refused(format!(
-                    "pip's `{setting}` setting would put the packages outside the environment"
-                ))),
-            },
-            (_, Some(uv), _) => Ok((Tool::Uv, vec![uv.into()])),
+            (Tool::Pip, _, Some(pip)) => (Tool::Pip, pip.clone()),
+            (_, Some(uv), _) => (Tool::Uv, vec![uv.into()]),
             (Tool::UvModule, ..) => {
-                Ok((wanted, [&self.interpreter, "-m", "uv"].map(Into::into).to_vec()))
+                (wanted, [&self.interpreter, "-m", "uv"].map(Into::into).to_vec())
             }
-            _ => Err(missing("uv")),
+            _ => return Err(missing("uv")),
+        };
+        match self.index.redirection(tool) {
+            None => Ok((tool, words)),
+            Some(setting) => Err(Error::Refused(format!(
+                "{setting} would put the packages outside the environment"
+            ))),
         }
     }
 
@@ -239,7 +241,7 @@ fn failure(name: &str, ending: &Ending, output: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::progress;
+    use super::*;
 
     #[test]
     fn downloads_are_named_without_their_address() {
@@ -257,5 +259,18 @@ mod tests {
             assert_eq!(progress(line), Some(format!("Downloading {expected}")));
         }
         assert_eq!(progress("Downloading jax-0.5.3-py3-none-any.whl.metadata (9 kB)"), None);
+    }
+
+    #[test]
+    fn outside_a_venv_pip_sees_only_the_environments_own_folders() {
+        let outside = tempfile::tempdir().unwrap();
+        fs::create_dir(outside.path().join("pip")).unwrap();
+        fs::write(outside.path().join("pip/__init__.py"), "").unwrap();
+        fs::write(outside.path().join("pip/__main__.py"), "import sys; print(*sys.path)").unwrap();
+        let mut environment = Environment::default();
+        environment.set("PYTHONPATH", outside.path());
+        let job = Job::new("/usr/bin/python3", &environment, CHECK_TIMEOUT);
+        let seen = job.arguments(["-c", CONTAINED_PIP]).run(&Cancel::default()).stdout_text();
+        assert!(seen.split(' ').all(|folder| folder.starts_with("/usr/")), "{seen:?}");
     }
 }

@@ -38,6 +38,17 @@ impl Environment {
         self.variables.get(OsStr::new(name))?.to_str()
     }
 
+    /// `None` also for an empty or a relative one, as the XDG specification asks.
+    pub fn folder(&self, name: &str) -> Option<PathBuf> {
+        Some(PathBuf::from(self.variables.get(OsStr::new(name))?)).filter(|it| it.is_absolute())
+    }
+
+    /// The absolute ones of a list.
+    pub fn folders(&self, name: &str) -> Vec<PathBuf> {
+        let list = self.variables.get(OsStr::new(name)).into_iter().flat_map(std::env::split_paths);
+        list.filter(|folder| folder.is_absolute()).collect()
+    }
+
     pub fn contains(&self, name: &str) -> bool {
         self.variables.contains_key(OsStr::new(name))
     }
@@ -85,8 +96,8 @@ impl Environment {
 
     /// The program that this environment's `PATH` gives for a name, in an absolute folder.
     pub fn which(&self, program: &str) -> Option<PathBuf> {
-        std::env::split_paths(self.variables.get(OsStr::new("PATH"))?)
-            .filter(|folder| folder.is_absolute())
+        self.folders("PATH")
+            .iter()
             .map(|folder| folder.join(program))
             .find(|path| is_executable(path))
     }

@@ -46,6 +46,9 @@ pub(crate) struct Package {
     pub requires: Vec<String>,
     /// "pip", "uv" or "conda", kept for GPU packages only.
     pub installer: String,
+    /// Its folder, where a venv or conda environment borrows it from outside, as from `~/.local`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub borrowed_from: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -6,8 +6,8 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::index::{Files, Index, fake, file};
-use super::{FIX, assert_says};
+use super::index::{CUDNN, Files, Index, fake, file};
+use super::{FIX, JAX_WITHOUT_WHEELS, assert_says};
 use crate::support::{Machine, succeed};
 
 #[test]
@@ -51,16 +51,45 @@ fn conda_package(channel: &Path, build: &str, mut files: Files) -> (String, serd
     (name, entry)
 }
 
+/// Gives the program that made it.
+fn make_conda_environment(machine: &Machine, prefix: &Path) -> String {
+    let create = ["create", "--yes", "--channel", "conda-forge", "python=3.12", "pip", "--prefix"];
+    let found = Command::new("sh").args(["-c", "command -v micromamba"]).output().unwrap().stdout;
+    let micromamba = String::from_utf8(found).unwrap().trim().to_owned();
+    // It would otherwise register the environment in the real home.
+    succeed(Command::new(&micromamba).env("HOME", machine.home()).args(create).arg(prefix));
+    micromamba
+}
+
+#[test]
+#[ignore = "needs micromamba, and downloads Python"]
+fn pip_in_a_conda_environment_removes_nothing_from_the_users_own_folder() {
+    let machine = Machine::new();
+    let python = machine.home().join("env/bin/python");
+    make_conda_environment(&machine, &machine.home().join("env"));
+    let index = Index::new(&machine);
+    ["1", "2"]
+        .iter()
+        .for_each(|version| index.add("helper", version, &[], file("helper.py", *version)));
+    index.add("nvidia-cudnn-cu13", "9.18", &["helper==2"], index.library(CUDNN));
+    for words in [JAX_WITHOUT_WHEELS, &["--user", "helper==1"]] {
+        succeed(machine.launch(&python).args(["-m", "pip", "install"]).args(words));
+    }
+    machine.run(&[FIX, &["--python", python.to_str().unwrap()]].concat()).expect_code(0);
+    let helper = |prefix| {
+        fs::read_to_string(
+            machine.home().join(prefix).join("lib/python3.12/site-packages/helper.py"),
+        )
+    };
+    assert_eq!([".local", "env"].map(|prefix| helper(prefix).unwrap()), ["1", "2"]);
+}
+
 #[test]
 #[ignore = "needs micromamba, and downloads Python"]
 fn conda_replaces_its_own_cpu_build_and_undo_brings_it_back() {
     let machine = Machine::new();
     let (prefix, channel) = (machine.home().join("env"), machine.root().join("conda-forge"));
-    let create = ["create", "--yes", "--channel", "conda-forge", "python=3.12", "--prefix"];
-    let found = Command::new("sh").args(["-c", "command -v micromamba"]).output().unwrap().stdout;
-    let micromamba = String::from_utf8(found).unwrap().trim().to_owned();
-    // It would otherwise register the environment in the real home.
-    succeed(Command::new(&micromamba).env("HOME", machine.home()).args(create).arg(&prefix));
+    let micromamba = make_conda_environment(&machine, &prefix);
 
     let index = Index::new(&machine);
     let libraries = ["libcudart.so.13", "libcublas.so.13", "libcublasLt.so.13", "libcudnn.so.9"];

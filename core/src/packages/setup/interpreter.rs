@@ -12,9 +12,12 @@ use crate::process::{Cancel, Environment, Job, is_executable, side_by_side};
 /// What uv downloads where the machine has no suitable Python.
 const DOWNLOADED_PYTHON: u32 = 12;
 const TIMEOUT: Duration = Duration::from_secs(30);
-const QUESTION: &str = "import importlib.util as u, sys; print('\\ngpu-ready', \
-    sys.version_info[1], \
-    *(name for name in ['ensurepip', 'pip'] if getattr(u.find_spec(name), 'origin', None)))";
+/// Another Python's pip serves only from 22.3, which brought `--python`.
+const QUESTION: &str = "import importlib.util as u, sys
+modules = [name for name in ['ensurepip', 'pip'] if getattr(u.find_spec(name), 'origin', None)]
+if 'pip' in modules and float('.'.join(__import__('pip').__version__.split('.')[:2])) < 22.3:
+    modules.remove('pip')
+print('\\ngpu-ready', sys.version_info[1], *modules)";
 
 #[derive(Clone)]
 pub(super) struct Maker {
@@ -78,7 +81,8 @@ impl Maker {
         match (suitable.next(), candidates.iter().rfind(|python| python.has("pip"))) {
             (Some(python), Some(other)) => Ok(maker(Some(python), Some(other.path.clone()))),
             (Some(_), None) => Err(Error::Refused(
-                "neither uv nor pip was found; install uv, or on Ubuntu python3-venv".to_owned(),
+                "neither uv nor a recent pip was found; install uv, or on Ubuntu python3-venv"
+                    .to_owned(),
             )),
             (None, _) => Err(Error::Refused(format!(
                 "this needs Python 3.{oldest} to 3.{newest}, or uv, and neither was found"

@@ -10,7 +10,7 @@ use crate::diagnosis::Step;
 use crate::environments::choose_environment;
 use crate::packages::managers::Managers;
 use crate::packages::record::Journal;
-use crate::packages::{Operation, size, tree};
+use crate::packages::{Action, Operation, size, tree};
 use crate::process::Cancel;
 use crate::shell::quote;
 
@@ -61,6 +61,7 @@ impl SetupPlan {
         let place = (interpreter.as_str(), prefix.as_ref());
         let mut managers = Managers::new(place, &environment, scratch, cancel, &announce);
         managers.run("venv", &self.maker.command(&self.folder))?;
+        let own_pip = managers.pip.clone();
         if let Some(python) = &self.maker.pip_from {
             let words = ["-m", "pip", "--python", &interpreter].map(Into::into);
             managers.pip = Some([python.into()].into_iter().chain(words).collect());
@@ -68,14 +69,19 @@ impl SetupPlan {
 
         // These come first, so that a lost network fails the whole set-up, while an index that
         // merely lacks them does not.
-        let mut add = |name: &str| {
-            let Operation { tool, action, .. } = self.operation;
-            let added = managers.perform(&Operation::new(tool, action, "", &[name.to_owned()]));
-            added.inspect_err(|_| tracing::warn!(name, "not installed")).is_ok()
+        let mut add = |action, name: &str| {
+            let operation = Operation::new(self.operation.tool, action, "", &[name.to_owned()]);
+            managers
+                .perform(&operation)
+                .inspect_err(|_| tracing::warn!(name, "not installed"))
+                .is_ok()
         };
-        let has_kernel = add("ipykernel");
-        // Without its own pip, `pip install` in this environment would reach another one.
-        add("pip");
+        let has_kernel = add(Action::Install, "ipykernel");
+        // Without its own pip, `pip install` in this environment would reach another one. An old
+        // one can skip the extra that brings CUDA.
+        if add(Action::UpdatePip, "pip") {
+            managers.pip = own_pip;
+        }
         managers.perform(&self.operation)?;
         let title = has_kernel.then(|| kernel::title(self.framework, &self.folder));
         title.iter().try_for_each(|title| kernel::register(kernel, title, &interpreter))?;

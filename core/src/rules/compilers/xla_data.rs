@@ -59,7 +59,7 @@ pub(super) fn install_compiler(failure: &Failure) -> Option<Fix> {
         _ => &["--upgrade", "nvidia-cuda-nvcc", "nvidia-nvvm"],
     };
     let step = if installer.is_conda() {
-        installer.conda(text, "install", &["conda-forge::cuda-nvcc".to_owned()])
+        installer.conda_install(text, &["conda-forge::cuda-nvcc".to_owned()])
     } else {
         installer.install(text, &wheels.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>())
     };

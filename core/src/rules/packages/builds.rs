@@ -115,7 +115,7 @@ impl Installation<'_> {
         let version = if is_too_old { "*" } else { version };
         let cuda = if hardware.cuda_major() == Some(13) { "" } else { "12" };
         let build = format!("conda-forge::{name}={version}=*cuda{cuda}*");
-        Some(self.installer().conda(DOWNLOAD, "install", &[build]))
+        Some(self.installer().conda_install(DOWNLOAD, &[build]))
     }
 
     /// Compiled companions work only with the build that they were made for, so they move too.

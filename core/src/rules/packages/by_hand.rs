@@ -4,7 +4,9 @@ use crate::diagnosis::Step;
 use crate::packages::{Action, Operation, Tool};
 use crate::shell::{Dialect, quote};
 use crate::snapshot::PythonEnvironment;
-use crate::snapshot::python::{Lock, LockTool};
+use crate::snapshot::python::{EnvironmentKind, Lock, LockTool};
+
+const TORCH_INDEX_OPTION: &str = "--index-url=https://download.pytorch.org/whl/";
 
 fn plain_step(python: &PythonEnvironment, operation: &Operation) -> Step {
     Step::linux(&operation.text)
@@ -16,20 +18,49 @@ pub(super) fn in_system(python: &PythonEnvironment, operations: &[Operation]) ->
     let is_users_own = !python.site_packages.starts_with(&python.prefix);
     let step = |operation: &Operation| {
         let mut operation = operation.clone();
+        // uv cannot install for one user, and would fail after pip had removed the old build.
+        if operation.tool == Tool::UvModule {
+            operation.tool = Tool::Pip;
+            for option in &mut operation.options {
+                *option = option.replace("--torch-backend=", TORCH_INDEX_OPTION);
+            }
+        }
         if is_users_own && operation.tool == Tool::Pip && operation.action != Action::Remove {
             operation.options.insert(0, "--user".to_owned());
         }
         plain_step(python, &operation)
     };
+    let otherwise = own_environment(python, "If that is refused, the system guards this Python.");
+    operations.iter().filter(|it| it.action != Action::AddUv).map(step).chain([otherwise]).collect()
+}
+
+/// Other Pythons may use the same copy, and no undo would reach it.
+pub(super) fn borrowed(
+    python: &PythonEnvironment,
+    name: &str,
+    folder: &str,
+    operations: &[Operation],
+) -> Vec<Step> {
+    let place =
+        format!("This environment borrows {name} from {folder}, which other programs may use too.");
+    let mut steps = vec![own_environment(python, &place)];
+    // In a venv, pip refuses to touch it.
+    if python.kind == EnvironmentKind::Conda {
+        steps.push(Step::linux("Or, if nothing else needs that copy, replace it as follows."));
+        steps.extend(operations.iter().map(|operation| plain_step(python, operation)));
+    }
+    steps
+}
+
+fn own_environment(python: &PythonEnvironment, reason: &str) -> Step {
     let framework = (python.frameworks.iter())
         .find(|module| ["torch", "jax", "tensorflow"].contains(&module.as_str()));
-    let text =
-        "If that is refused, the system guards this Python. Make an environment of your own.";
-    let otherwise = Step::linux(text).with_command(match framework {
-        Some(framework) => format!("gpu-ready setup {framework}"),
-        None => format!("{} -m venv ~/new-environment", quote(&python.interpreter)),
-    });
-    operations.iter().map(step).chain([otherwise]).collect()
+    Step::linux(format!("{reason} Make an environment of your own.")).with_command(
+        match framework {
+            Some(framework) => format!("gpu-ready setup {framework}"),
+            None => format!("{} -m venv ~/new-environment", quote(&python.interpreter)),
+        },
+    )
 }
 
 /// The project's own tool also updates the lock file, so its next run keeps the change.
@@ -80,4 +111,39 @@ fn project_words(tool: LockTool, operation: &Operation) -> Option<Vec<&str>> {
         words.extend(operation.pins.iter().chain(&operation.requirements).map(String::as_str));
     }
     Some(words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnosis::{Fix, FixKind};
+    use crate::rules::packages::testing::failure;
+    use crate::snapshot::Snapshot;
+
+    /// For a GTX 1080, whose build of PyTorch is not on PyPI.
+    fn replacement(kind: EnvironmentKind, borrowed_from: Option<&str>) -> Fix {
+        let snapshot = Snapshot::of(vec![failure("torch", "elementwise", "no kernel image")]);
+        let snapshot = snapshot.with_package("torch", "2.11.0", &[]).with_python(|python| {
+            python.kind = kind;
+            python.packages[1].borrowed_from = borrowed_from.map(str::to_owned);
+        });
+        snapshot.with_gpu_of_capability(6, 1).finding("no-kernels-for-gpu").unwrap().fixes.remove(0)
+    }
+
+    #[test]
+    fn the_systems_python_needs_no_uv() {
+        let commands = replacement(EnvironmentKind::System, None).preview;
+        assert!(commands.contains("--user '--index-url=https://download.pytorch.org/whl/cu126'"));
+        assert!(!commands.contains("uv"), "{commands}");
+    }
+
+    #[test]
+    fn a_borrowed_package_is_never_replaced_by_a_click() {
+        for kind in [EnvironmentKind::Conda, EnvironmentKind::Venv] {
+            assert_eq!(replacement(kind, None).kind, FixKind::Package);
+            let fix = replacement(kind, Some("/shared/site-packages"));
+            assert_eq!(fix.kind, FixKind::Manual);
+            assert!(fix.steps[0].text.contains("borrows torch from /shared/site-packages"));
+        }
+    }
 }

@@ -55,7 +55,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
             format!("{} doesn't work with the installed NumPy", installation.framework.name);
         let (installer, text) = (installation.installer(), "Download it.");
         let operation = match installer.is_conda() {
-            true => installer.conda(text, "install", &[requirement]),
+            true => installer.conda_install(text, &[requirement]),
             false => installer.install(text, &[requirement]).keeping(installation.pin()),
         };
         let fix = package_fix(installer, "Install a version of NumPy that fits.", vec![operation]);

@@ -77,9 +77,21 @@ impl<'a> Installer<'a> {
         }
     }
 
-    pub fn conda(self, text: &str, action: &str, words: &[String]) -> Operation {
-        let action = if action == "remove" { Action::Remove } else { Action::Install };
-        Operation::new(Tool::Conda, action, text, words)
+    pub fn conda_install(self, text: &str, words: &[String]) -> Operation {
+        Operation::new(Tool::Conda, Action::Install, text, words)
+    }
+
+    /// A package, and its folder outside the environment, that no change inside can replace. A
+    /// venv's own copy hides that of its base, but `~/.local` comes before a conda environment.
+    fn out_of_reach(self, operations: &[Operation]) -> Option<(&'a str, &'a str)> {
+        let is_conda = self.python.kind == EnvironmentKind::Conda;
+        let replacing = operations
+            .iter()
+            .filter(|it| !it.is_preparation() && (is_conda || it.action == Action::Remove));
+        replacing.flat_map(Operation::names).find_map(|name| {
+            let package = self.python.package(name)?;
+            Some((package.name.as_str(), package.borrowed_from.as_deref()?))
+        })
     }
 
     /// What must come first for pip to work.
@@ -122,6 +134,12 @@ pub(in crate::rules) fn package_fix(
     } else if python.kind == EnvironmentKind::System {
         let scope = format!("everything that runs with {}", python.interpreter);
         return Fix { scope, ..Fix::manual(summary, by_hand::in_system(python, &operations)) };
+    } else if let Some((name, folder)) = installer.out_of_reach(&operations) {
+        let scope = format!("everything that uses {folder}");
+        return Fix {
+            scope,
+            ..Fix::manual(summary, by_hand::borrowed(python, name, folder, &operations))
+        };
     }
     let commands = operations.iter().map(|it| it.command(&python.interpreter, &python.prefix));
     Fix {

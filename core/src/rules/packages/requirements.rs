@@ -57,7 +57,7 @@ impl Need<'_> {
         let version = self.installed.and_then(|package| package.version.parse::<Version>().ok());
         match (&self.requirement.version_or_url, version) {
             (Some(VersionOrUrl::VersionSpecifier(range)), Some(version)) => {
-                !range.contains(&version.without_local())
+                !range.contains(&version)
             }
             _ => false,
         }
@@ -136,8 +136,8 @@ impl<'a> Installation<'a> {
     }
 }
 
-/// The parser panics on a name that ends in punctuation and on some text outside ASCII, and
-/// recurses into each bracket.
+/// The parser panics on a name that ends in punctuation, on some text outside ASCII and on `~=` in
+/// some markers. It also expands variables in an address, and recurses into each bracket.
 fn read_requirement(line: &str) -> Option<Requirement> {
     const MOST_BRACKETS: usize = 20;
     const PUNCTUATION: [char; 3] = ['-', '_', '.'];
@@ -145,6 +145,8 @@ fn read_requirement(line: &str) -> Option<Requirement> {
     let mut names = names.split(|c: char| !c.is_ascii_alphanumeric() && !PUNCTUATION.contains(&c));
     let is_safe = line.is_ascii()
         && names.all(|name| !name.ends_with(PUNCTUATION))
+        && !line.split_once(';').is_some_and(|(_, marker)| marker.contains("~="))
+        && !line.contains("${")
         && line.matches('(').count() <= MOST_BRACKETS;
     is_safe.then(|| line.parse().ok())?
 }
@@ -153,4 +155,28 @@ fn read_requirement(line: &str) -> Option<Requirement> {
 fn unstated_requirement(package: &Package) -> Option<&'static str> {
     (package.name == "ctranslate2" && package.version.starts_with("4."))
         .then_some("nvidia-cublas-cu12")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_would_upset_the_parser_is_left_out() {
+        for line in ["x; \"posix\" ~= os_name", "x @ file://${PROJECT_ROOT}/x.whl"] {
+            assert_eq!(read_requirement(line), None);
+        }
+        assert!(read_requirement("x~=1.2; os_name == 'posix'").is_some());
+    }
+
+    #[test]
+    fn a_builds_suffix_counts_only_where_the_requirement_has_one() {
+        let installed = Package { version: "0.4.23+cuda12".to_owned(), ..Package::default() };
+        let is_wrong = |line| {
+            let requirement = read_requirement(line).unwrap();
+            Need { by: &installed, installed: Some(&installed), requirement }.has_wrong_version()
+        };
+        let lines = ["x==0.4.23", "x<=0.4.23", "x==0.4.23+cuda12", "x==0.4.23+cuda11"];
+        assert_eq!(lines.map(is_wrong), [false, false, false, true]);
+    }
 }

@@ -61,14 +61,22 @@ impl Distribution {
     ) -> Vec<Self> {
         let has_wanted_name = |folder: &PathBuf| {
             let stem = folder.file_stem().unwrap_or_default().to_string_lossy();
-            is_wanted(&normalise(stem.split('-').next().unwrap_or_default()))
+            let is_metadata =
+                folder.extension().is_some_and(|it| it == "dist-info" || it == "egg-info");
+            // An interrupted pip leaves what it was removing under a name such as `~orch`.
+            is_metadata
+                && !stem.starts_with('~')
+                && is_wanted(&normalise(stem.split('-').next().unwrap_or_default()))
         };
         let mut found = BTreeMap::new();
         for site in search_path.iter().map(AsRef::as_ref).filter(|site| site.is_absolute()) {
             let entries = fs::read_dir(site).into_iter().flatten().flatten();
             let mut folders: Vec<PathBuf> =
                 entries.map(|entry| entry.path()).filter(has_wanted_name).collect();
-            folders.sort();
+            // Of two in one folder, the later has overwritten the files of the earlier.
+            folders.sort_by_cached_key(|it| {
+                (it.metadata().and_then(|it| it.modified()).ok(), it.clone())
+            });
             for distribution in folders.iter().rev().filter_map(|folder| Self::read(site, folder)) {
                 found.entry(distribution.package.name.clone()).or_insert(distribution);
             }
@@ -79,9 +87,8 @@ impl Distribution {
     fn read(site: &Path, folder: &Path) -> Option<Self> {
         let metadata = match folder.extension()?.to_str()? {
             "dist-info" => folder.join("METADATA"),
-            "egg-info" if folder.is_dir() => folder.join("PKG-INFO"),
-            "egg-info" => folder.to_owned(),
-            _ => return None,
+            _ if folder.is_dir() => folder.join("PKG-INFO"),
+            _ => folder.to_owned(),
         };
         let mut package = read_metadata(open(&metadata)?)?;
         if !GPU_PACKAGE_PREFIXES.iter().any(|prefix| package.name.starts_with(prefix)) {
@@ -149,7 +156,9 @@ fn read_record(site: &Path, record: impl Read) -> Vec<RecordedFile> {
 
 #[cfg(test)]
 mod tests {
-    use super::read_metadata;
+    use std::time::{Duration, UNIX_EPOCH};
+
+    use super::*;
 
     #[test]
     fn headers_are_read_whatever_their_case_and_line_ends_and_the_description_is_not() {
@@ -158,5 +167,22 @@ mod tests {
         let package = read_metadata(text.as_bytes()).unwrap();
         assert_eq!((&*package.name, &*package.version), ("jax-cuda12-plugin", "0.5.3"));
         assert_eq!(package.requires, ["numpy"]);
+    }
+
+    #[test]
+    fn what_an_earlier_installation_left_behind_does_not_count() {
+        let site = tempfile::tempdir().unwrap();
+        for (name, version, day) in
+            [("torch", "2.9.0", 1), ("torch", "2.10.0", 2), ("~orch", "2.8.0", 3)]
+        {
+            let folder = site.path().join(format!("{name}-{version}.dist-info"));
+            fs::create_dir(&folder).unwrap();
+            fs::write(folder.join("METADATA"), format!("Name: torch\nVersion: {version}\n"))
+                .unwrap();
+            let time = UNIX_EPOCH + Duration::from_secs(day * 86_400);
+            File::open(folder).unwrap().set_modified(time).unwrap();
+        }
+        let found = Distribution::find_named(&[site.path()], |_| true);
+        assert_eq!(found.iter().map(|it| &it.package.version).collect::<Vec<_>>(), ["2.10.0"]);
     }
 }

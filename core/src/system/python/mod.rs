@@ -13,7 +13,8 @@ use distribution::Distribution;
 pub(crate) use distribution::read_small_file;
 pub(crate) use inventory::installed_frameworks;
 
-use crate::snapshot::python::EnvironmentKind;
+use super::{real_path, text};
+use crate::snapshot::python::{EnvironmentKind, Package};
 use crate::snapshot::{Fact, PythonEnvironment, Run};
 
 /// `run` is of [`crate::snapshot::Target::Python`]. No framework is imported.
@@ -33,11 +34,21 @@ pub(crate) fn describe(run: &Run) -> Fact<PythonEnvironment> {
     let compiler_files = (distributions.iter().flat_map(|distribution| &distribution.files))
         .filter(|file| matches!(file.name(), "ptxas" | "libdevice.10.bc") && file.path.is_file())
         .map(|file| file.path.to_string_lossy().into_owned());
+    let (kind, prefix) = (kind(&fact("prefix"), &fact("base_prefix")), fact("prefix"));
+    let is_borrowed = |site: &Path| {
+        kind != EnvironmentKind::System
+            && !site.starts_with(&prefix)
+            && !Path::new(&real_path(site)).starts_with(real_path(Path::new(&prefix)))
+    };
+    let package = |Distribution { package, site, .. }| Package {
+        borrowed_from: is_borrowed(&site).then(|| text(&site)),
+        ..package
+    };
     Fact::Value(PythonEnvironment {
         interpreter: fact("interpreter"),
         version: fact("version"),
         prefix: fact("prefix"),
-        kind: kind(&fact("prefix"), &fact("base_prefix")),
+        kind,
         site_packages: fact("site_packages"),
         search_path,
         frameworks: builds::worth_testing(&installed, &cpu_only, &distributions),
@@ -46,7 +57,7 @@ pub(crate) fn describe(run: &Run) -> Fact<PythonEnvironment> {
         lock: lock_file::find(Path::new(&fact("prefix"))),
         overlaps: overlaps::find(&distributions),
         libraries: wheel_libraries::list(&distributions),
-        packages: distributions.into_iter().map(|distribution| distribution.package).collect(),
+        packages: distributions.into_iter().map(package).collect(),
     })
 }
 
