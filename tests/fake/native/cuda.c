@@ -186,7 +186,7 @@ int cuMemSetAccess(void *address, size_t bytes, const Access *access, size_t cou
 int cuModuleLoadDataEx(void **module, const char *text, unsigned count, int *options, void **values) {
   STEER();
   *module = &module_text;
-  module_text = text;
+  module_text = strdup(text);
   const char *target = strstr(text, ".target sm_");
   int fits = target && atoi(target + strlen(".target sm_")) <= setting("compute_capability", 86);
   return fits && strstr(text, ".entry") ? 0 : INVALID_PTX;
