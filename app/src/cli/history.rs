@@ -60,8 +60,9 @@ fn print_entry(entry: &HistoryEntry) {
 
 pub fn undo(arguments: UndoArguments) -> Result<ExitCode, Error> {
     let mut entries = history()?;
+    // One that can no longer be undone stays in the list, lest an older fix be taken for it.
     entries.retain(|entry| {
-        entry.active
+        entry.undone_at.is_none()
             && arguments.id.as_ref().is_none_or(|id| entry.id.eq_ignore_ascii_case(id.trim()))
     });
     if !arguments.all {
@@ -75,17 +76,27 @@ pub fn undo(arguments: UndoArguments) -> Result<ExitCode, Error> {
         }
         terminal::print("There is no fix to undo.");
     }
-    for entry in entries {
+    for listed in entries {
+        // Undoing a later repair can make an earlier one possible to undo again.
+        let entry = read_again(listed)?;
         print_entry(&entry);
-        if arguments.yes || terminal::confirm("Take it back?")? {
+        if arguments.all && !entry.active {
+            terminal::print(&format!("Fix {} stays.\n", entry.id));
+        } else if !entry.active {
+            return Err(Error::Refused(format!(
+                "fix {} cannot be undone; to undo another, name it as `gpu-ready history` does",
+                entry.id
+            )));
+        } else if arguments.yes || terminal::confirm("Take it back?")? {
             gpu_ready_core::undo(&entry.id)?;
             terminal::print(&format!("Fix {} is undone.", entry.id));
-            let notes = history()?
-                .into_iter()
-                .filter(|undone| undone.id == entry.id)
-                .flat_map(|undone| undone.notes);
-            notes.chain(entry.reopen).for_each(|line| terminal::print(&format!("  {line}")));
+            let HistoryEntry { notes, reopen, .. } = read_again(entry)?;
+            notes.iter().chain(&reopen).for_each(|line| terminal::print(&format!("  {line}")));
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn read_again(entry: HistoryEntry) -> Result<HistoryEntry, Error> {
+    Ok(history()?.into_iter().find(|fresh| fresh.id == entry.id).unwrap_or(entry))
 }

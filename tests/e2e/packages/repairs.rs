@@ -203,6 +203,8 @@ fn undo_keeps_what_the_user_installed_later_and_never_mixes_versions() {
     install(&machine, &index, Manager::Uv, &["nvidia-cudnn-cu13==9.20"]);
     assert_says(&machine.run(&["history"]), "nvidia-cudnn-cu13 has been changed");
     machine.run(&["undo", "r2", "--yes"]).expect_code(2);
+    assert_says(&machine.run(&["undo", "--yes"]).expect_code(2), "fix r2 cannot be undone");
+    assert_says(&machine.run(&["undo", "--all", "--yes"]).expect_code(0), "Fix r2 stays");
     assert!(machine.works_in_terminal("jax"));
 }
 
