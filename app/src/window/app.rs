@@ -148,6 +148,10 @@ impl App {
 
     fn collect_results(&mut self) {
         self.session.update();
+        // Side by side, each would spoil the other's result.
+        if self.session.is_busy() {
+            self.health.stop();
+        }
         if self.health.update() {
             self.reporter.forget();
         }

@@ -28,3 +28,17 @@ fn a_test_is_started_stopped_repeated_and_reported_by_clicks() {
     let report = fs::read_to_string(machine.home().join("report.md")).unwrap();
     assert!(report.contains("Memory speed: Working. 400 GB/s"), "{report}");
 }
+
+#[test]
+fn a_check_stops_the_test() {
+    let (machine, _) = machine();
+    let window = Window::open(machine.app());
+    window.wait_for("Check again");
+    window.click("Health");
+    window.click("Start the health test");
+    window.wait_for("61 °C");
+    window.click("This computer");
+    window.click("Check again");
+    window.click("Health");
+    window.wait_for("The health test was stopped");
+}
