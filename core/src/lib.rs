@@ -26,6 +26,7 @@ mod snapshot;
 mod store;
 mod system;
 mod trial;
+mod wording;
 
 pub use diagnosis::{
     Area, Card, CardStatus, Diagnosis, Evidence, Finding, Fix, FixKind, Place, Severity, Step,

@@ -1,7 +1,6 @@
 //! `bench`: is the GPU as fast as it should be?
 
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
 
 use anstyle::Style;
 use clap::Args;
@@ -27,14 +26,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         terminal::note("Nothing was tested.");
         return Ok(ExitCode::SUCCESS);
     }
-    let last_step = Mutex::new(String::new());
+    let announcer = terminal::Announcer::default();
     let health = terminal::interruptible(|cancel, _| {
         Health::run(EnvironmentChoice::Current, cancel, &|progress| {
-            let mut last_step = last_step.lock().unwrap_or_else(PoisonError::into_inner);
-            if *last_step != progress.step {
-                terminal::note(&format!("{}...", progress.step));
-                *last_step = progress.step;
-            }
+            announcer.announce(progress.step);
         })
     });
     if arguments.json {

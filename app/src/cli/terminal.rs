@@ -14,7 +14,7 @@ const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
 /// Text from the user's machine must not drive the terminal.
 fn inert(text: &str) -> String {
     let is_safe = |c: char| {
-        !c.is_control() && !matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        !c.is_control() && !matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
             || c == '\n'
             || c == '\t'
     };
@@ -48,6 +48,20 @@ pub(super) fn note(text: &str) {
     writeln!(io::stderr(), "{}", inert(text)).ok();
 }
 
+/// Names each step of some work once, however often its progress is reported.
+#[derive(Default)]
+pub(super) struct Announcer(Mutex<String>);
+
+impl Announcer {
+    pub fn announce(&self, step: String) {
+        let mut last_step = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if *last_step != step {
+            note(&format!("{step}..."));
+            *last_step = step;
+        }
+    }
+}
+
 pub(super) fn confirm(question: &str) -> Result<bool, Error> {
     if !io::stdin().is_terminal() {
         return Err(Error::Refused(
@@ -78,14 +92,8 @@ pub(super) fn interruptible<T>(work: impl FnOnce(&Cancel, &(dyn Fn(Progress) + S
         handle
     });
     IS_IDLE.store(handle.is_none(), Ordering::SeqCst);
-    let last_step = Mutex::new(String::new());
-    let result = work(&cancel, &|progress: Progress| {
-        let mut last_step = last_step.lock().unwrap_or_else(PoisonError::into_inner);
-        if *last_step != progress.step {
-            note(&format!("{}...", progress.step));
-            *last_step = progress.step;
-        }
-    });
+    let announcer = Announcer::default();
+    let result = work(&cancel, &|progress: Progress| announcer.announce(progress.step));
     IS_IDLE.store(true, Ordering::SeqCst);
     handle.inspect(signal_hook::iterator::Handle::close);
     result

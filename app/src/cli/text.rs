@@ -53,15 +53,15 @@ pub(super) fn verbatim(text: &str) {
 }
 
 pub(super) fn print_finding(finding: &Finding) {
-    let (word, style) = match finding.severity {
-        Severity::Error => ("Problem", AnsiColor::Red.on_default()),
-        Severity::Warning => ("Warning", AnsiColor::Yellow.on_default()),
-        Severity::Note => ("Note", Style::new()),
+    let style = match finding.severity {
+        Severity::Error => AnsiColor::Red.on_default(),
+        Severity::Warning => AnsiColor::Yellow.on_default(),
+        Severity::Note => Style::new(),
     };
     print("");
     print_styled(
         style.bold(),
-        &format!("{word}: {}", finding.title),
+        &format!("{}: {}", finding.severity.word(), finding.title),
         &format!(" [{}]", finding.id),
     );
     field("Affects", &finding.effect);

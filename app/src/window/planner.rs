@@ -27,9 +27,8 @@ impl Planner {
 
     /// The environment gets a folder of its own in there, so it mixes with nothing.
     pub fn place_in(&mut self, parent: PathBuf) {
-        let name = self.view.framework.map(|framework| framework.name().to_lowercase());
         self.want(self.view.framework);
-        self.folder = name.map(|name| parent.join(format!("{name}-gpu")));
+        self.folder = self.view.framework.map(|framework| framework.new_folder_in(&parent));
     }
 
     /// The plan that the user has confirmed, after which the page starts afresh.
@@ -55,5 +54,20 @@ impl Planner {
                 preview: format!("Folder: {}\n{}", plan.folder.display(), plan.preview),
             }));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_environment_in_one_place_gets_a_folder_of_its_own() {
+        let parent = tempfile::tempdir().unwrap();
+        std::fs::create_dir(parent.path().join("jax-gpu")).unwrap();
+        let mut planner = Planner::default();
+        planner.want(Some(Framework::Jax));
+        planner.place_in(parent.path().to_owned());
+        assert_eq!(planner.folder, Some(parent.path().join("jax-gpu-2")));
     }
 }

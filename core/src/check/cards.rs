@@ -1,9 +1,9 @@
 //! One status card per layer.
 
 use crate::diagnosis::{Area, Card, CardStatus, Finding, Severity};
-use crate::rules::wording::{self, capitalised, memory_size, target_name};
 use crate::rules::{self, is_blocked};
 use crate::snapshot::{Fact, Run, SettingsSource, Snapshot, Target};
+use crate::wording::{self, capitalised, memory_size, target_name};
 
 fn areas(has_program: bool) -> impl Iterator<Item = Area> {
     [Area::GraphicsCard, Area::Driver, Area::Cuda, Area::Python]

@@ -2,12 +2,13 @@
 
 use std::thread::{self, JoinHandle};
 
-use super::{EnvironmentChoice, Options};
+use super::Options;
 use crate::environments::{self, Survey};
 use crate::process::{Cancel, Environment, both};
-use crate::snapshot::{self, Fact, Round, Settings, SettingsSource, Snapshot, Target};
+use crate::snapshot::{self, Fact, Round, Settings, Snapshot, Target};
+use crate::store::time;
 use crate::trial::Bench;
-use crate::{Error, fix, ollama, probe, shell, system};
+use crate::{Error, fix, ollama, probe, system};
 
 /// What is found beside the work under test.
 #[derive(Default)]
@@ -35,10 +36,7 @@ pub(super) fn collect(
     cancel: &Cancel,
 ) -> Result<(Snapshot, Bench, JoinHandle<Surroundings>), Error> {
     let launch = Environment::current();
-    let (mut environment, source) = match options.environment {
-        EnvironmentChoice::Current => (launch.clone(), SettingsSource::Current),
-        EnvironmentChoice::Terminal => shell::capture(&shell::Capture::default(), cancel),
-    };
+    let (mut environment, source) = options.environment.read(cancel);
     let mut interpreter = environments::interpreter_to_test(options, &environment, cancel)?;
     let program = options
         .program
@@ -69,7 +67,7 @@ pub(super) fn collect(
     let snapshot = Snapshot {
         format: snapshot::FORMAT,
         app_version: crate::VERSION.to_owned(),
-        taken_at: format!("{:.0}", jiff::Timestamp::now()),
+        taken_at: time::now(),
         quick: options.quick,
         platform,
         host,

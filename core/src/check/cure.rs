@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::session::{Session, Tested};
-use crate::rules::{self, Failure, wording};
+use crate::rules::{self, Failure};
 use crate::snapshot::{Change, Cure, Run, Target, Trial};
 use crate::trial::{self, Budget, Steadiness, Trials};
+use crate::wording;
 use crate::{shell, system};
 
 const MOST_CURES: usize = 8;

@@ -5,8 +5,8 @@ use super::{Check, EnvironmentChoice, Options, Progress};
 use crate::diagnosis::{Finding, Fix, Remedy};
 use crate::fix::{self, Journal, Request};
 use crate::process::Cancel;
-use crate::rules::wording::target_name;
 use crate::snapshot::{Change, Run, Scope, Target};
+use crate::wording::target_name;
 use crate::{Error, packages, shell};
 
 /// What became of the fixes, and the state of the machine afterwards.

@@ -2,7 +2,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::diagnosis::Card;
+use crate::process::{Cancel, Environment};
 use crate::program::Program;
+use crate::shell;
+use crate::snapshot::SettingsSource;
 
 /// Start from the default and set what differs.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +33,15 @@ pub enum EnvironmentChoice {
     /// Those that a new terminal would have.
     #[default]
     Terminal,
+}
+
+impl EnvironmentChoice {
+    pub(crate) fn read(self, cancel: &Cancel) -> (Environment, SettingsSource) {
+        match self {
+            Self::Current => (Environment::current(), SettingsSource::Current),
+            Self::Terminal => shell::capture(&shell::Capture::default(), cancel),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -7,9 +7,9 @@ use super::collect::Surroundings;
 use super::{Check, Options, Progress, cards, collect, judge};
 use crate::process::{Cancel, both, side_by_side};
 use crate::report;
-use crate::rules::wording;
 use crate::snapshot::{Change, Fact, PythonEnvironment, Round, Run, Snapshot, Target};
 use crate::trial::Bench;
+use crate::wording;
 use crate::{Error, probe, system};
 
 pub(super) struct Session<'a> {

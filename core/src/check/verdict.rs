@@ -2,9 +2,9 @@
 
 use super::cards;
 use crate::diagnosis::{self, Area, Diagnosis, Finding, Severity, Test, TestStatus, Verdict};
-use crate::rules::wording::{self, capitalised, target_name};
 use crate::rules::{self, is_blocked};
 use crate::snapshot::{Fact, Round, Run, SettingsSource, Snapshot, StageStatus, Target};
+use crate::wording::{self, capitalised, target_name};
 use crate::{environments, report};
 
 pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {

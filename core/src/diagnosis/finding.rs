@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Area;
+use crate::shell::quote;
 use crate::snapshot::{Change, Scope, Target};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -156,6 +157,17 @@ impl Finding {
     }
 }
 
+impl Severity {
+    /// "Problem", "Warning" or "Note".
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Error => "Problem",
+            Self::Warning => "Warning",
+            Self::Note => "Note",
+        }
+    }
+}
+
 impl Fix {
     pub(crate) fn manual(summary: impl Into<String>, steps: Vec<Step>) -> Self {
         let commands: Vec<&str> = steps.iter().filter_map(|step| step.command.as_deref()).collect();
@@ -178,6 +190,15 @@ impl Step {
 
     pub(crate) fn windows(text: impl Into<String>) -> Self {
         Self { place: Place::Windows, ..Self::linux(text) }
+    }
+
+    /// `change` follows "Open the file, and". `as_root` is for a file that the user cannot save.
+    pub(crate) fn edit_line(file: &str, line: u32, change: &str, as_root: bool) -> Self {
+        let editor = if as_root { "sudo nano" } else { "nano" };
+        Self::linux(format!(
+            "Open the file, and {change}. Save with Ctrl+O and Enter, and leave with Ctrl+X."
+        ))
+        .with_command(format!("{editor} +{line} {}", quote(file)))
     }
 
     pub(crate) fn with_command(mut self, command: impl Into<String>) -> Self {

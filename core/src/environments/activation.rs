@@ -12,7 +12,7 @@ use super::installation::prefix_of;
 use super::managers::folder_in;
 use crate::process::{Cancel, Environment, JOB_VARIABLE, Job};
 use crate::snapshot::{Change, List};
-use crate::system::python::read_small_file;
+use crate::system::files::read_small_file;
 use crate::system::{entries, real_path, text};
 
 const TIMEOUT: Duration = Duration::from_secs(20);

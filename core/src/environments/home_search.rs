@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use crate::process::Cancel;
 use crate::system::entries;
+use crate::system::python::venv;
 
 /// Deep enough for `~/pinokio/api/NAME/app/env`.
 const DEEPEST_LEVEL: usize = 5;
@@ -67,7 +68,7 @@ fn search(start: PathBuf, cancel: &Cancel, found: &mut impl FnMut(PathBuf)) {
 }
 
 fn is_environment(folder: &Path) -> bool {
-    folder.join("pyvenv.cfg").is_file() || folder.join("conda-meta").is_dir()
+    venv::is_at(folder) || folder.join("conda-meta").is_dir()
 }
 
 /// Each with whether it is a link, which may also lead to a file. Real folders come first, so that

@@ -1,6 +1,5 @@
 //! What an environment's files say about it. Nothing in it is run.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -10,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::{InstalledFramework, PythonKind, PythonListing, wording};
 use crate::probe;
 use crate::process::{Environment, is_executable};
-use crate::system::python::{self, read_small_file};
+use crate::system::python::{self, venv};
 use crate::system::{entries, text};
 
 pub(super) struct Installation {
@@ -49,7 +48,7 @@ pub(super) fn is_obsolete(interpreter: &Path) -> bool {
 }
 
 fn venv_of(interpreter: &Path) -> Option<&Path> {
-    interpreter.ancestors().nth(2).filter(|prefix| prefix.join("pyvenv.cfg").is_file())
+    interpreter.ancestors().nth(2).filter(|prefix| venv::is_at(prefix))
 }
 
 /// The installation that holds an interpreter which is not a venv's.
@@ -73,7 +72,7 @@ impl Installation {
     /// For an interpreter that something names, so that its absence is worth listing.
     pub fn expected(interpreter: &Path, environment: &Environment) -> Self {
         let prefix = prefix_of(interpreter);
-        let settings = venv_settings(&prefix);
+        let settings = venv::settings(&prefix);
         let running = minor_version_of(interpreter);
         let has_packages = |minor: &String| !own_sites(&prefix, minor).is_empty();
         let minor = (running.clone().filter(|minor| settings.is_none() || has_packages(minor)))
@@ -109,15 +108,6 @@ impl Installation {
     }
 }
 
-type Settings = BTreeMap<String, String>;
-
-/// Reads pyvenv.cfg, with lines such as `version = 3.10.12`.
-fn venv_settings(prefix: &Path) -> Option<Settings> {
-    let text = read_small_file(&prefix.join("pyvenv.cfg"))?;
-    let pairs = text.lines().filter_map(|line| line.split_once('='));
-    Some(pairs.map(|(key, value)| (key.trim().to_lowercase(), value.trim().to_owned())).collect())
-}
-
 /// "3.12" of `python3.12`, and "3.13t" of a free-threaded build.
 fn minor_version_of(path: &Path) -> Option<String> {
     let real = path.canonicalize().ok()?;
@@ -130,7 +120,7 @@ fn minor_version_in(prefix: &Path) -> Option<String> {
     entries(prefix.join("lib"), "python3.").iter().find_map(|folder| minor_version_of(folder))
 }
 
-fn full_version(prefix: &Path, minor: String, settings: Option<&Settings>) -> String {
+fn full_version(prefix: &Path, minor: String, settings: Option<&venv::Settings>) -> String {
     let of_venv = settings.and_then(|it| it.get("version").or(it.get("version_info")).cloned());
     let of_conda = || {
         let record = entries(prefix.join("conda-meta"), "python-3").into_iter().next()?;
@@ -157,7 +147,7 @@ fn own_sites(prefix: &Path, minor: &str) -> Vec<PathBuf> {
 fn sites(
     prefix: &Path,
     minor: &str,
-    venv: &Option<Settings>,
+    venv: &Option<venv::Settings>,
     environment: &Environment,
 ) -> Vec<PathBuf> {
     let user_base = (environment.get("PYTHONUSERBASE").map(PathBuf::from))
@@ -172,7 +162,7 @@ fn sites(
     [own_sites(prefix, minor), base.map(with_user).unwrap_or_default()].concat()
 }
 
-fn kind(prefix: &Path, venv: Option<&Settings>) -> PythonKind {
+fn kind(prefix: &Path, venv: Option<&venv::Settings>) -> PythonKind {
     let is_under = |folder: &str| prefix.iter().any(|part| part == folder);
     let is_pyenvs = || prefix.ancestors().take(5).any(|root| root.join("shims").is_dir());
     match venv {

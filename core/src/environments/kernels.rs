@@ -9,7 +9,7 @@ use super::installation::is_python_name;
 use super::managers::{Place, folder_in, folders_in};
 use crate::process::Environment;
 use crate::system::entries;
-use crate::system::python::read_small_file;
+use crate::system::files::read_small_file;
 
 pub(super) struct Kernel {
     pub name: String,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::process::Environment;
 use crate::system::entries;
-use crate::system::python::read_small_file;
+use crate::system::files::read_small_file;
 
 /// In the home folder and in /opt.
 const CONDA_ROOTS: &[&str] = &[

@@ -10,8 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::installation::{Installation, identity};
 use super::{LastResult, PythonListing};
 use crate::Error;
-use crate::store::{Folders, Lock, write_atomically};
-use crate::system::python::read_small_file;
+use crate::store::{Folders, Lock, json};
 use crate::system::text;
 
 const FILE: &str = "environments.json";
@@ -52,21 +51,12 @@ impl Memory {
         let mut memory = Self::read(&folders)?;
         memory.results.retain(|identity, _| fs::symlink_metadata(identity).is_ok());
         change(&mut memory);
-        let path = folders.state.join(FILE);
-        let json = serde_json::to_vec_pretty(&memory).map_err(Into::into);
-        write_atomically(&path, json.map_err(Error::file("write", &path))?)?;
+        json::write(&folders.state.join(FILE), &memory)?;
         Ok(memory)
     }
 
-    /// A damaged file starts again; a later release's is an error, so that it is left alone.
     fn read(folders: &Folders) -> Result<Self, Error> {
-        let path = folders.state.join(FILE);
-        let text = read_small_file(&path).unwrap_or_default();
-        let tree: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
-        if tree["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
-            return Err(Error::Refused(format!("{} is from a newer GPU Ready", path.display())));
-        }
-        Ok(Self { format: FORMAT, ..serde_json::from_value(tree).unwrap_or_default() })
+        Ok(Self { format: FORMAT, ..json::read_or_restart(&folders.state.join(FILE), FORMAT)? })
     }
 
     pub fn add(&mut self, interpreter: &Path) {

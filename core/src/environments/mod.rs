@@ -25,16 +25,13 @@ pub(crate) use wording::{asks, coverage, with_question};
 use crate::check::{Check, EnvironmentChoice, Options};
 use crate::process::{Cancel, Environment};
 use crate::snapshot::Target;
-use crate::{Error, probe, shell};
+use crate::{Error, probe};
 use installation::Installation;
 use memory::Memory;
 
 /// Every environment that can be found, those with GPU tools first. None of them is run.
 pub fn list_environments(settings: EnvironmentChoice, cancel: &Cancel) -> Vec<PythonListing> {
-    let environment = match settings {
-        EnvironmentChoice::Current => Environment::current(),
-        EnvironmentChoice::Terminal => shell::capture(&shell::Capture::default(), cancel).0,
-    };
+    let (environment, _) = settings.read(cancel);
     Survey::take(&environment, Memory::load(), cancel).listings()
 }
 

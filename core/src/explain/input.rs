@@ -2,12 +2,13 @@
 
 use std::io::{self, BufReader, Read};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::notebook;
 use super::scan::Scan;
 use crate::Error;
+use crate::system::files::encoding_of;
 
 pub(super) const LARGEST_INPUT_BYTES: u64 = 1 << 30;
 /// The kind of input is judged from this much of its start.
@@ -60,28 +61,6 @@ fn scan_text(
         if is_last {
             return Ok(());
         }
-    }
-}
-
-/// A small file or a program's answer, in UTF-8 or UTF-16.
-pub(crate) fn decode(bytes: &[u8]) -> String {
-    let head = &bytes[..bytes.len().min(HEAD_BYTES as usize)];
-    encoding_of(head).decode_with_bom_removal(bytes).0.into_owned()
-}
-
-/// Windows tools write UTF-16 with and without a mark. In mostly Latin text, every other byte
-/// is then zero.
-fn encoding_of(head: &[u8]) -> &'static Encoding {
-    if let Some((encoding, _)) = Encoding::for_bom(head) {
-        return encoding;
-    }
-    let is_mostly_zero = |first: usize| {
-        head.iter().skip(first).step_by(2).filter(|byte| **byte == 0).count() > head.len() / 4
-    };
-    match (is_mostly_zero(0), is_mostly_zero(1)) {
-        (false, true) => UTF_16LE,
-        (true, false) => UTF_16BE,
-        _ => UTF_8,
     }
 }
 

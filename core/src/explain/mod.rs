@@ -13,7 +13,6 @@ mod tests;
 mod traceback;
 
 pub use explanation::{Candidate, CandidateStatus, Explanation, ExplanationOutcome};
-pub(crate) use input::decode;
 use scan::{Hit, Scan};
 
 /// The ids of the causes that the text could mean, the likeliest first. Rules build findings on

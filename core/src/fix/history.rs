@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::record::{Ledger, Record};
-use super::{FixState, Journal, describe_change, describe_scope, reopen_advice};
+use super::{FixState, Journal, TAKEN_BACK, describe_change, describe_scope, reopen_advice};
 use crate::snapshot::ActiveFix;
-use crate::store::Folders;
+use crate::store::{Folders, time};
 use crate::{Error, packages};
 
 /// One fix that GPU Ready made.
@@ -89,12 +87,10 @@ pub(crate) fn active_fixes() -> Vec<ActiveFix> {
 
 fn entry(ledger: &Ledger, fix: &Record) -> HistoryEntry {
     let request = &fix.request;
-    let local =
-        |time: Timestamp| time.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string();
     let mut notes = Vec::new();
     if fix.state == FixState::Undone {
         if fix.verified_at.is_none() {
-            notes.push("GPU Ready took this back itself, as no retest confirmed it.".to_owned());
+            notes.push(TAKEN_BACK.to_owned());
         }
         let left = (ledger.installed.iter().map(|installed| &installed.hook))
             .filter(|hook| fix.hooks.contains(hook) && !ledger.is_wanted(hook));
@@ -115,7 +111,7 @@ fn entry(ledger: &Ledger, fix: &Record) -> HistoryEntry {
         active: fix.state.is_active(),
         applied_at: fix.applied_at.clone(),
         undone_at: fix.undone_at.clone(),
-        local_time: fix.applied_at.parse().map_or_else(|_| fix.applied_at.clone(), local),
+        local_time: time::local(&fix.applied_at),
         changes: request.changes.iter().map(describe_change).collect(),
         preview: fix.preview.clone(),
         reopen: reopen_advice(&request.scope),

@@ -8,7 +8,7 @@ use super::hook::{Hook, Installed};
 use super::record::{FixState, Ledger, Record};
 use super::{Plan, generated};
 use crate::Error;
-use crate::store::{Folders, Lock};
+use crate::store::{Folders, Lock, time};
 
 /// Another copy holds the lock while it retests its fix.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -71,7 +71,7 @@ impl Journal {
                 request: request.clone(),
                 hooks: hooks.clone(),
                 preview: plan.preview(),
-                applied_at: now(),
+                applied_at: time::now(),
                 verified_at: None,
                 undone_at: None,
             });
@@ -94,7 +94,7 @@ impl Journal {
     pub fn mark_verified(&mut self, id: &str) -> Result<(), Error> {
         self.update(id, |fix| {
             fix.state = FixState::Verified;
-            fix.verified_at = Some(now());
+            fix.verified_at = Some(time::now());
         })
     }
 
@@ -178,12 +178,8 @@ impl Journal {
             (ledger.installed, ledger.created_folders) = (kept, used);
             for fix in ledger.fixes.iter_mut().filter(|fix| fix.state == FixState::Undoing) {
                 fix.state = FixState::Undone;
-                fix.undone_at = Some(now());
+                fix.undone_at = Some(time::now());
             }
         })
     }
-}
-
-fn now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
 }

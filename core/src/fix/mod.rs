@@ -26,4 +26,6 @@ pub use history::{HistoryEntry, history, recover, undo};
 pub(crate) use journal::Journal;
 pub(crate) use plan::{Plan, Request, plan};
 pub use record::FixState;
-pub(crate) use wording::{describe_change, describe_scope, reopen_advice};
+pub(crate) use wording::{
+    RESTART_PYTHON, TAKEN_BACK, describe_change, describe_scope, reopen_advice,
+};

@@ -1,7 +1,5 @@
 //! The journal as it is stored.
 
-use std::fs;
-use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Request;
 use super::hook::{Hook, Installed};
 use crate::Error;
-use crate::store::{Folders, Replacement};
+use crate::store::{Folders, json};
 
 const FORMAT: u32 = 1;
 /// Older undone fixes leave the history.
@@ -69,32 +67,12 @@ impl Ledger {
 
     /// Needs no lock, since the file is only ever replaced whole.
     pub fn load(folders: &Folders) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
-
-        let path = Self::path(folders);
-        let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            read => read.map_err(Error::file("read", &path))?,
-        };
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let unusable = |problem: String| {
-            Error::Input(format!("the record of fixes, {}, {problem}", path.display()))
-        };
-        let damaged = |error: serde_json::Error| {
-            let scripts = super::generated::folder(folders);
-            unusable(format!(
-                "is damaged ({error}); move it away to start a new one, and delete {} to switch \
-                 off the fixes that it listed",
-                scripts.display()
-            ))
-        };
-        if serde_json::from_str::<Version>(&text).map_err(damaged)?.format > FORMAT {
-            return Err(unusable("is from a newer GPU Ready; use that one".to_owned()));
-        }
-        serde_json::from_str(&text).map_err(damaged)
+        let advice = format!(
+            "move it away to start a new record of fixes, and delete {} to switch off the fixes \
+             that it listed",
+            super::generated::folder(folders).display()
+        );
+        json::read_record(&Self::path(folders), FORMAT, &advice)
     }
 
     pub fn save(&mut self, folders: &Folders) -> Result<(), Error> {
@@ -103,10 +81,7 @@ impl Ledger {
         let undone = self.fixes.iter().filter(|fix| is_undone(fix)).count();
         let excess = undone.saturating_sub(MOST_UNDONE);
         self.fixes.extract_if(.., |fix| is_undone(fix)).take(excess).for_each(drop);
-        let path = Self::path(folders);
-        (serde_json::to_vec_pretty(self).map_err(io::Error::from))
-            .and_then(|text| Replacement::prepare(&path, &text, 0o600)?.commit())
-            .map_err(Error::file("write", path))
+        json::write_record(&Self::path(folders), self)
     }
 
     pub fn active(&self) -> impl Iterator<Item = &Record> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::generated::link_folder;
 use super::record::Record;
 use crate::shell::Dialect;
+use crate::snapshot::LOADER_PATH;
 use crate::snapshot::{Change, List, Resource, Scope};
 use crate::store::Folders;
 
@@ -125,8 +126,7 @@ fn calls(folders: &Folders, change: &Change) -> Vec<Vec<String>> {
 
 /// What a folder of links does to the environment.
 pub(super) fn link_change(folder: &Path) -> Change {
-    let entry = folder.to_string_lossy().into_owned();
-    Change::Add { name: "LD_LIBRARY_PATH".to_owned(), list: List::Paths, entry }
+    Change::put_first(LOADER_PATH, folder.to_string_lossy())
 }
 
 /// As bash's `ulimit` takes it.

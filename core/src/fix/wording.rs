@@ -3,6 +3,12 @@
 use super::script::ulimit_amount;
 use crate::snapshot::{Change, List, Scope, is_recorded};
 
+pub(crate) const TAKEN_BACK: &str = "GPU Ready took this back itself, as no retest confirmed it.";
+pub(crate) const RESTART_PYTHON: [&str; 3] = [
+    "Start Python again. Terminals can stay open.",
+    "In Jupyter, choose Kernel > Restart Kernel.",
+    "In a VS Code notebook, click Restart in the bar above the cells.",
+];
 const REOPEN_TERMINALS: &str = "Open a new terminal. Those that are open keep their old settings.";
 const REOPEN_EDITOR: &str =
     "In VS Code, close every window with File > Exit, then open your project again.";
@@ -77,11 +83,7 @@ pub(crate) fn describe_change(change: &Change) -> String {
 /// What the user still has to do, after a fix or its undo.
 pub(crate) fn reopen_advice(scope: &Scope) -> Vec<String> {
     let advice: &[&str] = match scope {
-        Scope::Python { .. } => &[
-            "Start Python again. Terminals can stay open.",
-            "In Jupyter, choose Kernel > Restart Kernel.",
-            "In a VS Code notebook, click Restart in the bar above the cells.",
-        ],
+        Scope::Python { .. } => &RESTART_PYTHON,
         Scope::Terminals => &[
             REOPEN_TERMINALS,
             "In Jupyter, choose File > Shut Down, then start Jupyter from the new terminal.",

@@ -5,8 +5,8 @@ use super::measurements::{self, Speed};
 use super::shortfalls::{self, Case};
 use super::{GpuHealth, Health, HealthVerdict, Reading, run};
 use crate::diagnosis::Severity;
-use crate::rules::wording::memory_size;
 use crate::snapshot::health::{End, GpuTest, HealthTest, Phase};
+use crate::wording::memory_size;
 
 /// The version of `bench --json`.
 const FORMAT: u32 = 1;

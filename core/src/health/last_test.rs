@@ -1,19 +1,17 @@
 //! Keeps the last health test for reports.
 
-use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::snapshot::health::{End, HealthTest};
-use crate::store::{self, Folders};
+use crate::store::{Folders, json};
 use crate::system::platform::computer;
 
 const FILE: &str = "health.json";
 const FORMAT: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Saved {
     format: u32,
     /// The nodes of a cluster share one home.
@@ -31,8 +29,9 @@ pub(super) fn save(test: &HealthTest) {
     let written = Folders::locate().and_then(|folders| {
         let path = folders.state.join(FILE);
         folders.create(&folders.state)?;
-        let json = serde_json::to_vec(&saved).map_err(std::io::Error::from);
-        store::write_atomically(&path, json.map_err(Error::file("write", &path))?)
+        // A later release's file is left alone.
+        json::read_or_restart::<Saved>(&path, FORMAT)?;
+        json::write(&path, &saved)
     });
     if let Err(error) = written {
         tracing::warn!(%error, "the health test was not kept for reports");
@@ -44,6 +43,6 @@ pub(crate) fn load() -> Option<HealthTest> {
 }
 
 pub(super) fn read(path: &Path, computer: &str) -> Option<HealthTest> {
-    let saved: Saved = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    let saved: Saved = json::read_or_restart(path, FORMAT).ok()?;
     (saved.format == FORMAT && saved.computer == computer).then_some(saved.test)
 }

@@ -9,7 +9,8 @@ use crate::check::EnvironmentChoice;
 use crate::process::{CHILD_ARGUMENT, Cancel, Environment, Job, own_binary};
 use crate::snapshot::Ending;
 use crate::snapshot::health::{End, HealthTest, Phase};
-use crate::{shell, system};
+use crate::store::time;
+use crate::system;
 
 const TIMEOUT: Duration = Duration::from_secs(90);
 
@@ -24,16 +25,13 @@ impl Health {
         progress: &(dyn Fn(HealthProgress) + Sync),
     ) -> Self {
         progress(HealthProgress { step: step(Phase::Start).to_owned(), readings: Vec::new() });
-        let mut environment = match settings {
-            EnvironmentChoice::Current => Environment::current(),
-            EnvironmentChoice::Terminal => shell::capture(&shell::Capture::default(), cancel).0,
-        };
+        let (mut environment, _) = settings.read(cancel);
         // This debugging aid would be measured in place of the GPU.
         environment.remove("CUDA_LAUNCH_BLOCKING");
         let copies = cublas_copies::find(settings, &environment, cancel);
         let children = Children { environment, copies, cancel, progress };
         let mut test = HealthTest {
-            taken_at: format!("{:.0}", jiff::Timestamp::now()),
+            taken_at: time::now(),
             is_wsl: system::platform::collect().is_wsl(),
             has_battery: !system::entries("/sys/class/power_supply", "BAT").is_empty(),
             gpus: Vec::new(),

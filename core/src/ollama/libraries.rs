@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::probe;
 use crate::process::{Cancel, Environment};
 use crate::snapshot::ollama::{Build, Ollama};
-use crate::snapshot::{Change, Ending, List, Run, Target, is_gpu_setting};
+use crate::snapshot::{Change, Ending, LOADER_PATH, Run, Target, is_gpu_setting};
 use crate::system::{elf, entries, text};
 
 const BACKEND: &str = "libggml-cuda.so";
@@ -77,8 +77,7 @@ fn run_build(
     let Some(cuda) = build.cuda.filter(|_| build.damage.is_none()) else { return Vec::new() };
     // Ollama puts its own folders before the service's.
     for entry in [root.to_owned(), build.folder.clone()] {
-        let name = "LD_LIBRARY_PATH".to_owned();
-        environment.apply(&Change::Add { name, list: List::Paths, entry });
+        environment.apply(&Change::put_first(LOADER_PATH, entry));
     }
     let setup = probe::Setup { timeout, ..probe::Setup::default() };
     let starts = [format!("libcudart.so.{cuda}"), format!("libcublas.so.{cuda}")];

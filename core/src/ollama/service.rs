@@ -7,7 +7,7 @@ use super::{Server, log};
 use crate::process::{Cancel, Environment, Job};
 use crate::snapshot::ollama::{Log, Ollama, Service};
 use crate::snapshot::{Fact, Origin};
-use crate::system::python::read_small_file;
+use crate::system::files::read_small_file;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Each unit, with whether it is the user's own.

@@ -44,15 +44,16 @@ static TORCH_BUILDS: LazyLock<TorchBuilds> = LazyLock::new(|| {
         .expect("the embedded table is valid")
 });
 
-pub(crate) fn parse_capability(text: &str) -> Option<Capability> {
+/// Reads a compute capability or a version such as `8.6`.
+pub(crate) fn major_minor(text: &str) -> Option<(u32, u32)> {
     let (major, minor) = text.split_once('.')?;
     Some((major.parse().ok()?, minor.parse().ok()?))
 }
 
 /// That of the GPU which programs get by default.
 pub(crate) fn capability(snapshot: &Snapshot) -> Option<Capability> {
-    let driver = snapshot.rounds.last().and_then(|round| round.run(&Target::Driver));
-    (driver.and_then(|run| parse_capability(run.fact("device.0.compute_capability")?)))
+    let driver = snapshot.last_run(&Target::Driver);
+    (driver.and_then(|run| major_minor(run.fact("device.0.compute_capability")?)))
         .or_else(|| snapshot.gpus().first()?.compute_capability)
 }
 

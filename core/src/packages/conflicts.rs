@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::rules::wording;
+use crate::wording;
 
 /// A package, and its requirement that the installed version does not meet.
 pub(super) type Conflicts = BTreeSet<(String, String)>;

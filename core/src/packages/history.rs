@@ -2,16 +2,12 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-
 use super::aside::Aside;
 use super::record::{ID_START, Journal, Ledger, Record};
 use super::size;
 use crate::Error;
-use crate::fix::{FixState, HistoryEntry, reopen_advice};
-use crate::snapshot::Scope;
-use crate::store::Folders;
+use crate::fix::{FixState, HistoryEntry, RESTART_PYTHON};
+use crate::store::{Folders, time};
 
 /// Kept files that are smaller than this are not worth a word.
 const NOTABLE_BYTES: u64 = 50_000_000;
@@ -56,17 +52,10 @@ fn obstacle(repair: &Record) -> Option<String> {
 }
 
 pub(super) fn restart_advice() -> Vec<String> {
-    let nothing = String::new;
-    reopen_advice(&Scope::Python {
-        interpreter: nothing(),
-        prefix: nothing(),
-        site_packages: nothing(),
-    })
+    RESTART_PYTHON.map(str::to_owned).into()
 }
 
 fn entry(repair: &Record) -> HistoryEntry {
-    let local =
-        |time: Timestamp| time.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string();
     let mut notes = Vec::from_iter(repair.note.clone());
     let mut active = repair.state == FixState::Verified;
     if active {
@@ -92,7 +81,7 @@ fn entry(repair: &Record) -> HistoryEntry {
         active,
         applied_at: repair.applied_at.clone(),
         undone_at: repair.undone_at.clone(),
-        local_time: repair.applied_at.parse().map_or_else(|_| repair.applied_at.clone(), local),
+        local_time: time::local(&repair.applied_at),
         changes: repair.changes.clone(),
         preview: repair.preview.clone(),
         reopen: restart_advice(),

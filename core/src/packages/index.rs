@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Tool;
 use crate::process::Environment;
-use crate::system::python::read_small_file;
+use crate::system::files::read_small_file;
 
 /// Each of pip's settings, and the variable that tells uv the same.
 const FOR_UV: &[(&str, &str)] = &[

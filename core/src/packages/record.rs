@@ -1,7 +1,5 @@
 //! The record of repairs, and of a set-up that is under way.
 
-use std::fs;
-use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,7 +9,7 @@ use super::aside::Aside;
 use super::setup::Unfinished;
 use crate::Error;
 use crate::fix::FixState;
-use crate::store::{Folders, Lock, Replacement};
+use crate::store::{Folders, Lock, json, time};
 
 const FORMAT: u32 = 1;
 /// Older undone repairs leave the history.
@@ -59,23 +57,8 @@ impl Ledger {
 
     /// Needs no lock, since the file is only ever replaced whole.
     pub fn load(folders: &Folders) -> Result<Self, Error> {
-        let path = Self::path(folders);
-        let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            read => read.map_err(Error::file("read", &path))?,
-        };
-        let unusable = |problem: &str| {
-            Error::Input(format!("the record of repairs, {}, {problem}", path.display()))
-        };
-        let damaged = |error: serde_json::Error| {
-            unusable(&format!("is damaged ({error}); move it away to start a new one"))
-        };
-        let value: serde_json::Value =
-            serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(damaged)?;
-        if value["format"].as_u64() > Some(FORMAT.into()) {
-            return Err(unusable("is from a newer GPU Ready; use that one"));
-        }
-        serde_json::from_value(value).map_err(damaged)
+        let advice = "move it away to start a new record of repairs";
+        json::read_record(&Self::path(folders), FORMAT, advice)
     }
 
     pub fn has_unfinished_work(&self) -> bool {
@@ -127,10 +110,7 @@ impl Journal {
         let is_undone = |repair: &Record| repair.state == FixState::Undone;
         let excess = ledger.repairs.iter().filter(|it| is_undone(it)).skip(MOST_UNDONE).count();
         ledger.repairs.extract_if(.., |repair| is_undone(repair)).take(excess).for_each(drop);
-        let path = Ledger::path(&self.folders);
-        (serde_json::to_vec_pretty(&ledger).map_err(io::Error::from))
-            .and_then(|text| Replacement::prepare(&path, &text, 0o600)?.commit())
-            .map_err(Error::file("write", path))?;
+        json::write_record(&Ledger::path(&self.folders), &ledger)?;
         self.ledger = ledger;
         Ok(())
     }
@@ -151,7 +131,7 @@ impl Journal {
         let overtaken = "It was interrupted, and conda has run since, so nothing was put back.";
         self.update(id, |repair| {
             repair.state = FixState::Undone;
-            repair.undone_at = Some(now());
+            repair.undone_at = Some(time::now());
             repair.note = (if is_restored { note } else { Some(overtaken) }).map(str::to_owned);
         })
     }
@@ -161,8 +141,4 @@ impl Journal {
         setup.remove()?;
         self.commit(|ledger| ledger.setup = None)
     }
-}
-
-pub(super) fn now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
 }

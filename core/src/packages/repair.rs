@@ -6,16 +6,18 @@ use rustix::fs::{Access, access};
 
 use super::aside::Aside;
 use super::managers::Managers;
-use super::record::{Journal, Record, now};
+use super::record::{Journal, Record};
 use super::tree::OWN_FOLDER;
 use super::{Repair, companions, conflicts, history, retest, size};
 use crate::Error;
 use crate::check::{Check, FixOutcome, FixResult, Mended, Options, Progress};
 use crate::diagnosis::{Finding, Fix};
 use crate::fix::FixState;
+use crate::fix::TAKEN_BACK;
 use crate::process::Cancel;
-use crate::rules::wording;
 use crate::snapshot::PythonEnvironment;
+use crate::store::time;
+use crate::wording;
 
 const UNTESTED: &str = "Its files are right now, but it can be tested only once the driver works.";
 
@@ -86,8 +88,7 @@ impl Attempt<'_> {
             }
             Err(error) => {
                 self.announce("Putting the old packages back".to_owned());
-                let note = "GPU Ready took this back itself, as no retest confirmed it.";
-                journal.take_back(&id, Some(note))?;
+                journal.take_back(&id, Some(TAKEN_BACK))?;
                 not_applied("The packages are as they were before", error)
             }
         }
@@ -115,7 +116,7 @@ impl Attempt<'_> {
                 changes: self.repair.changes(),
                 preview: self.fix.preview.clone(),
                 aside: folder.clone(),
-                applied_at: now(),
+                applied_at: time::now(),
                 undone_at: None,
                 note: None,
             });

@@ -1,8 +1,8 @@
 //! Judges a repair by the checks before and after it.
 
 use crate::diagnosis::Finding;
-use crate::rules::wording::target_name;
 use crate::snapshot::{Run, Snapshot, StageStatus, Target};
+use crate::wording::target_name;
 
 /// With every proven setting in place, since the fault may lie behind another.
 fn last_runs(snapshot: &Snapshot) -> &[Run] {

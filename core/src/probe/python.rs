@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{FRAMEWORKS, Setup, not_started};
 use crate::process::{Cancel, Environment, Finished, Job, ScratchFolder};
 use crate::snapshot::{Run, StageStatus};
-use crate::system::python::read_small_file;
+use crate::system::python::venv;
 
 pub(super) const INTERPRETER_PROBE: &str = include_str!("../../../resources/probes/interpreter.py");
 const HARNESS: &str = include_str!("../../../resources/probes/harness.py");
@@ -63,10 +63,8 @@ pub(crate) fn lost_installation(interpreter: &Path) -> Option<PathBuf> {
     if interpreter.is_symlink() && !target.exists() {
         return Some(target);
     }
-    let settings = read_small_file(&interpreter.parent()?.parent()?.join("pyvenv.cfg"))?;
-    let mut pairs = settings.lines().filter_map(|line| line.split_once('='));
-    let (_, home) = pairs.find(|(key, _)| key.trim().eq_ignore_ascii_case("home"))?;
-    Some(PathBuf::from(home.trim())).filter(|home| !home.exists())
+    let home = venv::settings(interpreter.parent()?.parent()?)?.remove("home")?;
+    Some(PathBuf::from(home)).filter(|home| !home.exists())
 }
 
 fn write_scripts(folder: &Path, source: &str) -> io::Result<()> {

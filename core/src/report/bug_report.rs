@@ -7,8 +7,8 @@ use super::profile::is_gpu_package;
 use super::text::visible_line;
 use super::{details, reproduce};
 use crate::diagnosis::Severity;
-use crate::rules::wording;
 use crate::snapshot::{Run, Snapshot, Stage, StageStatus, Target, is_gpu_setting};
+use crate::wording;
 
 pub(super) fn text(contents: &Contents) -> String {
     let Document { diagnosis, snapshot, .. } = &contents.document;

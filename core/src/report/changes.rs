@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::text::{counted, readable_time};
 use crate::diagnosis::{Diagnosis, Evidence, Finding, Severity};
-use crate::rules::wording;
 use crate::snapshot::history::{Difference, Layer};
 use crate::snapshot::{List, Snapshot};
+use crate::wording;
 
 const LISTED_CHANGES: usize = 12;
 

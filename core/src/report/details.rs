@@ -4,14 +4,12 @@ use serde_json::Value;
 
 use super::profile::is_gpu_package;
 use super::text::{visible, visible_line};
-use crate::diagnosis::{
-    Diagnosis, Evidence, Fix, FixKind, Place, Severity, Step, Test, TestStatus,
-};
+use crate::diagnosis::{Diagnosis, Evidence, Fix, FixKind, Place, Step, Test, TestStatus};
 use crate::fix;
-use crate::rules::wording;
 use crate::snapshot::{
     Change, Ending, Fact, Gpu, Platform, PlatformKind, Run, SettingsSource, Snapshot, StageStatus,
 };
+use crate::wording;
 
 /// True of every check, so that a pass is not read as more than it is.
 pub(super) const NEVER_TESTED: &str = "Speed outside a health test, long or large workloads, and programs or Python environments that this report does not name.";
@@ -295,14 +293,6 @@ pub(super) fn outline(value: &Value) -> Vec<String> {
             fields.iter().flat_map(|(name, field)| nested(format!("{name}:"), field)).collect()
         }
         Value::Bool(_) | Value::Number(_) => vec![value.to_string()],
-    }
-}
-
-pub(super) fn severity_word(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Error => "Problem",
-        Severity::Warning => "Warning",
-        Severity::Note => "Note",
     }
 }
 

@@ -1,6 +1,6 @@
 //! The last health test as plain lines.
 
-use super::details::{evidence_text, severity_word};
+use super::details::evidence_text;
 use super::text::readable_time;
 use crate::health::judge_health;
 use crate::snapshot::Snapshot;
@@ -15,7 +15,7 @@ pub(super) fn lines(snapshot: &Snapshot) -> Vec<String> {
             measurements.map(|it| format!("  {}: {}. {}", it.title, it.status.word(), it.summary)),
         );
         for finding in &gpu.findings {
-            let word = severity_word(finding.severity);
+            let word = finding.severity.word();
             lines.push(format!("  {word}: {} [{}]. {}", finding.title, finding.id, finding.cause));
             lines.extend(finding.evidence.iter().map(|it| format!("    {}", evidence_text(it))));
         }

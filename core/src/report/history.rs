@@ -1,7 +1,5 @@
 //! The last few checks of this account, so that a failure can say what changed.
 
-use std::fs;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +10,7 @@ use crate::diagnosis::{Area, Severity};
 use crate::fix::fingerprint;
 use crate::snapshot::history::{Layer, SinceLastPass};
 use crate::snapshot::{Run, SettingsSource, Snapshot, Target};
-use crate::store::{self, Folders};
+use crate::store::{Folders, json};
 use crate::system::platform::computer;
 use crate::{Error, Verdict};
 
@@ -92,9 +90,7 @@ fn behind_first_problem(snapshot: &Snapshot) -> Option<Vec<Target>> {
 fn record(path: &Path, check: PastCheck) -> Result<(), Error> {
     let mut history = History::read(path)?;
     history.add(check);
-    let json =
-        serde_json::to_vec(&history).map_err(|error| Error::file("write", path)(error.into()))?;
-    store::write_atomically(path, &json)
+    json::write(path, &history)
 }
 
 impl PastCheck {
@@ -133,17 +129,8 @@ impl PastCheck {
 }
 
 impl History {
-    /// A damaged history starts again; a later release's is an error, so that it is left alone.
     fn read(path: &Path) -> Result<Self, Error> {
-        let bytes = match fs::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.map_err(Error::file("read", path))?,
-        };
-        let tree: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        if tree["format"].as_u64().is_some_and(|format| format > u64::from(FORMAT)) {
-            return Err(Error::Input(format!("{} is from a newer GPU Ready", path.display())));
-        }
-        Ok(Self { format: FORMAT, ..serde_json::from_value(tree).unwrap_or_default() })
+        Ok(Self { format: FORMAT, ..json::read_or_restart(path, FORMAT)? })
     }
 
     /// However often a broken machine is checked, its last pass stays.
@@ -177,6 +164,8 @@ impl History {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
     use crate::rules::testing::{framework, passing};
     use crate::snapshot::{Fact, PythonEnvironment, python::Package};

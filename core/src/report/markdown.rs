@@ -105,7 +105,7 @@ impl Page {
     }
 
     fn finding(&mut self, finding: &Finding) {
-        let word = details::severity_word(finding.severity);
+        let word = finding.severity.word();
         self.add(format!("### {word}: {}", inline(&finding.title)));
         self.add(inline(&finding.effect));
         self.add(format!("**Cause** ({}): {}", code(&finding.id), inline(&finding.cause)));

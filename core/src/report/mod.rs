@@ -37,9 +37,10 @@ pub use open::OpenedReport;
 pub use redact::HiddenCount;
 use redact::Identity;
 
-use crate::rules::wording;
 use crate::snapshot::Snapshot;
-use crate::{Check, Error, explain, health, store};
+use crate::system::files::decode;
+use crate::wording;
+use crate::{Check, Error, health, store};
 
 const LONGEST_NOTE_BYTES: usize = 1 << 20;
 const MOST_HIDDEN_WORDS: usize = 200;
@@ -146,7 +147,7 @@ impl ReportNotes {
         {
             return Err(io::Error::other("it is larger than 1 MiB; keep the part that matters"));
         }
-        self.error_text = explain::decode(&bytes).replace("\r\n", "\n");
+        self.error_text = decode(&bytes).replace("\r\n", "\n");
         Ok(())
     }
 

@@ -16,9 +16,9 @@ use super::text::{readable_time, visible, visible_line};
 use crate::Error;
 use crate::check::judge;
 use crate::diagnosis::{self, Diagnosis};
-use crate::explain::decode;
 use crate::health::judge_health;
 use crate::snapshot::{self, Snapshot};
+use crate::system::files::decode;
 
 const LARGEST_MEBIBYTES: u64 = 16;
 const NEWER: &str = "it comes from a newer GPU Ready; update this one to open it";

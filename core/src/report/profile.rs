@@ -9,6 +9,7 @@ use crate::snapshot::{Fact, Limit, Snapshot};
 
 const GPU_PACKAGE_PARTS: &[&str] = &[
     "bitsandbytes",
+    "ctranslate2",
     "cuda",
     "cudnn",
     "cupy",

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::rules::wording;
 use crate::snapshot::{Stage, Target};
+use crate::wording;
 
 static RECIPES: LazyLock<BTreeMap<String, Recipe>> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../resources/report/reproduce.toml"))

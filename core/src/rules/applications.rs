@@ -43,7 +43,7 @@ fn installed(snapshot: &Snapshot) -> impl Iterator<Item = &'static Application> 
 
 pub(super) fn trials(snapshot: &Snapshot) -> Vec<(Target, Experiment)> {
     let was_cured = |target: &Target| {
-        let last = snapshot.rounds.last().and_then(|round| round.run(target));
+        let last = snapshot.last_run(target);
         snapshot.run(target).is_some_and(|run| run.failed()) && last.is_some_and(|run| run.passed())
     };
     installed(snapshot)

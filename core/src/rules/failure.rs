@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
-use super::wording;
 use crate::diagnosis::{Area, Finding};
 use crate::snapshot::cuda_status::OUT_OF_MEMORY;
 use crate::snapshot::{Change, List, PythonEnvironment, Round, Run, Snapshot, Target};
+use crate::wording;
 
 pub(crate) struct Failure<'a> {
     pub snapshot: &'a Snapshot,

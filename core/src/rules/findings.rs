@@ -1,10 +1,10 @@
 //! Asks the rules about each failure, and keeps one finding per cause.
 
 use super::relevance::is_bystander;
-use super::wording::{self, target_name};
 use super::{Cured, Failure, all, applications, fallback, is_blocked, matters};
 use crate::diagnosis::{Evidence, Finding, Remedy, Severity};
 use crate::snapshot::{Change, Cure, Run, Snapshot, Stage, StageStatus, Target};
+use crate::wording::{self, target_name};
 
 const CANNOT_USE: &str = " can't use the graphics card.";
 

@@ -17,7 +17,6 @@ mod setting_fix;
 mod settings;
 #[cfg(test)]
 pub(crate) mod testing;
-pub(crate) mod wording;
 
 pub(crate) use failure::{Cured, Failure};
 pub(crate) use findings::findings;

@@ -2,9 +2,9 @@
 
 use super::Failure;
 use super::loading::paths::is_in;
-use super::wording::library_stem;
 use crate::snapshot::cuda_status::{JIT_COMPILATION_DISABLED, JIT_COMPILER_NOT_FOUND};
 use crate::snapshot::{Ending, LOADER_PATH, Round, Run, Stage, Target};
+use crate::wording::library_stem;
 
 /// The run failed only because the driver did.
 pub(crate) fn is_blocked(round: &Round, run: &Run) -> bool {

@@ -25,7 +25,7 @@ impl Cured<'_> {
     }
 
     fn fix_in(&self, scopes: Vec<Scope>, summary: String) -> Fix {
-        let last_run = self.snapshot.rounds.last().and_then(|round| round.run(self.target()));
+        let last_run = self.snapshot.last_run(self.target());
         // Taking a bad value away is right even if a second fault remains. Adding something is
         // right only if the test then works.
         let only_corrects = self.changes.iter().all(|change| {
@@ -64,11 +64,7 @@ impl Cured<'_> {
             Target::Program => program.is_some_and(|program| program.interpreter.is_some()),
             _ => false,
         };
-        self.work().all(runs_there).then(|| Scope::Python {
-            interpreter: python.interpreter.clone(),
-            prefix: python.prefix.clone(),
-            site_packages: python.site_packages.clone(),
-        })
+        self.work().all(runs_there).then(|| python.scope())
     }
 
     fn wider_scopes(&self) -> Vec<Scope> {

@@ -7,9 +7,9 @@ mod dialect;
 pub(crate) mod fuzz;
 mod origin;
 mod payload;
-#[cfg(test)]
-pub(crate) mod scratch;
 mod startup;
+#[cfg(test)]
+pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 mod trace;

@@ -1,13 +1,12 @@
-use std::fs;
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-
-use rustix::process::geteuid;
 
 use super::base;
 use crate::Error;
 use crate::process::{CHILD_ARGUMENT, Environment, is_executable, own_binary};
 use crate::store::Folders;
+use crate::system::account::Account;
 
 /// Whose terminals are read and fixed.
 #[derive(Clone)]
@@ -36,7 +35,7 @@ impl User {
     pub fn current() -> Result<Self, Error> {
         let base = base::current();
         let shell = (base.get("SHELL").map(PathBuf::from).into_iter())
-            .chain(registered_shell())
+            .chain(iter::once_with(Account::current).flatten().map(|account| account.shell.into()))
             .find(|shell| shell.is_absolute() && is_executable(shell) && !refuses_logins(shell))
             .unwrap_or_else(|| base.which("bash").unwrap_or_else(|| "/bin/sh".into()));
         let binary = own_binary().into_os_string().into_string();
@@ -80,12 +79,4 @@ impl Shell {
 
 fn refuses_logins(shell: &Path) -> bool {
     shell.ends_with("nologin") || shell.ends_with("false")
-}
-
-/// From a line such as `name:x:1000:1000::/home/name:/bin/bash`.
-fn registered_shell() -> Option<PathBuf> {
-    let id = geteuid().as_raw().to_string();
-    let accounts = fs::read_to_string("/etc/passwd").ok()?;
-    let account = accounts.lines().find(|line| line.split(':').nth(2) == Some(&id))?;
-    account.rsplit(':').next().map(PathBuf::from)
 }

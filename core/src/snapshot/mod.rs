@@ -79,6 +79,11 @@ impl Snapshot {
         self.rounds.first()?.run(target)
     }
 
+    /// The test with every cure in place.
+    pub fn last_run(&self, target: &Target) -> Option<&Run> {
+        self.rounds.last()?.run(target)
+    }
+
     /// The result of a trial on top of every cure.
     pub fn last_trial(&self, target: &Target, changes: &[Change]) -> Option<&Run> {
         let mut trials = self.rounds.last()?.trials.iter();

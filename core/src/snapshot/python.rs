@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Scope;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct PythonEnvironment {
@@ -104,6 +106,15 @@ pub(crate) enum LockTool {
 }
 
 impl PythonEnvironment {
+    /// That of a fix which reaches this environment alone.
+    pub fn scope(&self) -> Scope {
+        Scope::Python {
+            interpreter: self.interpreter.clone(),
+            prefix: self.prefix.clone(),
+            site_packages: self.site_packages.clone(),
+        }
+    }
+
     pub fn package(&self, name: &str) -> Option<&Package> {
         self.packages.iter().find(|package| package.name == name)
     }

@@ -2,9 +2,11 @@
 
 mod atomic;
 mod folders;
+pub(crate) mod json;
 mod lock;
 mod log;
 mod preferences;
+pub(crate) mod time;
 
 pub(crate) use atomic::{Replacement, discard_replacement, write_atomically};
 pub(crate) use folders::{Folders, ensure_owned};

@@ -1,9 +1,8 @@
 use std::collections::BTreeMap;
-use std::fs;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Folders, write_atomically};
+use super::{Folders, json};
 use crate::Error;
 
 const FILE_NAME: &str = "preferences.json";
@@ -18,7 +17,7 @@ struct Preferences {
 
 /// A choice that the user made earlier. A missing or damaged file holds none.
 pub fn load_preference(name: &str) -> Option<String> {
-    load(&Folders::locate().ok()?).values.remove(name)
+    load(&Folders::locate().ok()?).ok()?.values.remove(name)
 }
 
 /// Remembers a choice for later starts.
@@ -26,26 +25,21 @@ pub fn save_preference(name: &str, value: &str) -> Result<(), Error> {
     save(&Folders::locate()?, name, value)
 }
 
-fn load(folders: &Folders) -> Preferences {
-    let text = fs::read_to_string(folders.config.join(FILE_NAME)).unwrap_or_default();
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+fn load(folders: &Folders) -> Result<Preferences, Error> {
+    json::read_or_restart(&folders.config.join(FILE_NAME), FORMAT)
 }
 
 fn save(folders: &Folders, name: &str, value: &str) -> Result<(), Error> {
-    let path = folders.config.join(FILE_NAME);
-    let mut preferences = load(folders);
-    if preferences.format > FORMAT {
-        return Err(Error::Refused(format!("{} is from a newer GPU Ready", path.display())));
-    }
-    preferences.format = FORMAT;
+    let mut preferences = Preferences { format: FORMAT, ..load(folders)? };
     preferences.values.insert(name.to_owned(), value.to_owned());
-    let text = serde_json::to_vec_pretty(&preferences).map_err(Into::into);
     folders.create(&folders.config)?;
-    write_atomically(&path, text.map_err(Error::file("write", &path))?)
+    json::write(&folders.config.join(FILE_NAME), &preferences)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]
@@ -56,7 +50,7 @@ mod tests {
         folders.create(&folders.config).unwrap();
         fs::write(&path, r#"{"format": 1, "values": {"zoom": "1.5"}}"#).unwrap();
         save(&folders, "theme", "dark").unwrap();
-        let values = load(&folders).values;
+        let values = load(&folders).unwrap().values;
         assert_eq!((values["zoom"].as_str(), values["theme"].as_str()), ("1.5", "dark"));
 
         fs::write(&path, r#"{"format": 2}"#).unwrap();

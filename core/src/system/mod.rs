@@ -1,8 +1,10 @@
 //! Reading the machine.
 
+pub(crate) mod account;
 pub(crate) mod copies;
 pub(crate) mod elf;
 pub(crate) mod exposure;
+pub(crate) mod files;
 pub(crate) mod host;
 pub(crate) mod loader;
 pub(crate) mod platform;

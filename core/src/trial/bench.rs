@@ -12,7 +12,7 @@ use procfs::Current;
 
 use crate::process::{Cancel, Environment, ScratchFolder, side_by_side};
 use crate::program::{self, Program};
-use crate::snapshot::{Change, Ending, Gpu, Library, List, ProgramFacts, Run, Target};
+use crate::snapshot::{Change, Ending, Gpu, LOADER_PATH, Library, ProgramFacts, Run, Target};
 use crate::{probe, system};
 
 const MOST_CHILDREN: u64 = 8;
@@ -184,11 +184,7 @@ impl Changed {
                         symlink(&link.target, folder.path().join(&link.name))?;
                     }
                     let entry = system::text(folder.path());
-                    changed.environment.apply(&Change::Add {
-                        name: "LD_LIBRARY_PATH".to_owned(),
-                        list: List::Paths,
-                        entry,
-                    });
+                    changed.environment.apply(&Change::put_first(LOADER_PATH, entry));
                     changed.folders.push(folder);
                 }
                 _ => changed.environment.apply(change),

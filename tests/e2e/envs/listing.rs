@@ -1,7 +1,7 @@
 //! `envs`, on folders laid out as each manager does. Their Pythons only note that they were run.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -13,8 +13,7 @@ const VENV: &str = "home = /usr/bin\nversion = 3.12.3\n";
 
 fn installation(machine: &Machine, folder: &str, marks: &[(&str, &str)]) -> PathBuf {
     let prefix = machine.home().join(folder);
-    let python = machine.write(prefix.join("bin/python"), "#!/bin/sh\n: > \"$HOME/ran\"\n");
-    fs::set_permissions(python, fs::Permissions::from_mode(0o755)).unwrap();
+    machine.executable(prefix.join("bin/python"), "#!/bin/sh\n: > \"$HOME/ran\"\n");
     fs::create_dir_all(prefix.join("lib/python3.12/site-packages")).unwrap();
     for (file, contents) in marks {
         machine.write(prefix.join(file), contents);

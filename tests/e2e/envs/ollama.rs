@@ -1,7 +1,6 @@
 //! Each of Ollama's states, with stand-ins for Ollama, `systemctl` and `journalctl`.
 
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Stdio};
 
 use serde_json::Value;
@@ -26,8 +25,7 @@ fn installed() -> Machine {
     let machine = Machine::new();
     machine.program("ollama", "#include <unistd.h>\nint main(void) { return sleep(600); }", &[]);
     for (name, script) in [("bin/systemctl", SYSTEMCTL), ("bin/journalctl", JOURNALCTL)] {
-        fs::set_permissions(machine.write(name, script), fs::Permissions::from_mode(0o755))
-            .unwrap();
+        machine.executable(name, script);
     }
     machine.bashrc("export PATH=~/bin:$PATH");
     for cuda in [12, 13] {

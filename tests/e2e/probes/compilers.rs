@@ -1,8 +1,5 @@
 //! "Test more", and the compiler faults that it brings out.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-
 use crate::support::{Fault, Machine};
 
 fn with_triton() -> Machine {
@@ -42,9 +39,7 @@ fn a_ptxas_that_does_not_know_the_gpu_is_set_aside() {
         let machine = with_triton();
         machine.driver().set("compute_capability", capability);
         let refusal = "ptxas fatal : Value 'sm_120a' is not defined for option 'gpu-name'";
-        let ptxas =
-            machine.write("old/ptxas", format!("#!/bin/sh\necho \"{refusal}\" >&2; exit 1"));
-        fs::set_permissions(ptxas, fs::Permissions::from_mode(0o755)).unwrap();
+        machine.executable("old/ptxas", format!("#!/bin/sh\necho \"{refusal}\" >&2; exit 1"));
         machine.bashrc(&format!("export {variable}=~/old/ptxas"));
         let outcome = machine.check(&["--more"]).expect_code(1);
         assert_eq!(outcome.alarm_ids(), ["wrong-ptxas"]);

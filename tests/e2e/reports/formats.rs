@@ -1,7 +1,5 @@
 //! What each format holds, and that a machine's text stays text in it.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::Value;
@@ -70,8 +68,7 @@ fn the_zip_has_all_that_a_helper_would_ask_for() {
         ("llama-cli", "version: 6700 (abcdef0)"),
         ("nvidia-smi", "| NVIDIA-SMI 580.95.05 |"),
     ] {
-        let script = machine.write(format!("bin/{tool}"), format!("#!/bin/sh\necho '{answer}'\n"));
-        fs::set_permissions(script, fs::Permissions::from_mode(0o755)).unwrap();
+        machine.executable(format!("bin/{tool}"), format!("#!/bin/sh\necho '{answer}'\n"));
     }
     machine.bashrc("PATH=$HOME/bin:$PATH");
     let before = machine.fingerprint();

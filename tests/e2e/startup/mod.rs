@@ -159,6 +159,8 @@ fn under_weston_x11_is_preferred_and_wayland_serves_when_its_keyboard_library_is
     let mut app = other_screen.start(&mut machine.app());
     screen.wait_for_cards("weston", || log(&machine));
     expect_routes(&machine, &["opengl on X11", "cpu on Wayland"]);
+    // Weston's pointer only follows moves, and may start in its corner. There the two agree.
+    screen.xdotool(&["mousemove", "0", "0"]);
     screen.xdotool(&["mousemove", "640", "450", "click", "1", "key", "ctrl+q"]);
     assert!(ending(&mut app).success(), "{}", log(&machine));
     assert!(weston.0.try_wait().unwrap().is_none(), "Weston crashed");
@@ -200,10 +202,8 @@ fn a_window_that_cannot_open_is_logged_and_explained_on_the_screen() {
 
 #[test]
 fn with_no_server_at_all_the_desktops_own_notification_tells_the_user() {
-    use std::os::unix::fs::PermissionsExt;
     let mut machine = Machine::new();
-    let tool = machine.write("bin/notify-send", "#!/bin/sh\necho \"$@\" > \"$HOME/told\"\n");
-    fs::set_permissions(tool, fs::Permissions::from_mode(0o755)).unwrap();
+    machine.executable("bin/notify-send", "#!/bin/sh\necho \"$@\" > \"$HOME/told\"\n");
     machine.set_variable("PATH", machine.home().join("bin"));
     machine.set_variable("WAYLAND_DISPLAY", machine.root().join("gone"));
     machine.run(&[]).expect_code(2);

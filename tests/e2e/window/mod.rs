@@ -11,7 +11,6 @@ mod reader;
 mod reports;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use desktop::{Window, wait_until};
 
@@ -25,8 +24,7 @@ fn headline(machine: &Machine) -> String {
 fn record_calls(machine: &mut Machine, program: &str) -> impl Fn() -> String + use<> {
     let (folder, log) = (machine.root().join("desktop"), machine.root().join(program));
     let script = format!("#!/bin/sh\necho \"$*\" >{log:?}\n");
-    let script = machine.write(folder.join(program), script);
-    fs::set_permissions(script, fs::Permissions::from_mode(0o755)).unwrap();
+    machine.executable(folder.join(program), script);
     machine.set_variable("PATH", format!("{}:/usr/bin:/bin", folder.display()));
     move || {
         let call = || Some(fs::read_to_string(&log).ok()?.strip_suffix('\n')?.to_owned());

@@ -12,7 +12,7 @@ use crate::fix::safety::objection;
 use crate::fix::script::Language;
 use crate::process::Environment;
 use crate::shell::quote;
-use crate::shell::scratch::SHELLS;
+use crate::shell::testing::SHELLS;
 use crate::snapshot::{Limit, Resource};
 
 const AWKWARD: &str = "it's \"$(touch injected)\" `touch injected` \\ *\n!! $HOME ~ é\\\n";

@@ -236,7 +236,7 @@ fn reading_the_line_twice_adds_an_entry_once_and_leaves_no_empty_one() {
 
 #[test]
 fn new_flags_join_the_users_own_with_their_quotes() {
-    for shell in crate::shell::scratch::SHELLS {
+    for shell in crate::shell::testing::SHELLS {
         let scratch = Scratch::new(shell);
         scratch.write(scratch.startup_file(), "export XLA_FLAGS=\"--own='a  b'\n   --old=0\"\n");
         let changes = [

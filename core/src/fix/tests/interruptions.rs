@@ -10,7 +10,7 @@ use crate::Error;
 use crate::fix::record::Ledger;
 use crate::process::side_by_side;
 use crate::shell::User;
-use crate::shell::scratch::{Tree, test_command, user_of};
+use crate::shell::testing::{Tree, test_command, user_of};
 use crate::snapshot::Ending;
 
 /// Names the home of a test that runs as a child.
@@ -63,7 +63,7 @@ fn fix_twice_and_undo(user: &User) -> Result<(), Error> {
 }
 
 fn assert_undamaged(home: &Path, before: &Tree, moment: &str) {
-    let now = crate::shell::scratch::tree(home);
+    let now = crate::shell::testing::tree(home);
     for (name, (mode, contents)) in before {
         let added =
             now[name].1.strip_prefix(contents).unwrap_or_else(|| panic!("{name:?} {moment}"));
@@ -86,7 +86,7 @@ fn assert_recovers(user: &User, before: &Tree, moment: &str) {
         assert!(fix.hooks.iter().all(|hook| hook.is_in_place()), "{moment}");
         Journal::open_in(user.folders.clone()).unwrap().undo(&fix.id).unwrap();
     }
-    assert!(crate::shell::scratch::tree(user.home()) == *before, "{moment}");
+    assert!(crate::shell::testing::tree(user.home()) == *before, "{moment}");
 }
 
 /// Has strace spoil the first such call, then the second, until the child gets through.
@@ -142,7 +142,7 @@ fn a_full_disk_gives_a_clear_error_and_damages_nothing() {
         let finished = run_child(&scratch, test, &["unshare", options, "sh", "-c", move_in, "sh"]);
         return assert!(finished.stdout_text().contains("1 passed"), "{}", finished.stderr_text());
     };
-    let before = crate::shell::scratch::tree(user.home());
+    let before = crate::shell::testing::tree(user.home());
     let runs_out = |free_pages: &u64| {
         fs::remove_dir_all(&user.folders.state).ok();
         let mut ballast = tempfile::tempfile_in(user.home()).unwrap();

@@ -16,7 +16,7 @@ use super::history::{history_in, recover_in};
 use super::plan::{Unreachable, plan_for};
 use super::{FixState, HistoryEntry, Journal, Request};
 use crate::process::Cancel;
-use crate::shell::scratch::Scratch;
+use crate::shell::testing::Scratch;
 use crate::snapshot::{Change, Link, List, Scope};
 
 fn set(name: &str, value: &str, replaces: Option<&str>) -> Change {

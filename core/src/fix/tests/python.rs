@@ -5,7 +5,7 @@ use std::fs;
 use super::*;
 use crate::fix::bypass;
 use crate::process::{Environment, Job};
-use crate::shell::scratch::{DEADLINE, tool};
+use crate::shell::testing::{DEADLINE, tool};
 
 const SHOW: &str = "import os; print(os.environ.get('XLA_FLAGS'))";
 const ANSWER: &str = "import ctypes; print(ctypes.CDLL('libanswer.so.1').answer())";

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::*;
-use crate::shell::scratch::SHELLS;
+use crate::shell::testing::SHELLS;
 use crate::shell::{Capture, capture_for};
 
 #[test]

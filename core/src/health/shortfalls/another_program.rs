@@ -3,8 +3,8 @@
 use super::{Case, Shortfall, advice, warning};
 use crate::diagnosis::Severity;
 use crate::health::measurements::Speed;
-use crate::rules::wording::list;
 use crate::snapshot::health::End;
+use crate::wording::list;
 
 pub(super) fn find(case: &Case, is_explained_by_clock: bool) -> Option<Shortfall> {
     let test = case.test;

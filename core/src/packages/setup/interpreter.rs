@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::Error;
-use crate::packages::builds::parse_capability;
+use crate::packages::builds::major_minor;
 use crate::process::{Cancel, Environment, Job, is_executable, side_by_side};
 
 /// What uv downloads where the machine has no suitable Python.
@@ -117,5 +117,5 @@ pub(super) fn glibc() -> (u32, u32) {
     // SAFETY: it takes nothing, and returns a static string such as "2.39".
     let version = unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy();
     // A development release has a third part, and is newer than any table.
-    parse_capability(&version).unwrap_or((u32::MAX, 0))
+    major_minor(&version).unwrap_or((u32::MAX, 0))
 }

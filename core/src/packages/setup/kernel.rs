@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Framework, unused};
+use super::Framework;
 use crate::Error;
 use crate::process::Environment;
 use crate::store::{Folders, write_atomically};
@@ -24,7 +24,7 @@ pub(super) fn folder(framework: Framework, environment: &Environment) -> Result<
     let home = Folders::locate()?.home;
     let data = named("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local/share"));
     let jupyter = named("JUPYTER_DATA_DIR").unwrap_or_else(|| data.join("jupyter"));
-    Ok(unused(&jupyter.join("kernels"), &format!("{}-gpu", framework.name().to_lowercase())))
+    Ok(framework.new_folder_in(&jupyter.join("kernels")))
 }
 
 pub(super) fn register(folder: &Path, title: &str, interpreter: &str) -> Result<(), Error> {

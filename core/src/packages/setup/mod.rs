@@ -70,6 +70,19 @@ impl Framework {
             Self::TensorFlow => "TensorFlow",
         }
     }
+
+    /// A name that is still free in `parent`, such as `jax-gpu` or `jax-gpu-2`.
+    pub fn new_folder_in(self, parent: &Path) -> PathBuf {
+        let name = format!("{}-gpu", self.name().to_lowercase());
+        let mut path = parent.join(&name);
+        for number in 2.. {
+            if path.symlink_metadata().is_err() {
+                break;
+            }
+            path = parent.join(format!("{name}-{number}"));
+        }
+        path
+    }
 }
 
 impl SetupPlan {
@@ -83,7 +96,7 @@ impl SetupPlan {
         let (snapshot, environment) = (check.snapshot(), check.environment());
         let folder = match folder {
             Some(folder) => std::path::absolute(folder).map_err(Error::file("use", folder))?,
-            None => default_folder(framework)?,
+            None => framework.new_folder_in(&Folders::locate()?.home.join(".venvs")),
         };
         let folder: PathBuf = folder.components().collect();
         let prefix = ensure_usable(&folder)?;
@@ -144,23 +157,6 @@ impl SetupPlan {
             options,
         })
     }
-}
-
-fn default_folder(framework: Framework) -> Result<PathBuf, Error> {
-    let name = format!("{}-gpu", framework.name().to_lowercase());
-    Ok(unused(&Folders::locate()?.home.join(".venvs"), &name))
-}
-
-/// `name`, or else `name-2` and so on.
-fn unused(parent: &Path, name: &str) -> PathBuf {
-    let mut path = parent.join(name);
-    for number in 2.. {
-        if path.symlink_metadata().is_err() {
-            break;
-        }
-        path = parent.join(format!("{name}-{number}"));
-    }
-    path
 }
 
 /// Gives the folder as text.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::process::Environment;
 use crate::snapshot::{Snapshot, is_recorded};
+use crate::system::account::Account;
 
 /// Holds secrets, so it has no `Debug`.
 #[derive(Clone, Default)]
@@ -26,9 +27,7 @@ impl Identity {
         for environment in [tested, &Environment::current()] {
             identity.add_environment(environment);
         }
-        let accounts = fs::read("/etc/passwd").unwrap_or_default();
-        identity
-            .add_account(&String::from_utf8_lossy(&accounts), rustix::process::getuid().as_raw());
+        Account::current().iter().for_each(|account| identity.add_account(account));
         identity.add_host(&rustix::system::uname().nodename().to_string_lossy());
         if let Some(profile) = snapshot.host.wsl.value().and_then(|wsl| wsl.windows_profile.value())
         {
@@ -53,17 +52,10 @@ impl Identity {
         self.variables.extend(variables.filter(|(name, _)| !is_recorded(name)));
     }
 
-    /// A line is `name:x:1000:1000:Full Name,,,:/home/name:/bin/bash`.
-    fn add_account(&mut self, accounts: &str, user_id: u32) {
-        for line in accounts.lines() {
-            if let [name, _, id, _, details, home, ..] = line.split(':').collect::<Vec<_>>()[..]
-                && id.parse() == Ok(user_id)
-            {
-                add(&mut self.users, name);
-                add(&mut self.users, details.split(',').next().unwrap_or_default());
-                self.add_home(home);
-            }
-        }
+    fn add_account(&mut self, account: &Account) {
+        add(&mut self.users, &account.login);
+        add(&mut self.users, &account.full_name);
+        self.add_home(&account.home);
     }
 
     fn add_home(&mut self, home: &str) {
@@ -99,13 +91,13 @@ fn add(names: &mut Vec<String>, name: &str) {
 
 #[cfg(test)]
 mod tests {
-    use super::Identity;
+    use super::{Account, Identity};
 
     #[test]
     fn the_account_gives_a_login_a_full_name_and_a_home() {
         let mut identity = Identity::default();
-        let accounts = "root:x:0:0::/root:/bin/sh\nqz:x:1000:1000:Test Person,,,:/nfs/u17:/bin/sh";
-        identity.add_account(accounts, 1000);
+        let [login, full_name, home, shell] = ["qz", "Test Person", "/nfs/u17", ""].map(Into::into);
+        identity.add_account(&Account { login, full_name, home, shell });
         assert_eq!(identity.users, ["qz", "Test Person", "u17"]);
         assert_eq!(identity.homes, ["/nfs/u17"]);
     }

@@ -1,9 +1,9 @@
 //! `/dev/shm` has a container's default size. That is a hint until a program runs out.
 
 use crate::diagnosis::{Area, Finding, Fix, Severity, Step};
-use crate::rules::wording::memory_size;
 use crate::rules::{Failure, Rule};
 use crate::snapshot::Snapshot;
+use crate::wording::memory_size;
 
 pub(super) const RULE: Rule = Rule { id: "shm-too-small", uncured, observe, ..Rule::SILENT };
 

@@ -2,8 +2,9 @@
 
 use super::symptoms::probably;
 use crate::diagnosis::{Area, Finding, Fix, Step};
-use crate::rules::{Failure, Rule, wording};
+use crate::rules::{Failure, Rule};
 use crate::snapshot::cuda_status::{DEVICE_UNAVAILABLE, UNKNOWN};
+use crate::wording;
 
 pub(super) const RULE: Rule = Rule { id: "compute-mode-exclusive", uncured, ..Rule::SILENT };
 

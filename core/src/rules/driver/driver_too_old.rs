@@ -4,8 +4,9 @@ use super::generation::Generation;
 use super::steps::update_driver;
 use super::symptoms::{driver_finding, probably};
 use crate::diagnosis::{Finding, Fix, Step};
-use crate::rules::{Failure, Rule, wording};
+use crate::rules::{Failure, Rule};
 use crate::snapshot::Target;
+use crate::wording;
 
 pub(super) const RULE: Rule = Rule { id: "driver-too-old", uncured, ..Rule::SILENT };
 

@@ -38,7 +38,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 
 /// The log alone may be about a card that was unplugged or reset, or is another job's.
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
-    snapshot.rounds.last()?.run(&Target::Driver).filter(|driver| driver.passed())?;
+    snapshot.last_run(&Target::Driver).filter(|driver| driver.passed())?;
     let is_still_lost = snapshot.nvml_code() == Some(nvml_status::GPU_IS_LOST);
     let severity = if is_still_lost { Severity::Warning } else { Severity::Note };
     Some(finding(snapshot)?.with_severity(severity).with_effect("The cards that were tested work."))

@@ -1,9 +1,9 @@
 //! The blind search found a cure that no other rule recognises, or a limit was beyond its reach.
 
 use crate::diagnosis::{Finding, Fix, Step};
-use crate::rules::{Cured, Failure, Rule, wording};
-use crate::shell::quote;
+use crate::rules::{Cured, Failure, Rule};
 use crate::snapshot::{Change, Limit, List, Origin, Resource, Target};
+use crate::wording;
 
 pub(super) const RULE: Rule = Rule { id: "setting-breaks-gpu", cured, uncured, ..Rule::SILENT };
 
@@ -30,12 +30,8 @@ fn removal_by_hand(cured: &Cured) -> Option<Fix> {
     let origins = &cured.round.cure.as_ref()?.origins;
     let edit = match origins.iter().find(|origin| origin.setting == change.setting()) {
         Some(Origin { file, line, .. }) => {
-            let editor = if file.starts_with("/etc/") { "sudo nano" } else { "nano" };
-            Step::linux(format!(
-                "Open the file, and remove the ulimit command from line {line}. Save with Ctrl+O \
-                 and Enter, and leave with Ctrl+X."
-            ))
-            .with_command(format!("{editor} +{line} {}", quote(file)))
+            let change = format!("remove the ulimit command from line {line}");
+            Step::edit_line(file, *line, &change, file.starts_with("/etc/"))
         }
         None => Step::linux("Remove the ulimit command from your terminal's start-up files."),
     };

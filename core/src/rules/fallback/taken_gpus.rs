@@ -1,12 +1,12 @@
 //! A GPU other than the default one is taken by other programs.
 
 use crate::diagnosis::{Area, Finding, Severity};
-use crate::rules::wording;
 use crate::snapshot::cuda_status::OUT_OF_MEMORY;
 use crate::snapshot::{Snapshot, Stage, Target};
+use crate::wording;
 
 pub(super) fn notes(snapshot: &Snapshot) -> Option<Finding> {
-    let driver = snapshot.rounds.last()?.run(&Target::Driver)?;
+    let driver = snapshot.last_run(&Target::Driver)?;
     let taken: Vec<&Stage> =
         driver.stages.iter().filter(|stage| stage.optional && stage.found_gpu_taken()).collect();
     let is_full = taken.first()?.code == Some(OUT_OF_MEMORY);

@@ -1,9 +1,9 @@
 //! A stage fails, no rule explains it and no trial cures it.
 
 use crate::diagnosis::{Area, Finding, Fix, Severity, Step};
-use crate::rules::wording::{self, activity, capitalised, target_name};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::{Ending, Run, Snapshot, Stage, Target};
+use crate::wording::{self, activity, capitalised, target_name};
 use crate::{catalogue, explain};
 
 pub(super) const RULE: Rule = Rule { id: "unexplained-failure", uncured, ..Rule::SILENT };

@@ -1,8 +1,8 @@
 //! A soname resolves nowhere, while another major version of the same library is installed.
 
 use crate::diagnosis::{Finding, Fix, Step};
-use crate::rules::wording::library_stem;
 use crate::rules::{Failure, Rule};
+use crate::wording::library_stem;
 
 pub(super) const RULE: Rule = Rule { id: "cuda-major-mismatch", uncured, ..Rule::SILENT };
 

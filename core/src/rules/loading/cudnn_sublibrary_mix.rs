@@ -1,9 +1,9 @@
 //! cuDNN's parts are mapped from two folders, and so from two releases.
 
 use crate::diagnosis::{Finding, Fix, Step};
-use crate::rules::wording::{self, file_name, folder_of};
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::Change;
+use crate::wording::{self, file_name, folder_of};
 
 pub(super) const RULE: Rule =
     Rule { id: "cudnn-sublibrary-mix", propose, cured, uncured, ..Rule::SILENT };

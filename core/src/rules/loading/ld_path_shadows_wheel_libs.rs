@@ -3,8 +3,9 @@
 
 use super::paths::is_in;
 use crate::diagnosis::Finding;
-use crate::rules::{Cured, Experiment, Failure, Rule, wording};
+use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{LOADER_PATH, Library};
+use crate::wording;
 
 pub(super) const RULE: Rule =
     Rule { id: "ld-path-shadows-wheel-libs", propose, cured, ..Rule::SILENT };

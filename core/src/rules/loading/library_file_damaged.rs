@@ -3,10 +3,10 @@
 use super::paths::is_in;
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::packages::{Installer, package_fix};
-use crate::rules::wording::file_name;
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::python::Package;
 use crate::snapshot::{Ending, LOADER_PATH, Library, Target};
+use crate::wording::file_name;
 
 pub(super) const RULE: Rule =
     Rule { id: "library-file-damaged", propose, cured, uncured, ..Rule::SILENT };

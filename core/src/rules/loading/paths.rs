@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::rules::wording::{file_name, folder_of};
 use crate::rules::{Experiment, Failure};
 use crate::snapshot::{Change, LOADER_PATH, Library, LibraryCopy, Link, List, loader_folders};
+use crate::wording::{file_name, folder_of};
 
 /// Enough to reach a working one, without using up the trials of the user's program.
 const MOST_COPIES: usize = 4;

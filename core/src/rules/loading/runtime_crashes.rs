@@ -4,9 +4,9 @@
 use super::paths::is_in;
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::driver::steps::update_driver;
-use crate::rules::wording::{self, file_name};
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Ending, LOADER_PATH, Snapshot, Target};
+use crate::wording::{self, file_name};
 
 pub(super) const RULE: Rule =
     Rule { id: "runtime-crashes", propose, cured, uncured, ..Rule::SILENT };

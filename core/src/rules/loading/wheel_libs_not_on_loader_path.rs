@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::paths::link;
 use crate::diagnosis::Finding;
-use crate::rules::wording::{self, file_name};
 use crate::rules::{Cured, Experiment, Failure, Rule, packages};
 use crate::snapshot::{Change, LibraryCopy};
+use crate::wording::{self, file_name};
 
 pub(super) const RULE: Rule =
     Rule { id: "wheel-libs-not-on-loader-path", propose, cured, ..Rule::SILENT };

@@ -1,9 +1,9 @@
 //! A small allocation fails, and little memory is free.
 
 use crate::diagnosis::{Area, Finding, Fix, Step};
-use crate::rules::wording::{self, memory_size};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::Gpu;
+use crate::wording::{self, memory_size};
 
 pub(super) const RULE: Rule = Rule { id: "gpu-memory-full", uncured, ..Rule::SILENT };
 

@@ -5,8 +5,9 @@
 use crate::diagnosis::{Area, Finding, Fix, Severity};
 use crate::rules::driver::steps::update_driver;
 use crate::rules::driver::symptoms::probably;
-use crate::rules::{Cured, Experiment, Failure, Rule, wording};
+use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Change, List, Run, Snapshot, Stage, Target};
+use crate::wording;
 
 pub(super) const RULE: Rule =
     Rule { id: "vmm-allocation-broken", propose, cured, uncured, observe, ..Rule::SILENT };
@@ -126,7 +127,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 }
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
-    let driver = snapshot.rounds.last()?.run(&Target::Driver)?;
+    let driver = snapshot.last_run(&Target::Driver)?;
     let route = broken_route(driver)?;
     let title = "The NVIDIA driver has a fault in one way of getting memory";
     let finding = Finding::new(RULE.id, Area::Driver, title, cause(snapshot, Some(route)))

@@ -3,10 +3,11 @@
 use super::state::{self, State};
 use super::steps;
 use crate::diagnosis::{Finding, Fix, Step};
-use crate::rules::{Rule, wording};
+use crate::rules::Rule;
 use crate::snapshot::Snapshot;
 use crate::snapshot::cuda_status::INSUFFICIENT_DRIVER;
 use crate::snapshot::ollama::Build;
+use crate::wording;
 
 pub(super) const RULE: Rule = Rule { id: "ollama-libraries-broken", observe, ..Rule::SILENT };
 

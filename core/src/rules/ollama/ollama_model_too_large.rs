@@ -3,9 +3,10 @@
 use super::state::{self, State};
 use super::steps;
 use crate::diagnosis::{Finding, Fix, Severity, Step};
-use crate::rules::{Rule, wording};
+use crate::rules::Rule;
 use crate::snapshot::Snapshot;
 use crate::snapshot::ollama::Placement;
+use crate::wording;
 
 pub(super) const RULE: Rule = Rule { id: "ollama-model-too-large", observe, ..Rule::SILENT };
 

@@ -4,7 +4,6 @@ use super::state::{self, LIBRARY_VARIABLE, State};
 use super::steps;
 use crate::diagnosis::{Evidence, Finding, Fix, Step};
 use crate::rules::Rule;
-use crate::shell::quote;
 use crate::snapshot::Snapshot;
 
 pub(super) const RULE: Rule = Rule { id: "ollama-setting-hides-gpu", observe, ..Rule::SILENT };
@@ -29,12 +28,8 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         let (file, line) = (&origin.file, origin.line);
         let text = format!("{name} is set here");
         finding.evidence.push(Evidence { text, file: Some(file.clone()), line: Some(line) });
-        let editor = if service.is_users { "nano" } else { "sudo nano" };
-        edit = Step::linux(format!(
-            "Open the file, and remove {name} and its value from line {line}. Save with Ctrl+O \
-             and Enter, and leave with Ctrl+X."
-        ))
-        .with_command(format!("{editor} +{line} {}", quote(file)));
+        let change = format!("remove {name} and its value from line {line}");
+        edit = Step::edit_line(file, line, &change, !service.is_users);
     }
     let steps = vec![edit, steps::restart(ollama), steps::check_again()];
     let summary = "Unless you meant Ollama to use the processor, take that setting out.";

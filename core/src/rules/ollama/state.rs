@@ -23,7 +23,7 @@ pub(super) enum State<'a> {
 
 pub(super) fn of(snapshot: &Snapshot) -> Option<(&Ollama, State<'_>)> {
     let ollama = snapshot.ollama.value()?;
-    let driver = snapshot.rounds.last().and_then(|round| round.run(&Target::Driver));
+    let driver = snapshot.last_run(&Target::Driver);
     let log = ollama.log.value().cloned().unwrap_or_default();
     let Log { found_gpu, last_model, .. } = log;
     let is_on_cpu = last_model.is_some_and(|model| model.placement == Placement::Cpu);

@@ -4,9 +4,9 @@ use super::installation::Installation;
 use super::{Installer, package_fix};
 use crate::diagnosis::{Area, Finding, Severity};
 use crate::rules::setting_fix::setting_fix;
-use crate::rules::wording::file_name;
 use crate::rules::{Experiment, Rule};
-use crate::snapshot::{Change, Scope, Snapshot, Target};
+use crate::snapshot::{Change, Snapshot, Target};
+use crate::wording::file_name;
 
 pub(super) const RULE: Rule = Rule { id: "bnb-binary-missing", observe, prove, ..Rule::SILENT };
 
@@ -58,11 +58,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         snapshot.last_trial(target, changes).is_some_and(|run| run.passed_stage("bitsandbytes"))
     };
     if let Some((target, changes)) = prove(snapshot).filter(is_proven) {
-        let scope = Scope::Python {
-            interpreter: python.interpreter.clone(),
-            prefix: python.prefix.clone(),
-            site_packages: python.site_packages.clone(),
-        };
+        let scope = python.scope();
         let summary = "Use the part for the nearest version of CUDA.".to_owned();
         finding.fixes.push(setting_fix(summary, vec![scope], changes, vec![target], None));
     }

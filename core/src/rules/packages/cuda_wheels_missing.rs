@@ -5,8 +5,9 @@ use super::installation::Installation;
 use super::package_fix;
 use super::requirements::{Need, is_named_by};
 use crate::diagnosis::Finding;
-use crate::rules::{Failure, Rule, wording};
+use crate::rules::{Failure, Rule};
 use crate::snapshot::Snapshot;
+use crate::wording;
 
 pub(super) const RULE: Rule = Rule { id: "cuda-wheels-missing", uncured, observe, ..Rule::SILENT };
 

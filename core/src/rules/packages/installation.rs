@@ -30,7 +30,7 @@ impl<'a> Installation<'a> {
     /// The frameworks that a broken driver keeps from being tested, so only their files can speak.
     /// None where there is no sign of an NVIDIA GPU, since that is then the whole story.
     pub fn behind_broken_driver(snapshot: &'a Snapshot) -> impl Iterator<Item = Self> {
-        let driver = last_run(snapshot, &Target::Driver).filter(|driver| driver.failed());
+        let driver = snapshot.last_run(&Target::Driver).filter(|driver| driver.failed());
         let has_gpu = !snapshot.gpus().is_empty() || snapshot.host.nvidia_cards().next().is_some();
         let python = snapshot.python.value().filter(|_| driver.is_some() && has_gpu);
         (python.into_iter().flat_map(|python| &python.frameworks))
@@ -39,7 +39,7 @@ impl<'a> Installation<'a> {
     }
 
     pub fn run(self) -> Option<&'a Run> {
-        last_run(self.snapshot, &Target::Framework(self.framework.module.to_owned()))
+        self.snapshot.last_run(&Target::Framework(self.framework.module.to_owned()))
     }
 
     /// Its own packages, the main one first.
@@ -62,9 +62,4 @@ impl<'a> Installation<'a> {
         finding.targets.push(self.framework.module.to_owned());
         finding
     }
-}
-
-/// The test with every cure in place.
-pub(super) fn last_run<'a>(snapshot: &'a Snapshot, target: &Target) -> Option<&'a Run> {
-    snapshot.rounds.last()?.run(target)
 }

@@ -2,7 +2,7 @@
 
 use super::installation::Installation;
 use crate::diagnosis::{Finding, Fix, Step};
-use crate::packages::builds::{Capability, capability, parse_capability};
+use crate::packages::builds::{Capability, capability, major_minor};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::cuda_status::NO_BINARY_FOR_GPU;
 
@@ -24,8 +24,7 @@ fn runs_on(code: &str, gpu: Capability) -> Option<bool> {
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let run = failure.run;
-    let gpu =
-        run.fact("compute_capability").and_then(parse_capability).or(capability(failure.snapshot));
+    let gpu = run.fact("compute_capability").and_then(major_minor).or(capability(failure.snapshot));
     let codes = run.fact("architectures").filter(|codes| !codes.is_empty());
     let is_uncovered = (gpu.zip(codes))
         .is_some_and(|(gpu, codes)| codes.split(' ').all(|code| runs_on(code, gpu) == Some(false)));

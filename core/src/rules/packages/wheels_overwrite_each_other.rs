@@ -5,9 +5,10 @@ use super::installation::Installation;
 use super::requirements::is_named_by;
 use super::{Installer, package_fix};
 use crate::diagnosis::{Area, Finding, Severity};
-use crate::rules::{Failure, Rule, wording};
+use crate::rules::{Failure, Rule};
 use crate::snapshot::python::Overlap;
 use crate::snapshot::{PythonEnvironment, Snapshot};
+use crate::wording;
 
 pub(super) const RULE: Rule =
     Rule { id: "wheels-overwrite-each-other", uncured, observe, ..Rule::SILENT };

@@ -1,8 +1,8 @@
 //! What the verdict and the driver's card say about the host.
 
-use crate::rules::wording;
 use crate::snapshot::host::{NVIDIA_VENDOR, WSL_NODE, Wsl, driver_version_of};
 use crate::snapshot::{Fact, Snapshot};
+use crate::wording;
 
 /// Sentences on where the tests ran, and on what they leave out.
 pub(crate) fn coverage(snapshot: &Snapshot) -> Vec<String> {

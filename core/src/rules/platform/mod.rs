@@ -15,7 +15,7 @@ pub(crate) use description::{coverage, details};
 use super::Rule;
 use crate::diagnosis::Evidence;
 use crate::snapshot::host::{WSL_LIBRARIES, WslSetting};
-use crate::snapshot::{Change, List};
+use crate::snapshot::{Change, LOADER_PATH};
 
 pub(super) const RULES: &[Rule] = &[
     no_nvidia_gpu::RULE,
@@ -29,7 +29,7 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 fn first_on_loader_path(folder: &str) -> Change {
-    Change::Add { name: "LD_LIBRARY_PATH".to_owned(), list: List::Paths, entry: folder.to_owned() }
+    Change::put_first(LOADER_PATH, folder)
 }
 
 fn wsl_driver_first() -> Change {

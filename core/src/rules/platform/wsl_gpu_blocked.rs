@@ -4,9 +4,10 @@
 use super::wsl_gpu_disabled::comment_out;
 use crate::diagnosis::{Area, Finding, Fix, Step};
 use crate::rules::driver::steps::{restart, restart_wsl, update_driver};
-use crate::rules::{Failure, Rule, wording};
+use crate::rules::{Failure, Rule};
 use crate::snapshot::host::WSL_NODE;
 use crate::snapshot::{Fact, nvml_status};
+use crate::wording;
 
 pub(super) const RULE: Rule = Rule { id: "wsl-gpu-blocked", uncured, ..Rule::SILENT };
 

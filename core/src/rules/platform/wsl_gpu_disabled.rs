@@ -57,10 +57,7 @@ pub(super) fn edit(setting: &WslSetting, change: &str) -> Step {
         Step::windows(format!("Open .wslconfig from PowerShell, {change}, and save it."))
             .with_command(OPEN_WSLCONFIG)
     } else {
-        Step::linux(format!(
-            "Open wsl.conf and {change}. Save with Ctrl+O and Enter, and leave with Ctrl+X."
-        ))
-        .with_command(format!("sudo nano +{} /etc/wsl.conf", setting.line))
+        Step::edit_line("/etc/wsl.conf", setting.line, change, true)
     }
 }
 

@@ -6,10 +6,11 @@ use crate::diagnosis::{Finding, Fix, Severity, Step};
 use crate::rules::driver::steps::Distribution;
 use crate::rules::driver::symptoms::{DRIVER_LIBRARY, driver_finding};
 use crate::rules::setting_fix::setting_fix;
-use crate::rules::{Cured, Experiment, Failure, Rule, wording};
+use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::shell::quote;
 use crate::snapshot::host::driver_version_of;
 use crate::snapshot::{Change, Link, Round, Scope, Snapshot, Target};
+use crate::wording;
 
 pub(super) const RULE: Rule =
     Rule { id: "wsl-linux-driver-installed", propose, cured, uncured, observe, prove };

@@ -1,8 +1,9 @@
 //! A framework rejects one of its memory variables at start-up.
 
 use crate::diagnosis::Finding;
-use crate::rules::{Cured, Experiment, Failure, Rule, wording};
+use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Change, List};
+use crate::wording;
 
 pub(super) const RULE: Rule =
     Rule { id: "allocator-setting-invalid", propose, cured, ..Rule::SILENT };

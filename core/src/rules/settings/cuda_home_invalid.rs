@@ -1,8 +1,9 @@
 //! `CUDA_HOME` or one of its twins points at no toolkit.
 
 use crate::diagnosis::{Area, Finding, Severity};
-use crate::rules::{Cured, Experiment, Failure, Rule, wording};
+use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Snapshot, TOOLKIT_VARIABLES};
+use crate::wording;
 
 pub(super) const RULE: Rule =
     Rule { id: "cuda-home-invalid", propose, cured, observe, ..Rule::SILENT };

@@ -3,7 +3,7 @@
 use crate::diagnosis::{Area, Finding, Severity};
 use crate::rules::Rule;
 use crate::rules::setting_fix::setting_fix;
-use crate::snapshot::{Change, List, Scope, Snapshot};
+use crate::snapshot::{Change, Scope, Snapshot};
 
 pub(super) const RULE: Rule = Rule { id: "toolkit-not-on-path", observe, ..Rule::SILENT };
 
@@ -15,7 +15,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         .filter(|_| !toolkit.compiler_on_path && toolkit.compiler_runs_from_folder)?;
     let entry = format!("{folder}/bin");
     let cause = format!("{entry} has nvcc, and is not on PATH.");
-    let change = Change::Add { name: "PATH".to_owned(), list: List::Paths, entry };
+    let change = Change::put_first("PATH", entry);
     let summary = "Let terminals find the CUDA toolkit's tools.".to_owned();
     let finding =
         Finding::new(RULE.id, Area::Cuda, "Terminals don't find the CUDA toolkit's tools", cause)

@@ -1,8 +1,9 @@
 //! XLA ends the process on a flag that it does not know, or on a value that is no flag at all.
 
 use crate::diagnosis::Finding;
-use crate::rules::{Cured, Experiment, Failure, Rule, wording};
+use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Change, List};
+use crate::wording;
 
 pub(super) const RULE: Rule = Rule { id: "xla-flags-invalid", propose, cured, ..Rule::SILENT };
 

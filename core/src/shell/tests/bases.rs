@@ -1,6 +1,6 @@
 //! What a new terminal starts from, for each way of starting GPU Ready.
 
-use crate::shell::scratch::{Scratch, test_command};
+use crate::shell::testing::{Scratch, test_command};
 use crate::shell::{Dialect, base};
 use crate::snapshot::Resource;
 

@@ -2,7 +2,7 @@
 
 use crate::process::Cancel;
 use crate::shell::origins_for;
-use crate::shell::scratch::{SHELLS, Scratch};
+use crate::shell::testing::{SHELLS, Scratch};
 use crate::snapshot::{Change, Limit, List, Resource};
 
 fn drop_entry(entry: &str) -> Change {

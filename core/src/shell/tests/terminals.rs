@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::shell::scratch::{SHELLS, Scratch};
+use crate::shell::testing::{SHELLS, Scratch};
 use crate::snapshot::{Resource, SettingsSource};
 
 #[test]

@@ -15,7 +15,7 @@ mod wsl_config;
 use crate::process::{Cancel, Environment};
 use crate::snapshot::host::driver_version_of;
 use crate::snapshot::{Fact, Host, Platform};
-use reader::Reader;
+pub(super) use reader::Reader;
 
 const LIBRARY_FOLDERS: [&str; 5] = [
     "/usr/lib/x86_64-linux-gnu",

@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::explain::decode;
 use crate::process::{Cancel, Environment, Job, is_executable};
 use crate::snapshot::Fact;
+use crate::system::files::decode;
 
 /// Of a longer file, only the start is read.
 const LARGEST_READ_BYTES: u64 = 8 << 20;
@@ -16,7 +16,7 @@ const TOOL_FOLDERS: [&str; 6] =
     ["/usr/bin", "/usr/sbin", "/bin", "/sbin", "/usr/local/bin", "/run/current-system/sw/bin"];
 
 #[derive(Clone)]
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     root: PathBuf,
     pub environment: &'a Environment,
     pub cancel: &'a Cancel,

@@ -5,10 +5,10 @@ use std::io::Read;
 use std::time::Duration;
 
 use super::{Reader, wsl_config};
-use crate::explain::decode;
 use crate::process::{Cancel, Environment, Job};
 use crate::snapshot::host::Wsl;
 use crate::snapshot::{Ending, Fact};
+use crate::system::files::decode;
 
 const CONFIG: &str = "/etc/wsl.conf";
 const POWERSHELL: &str = "System32/WindowsPowerShell/v1.0/powershell.exe";

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::distribution::{Distribution, read_small_file};
+use super::distribution::Distribution;
 use crate::probe::{Framework, framework};
 use crate::system::entries;
+use crate::system::files::read_small_file;
 
 /// False where the files do not tell.
 pub(super) fn is_cpu_only(module: &str, distributions: &[Distribution]) -> bool {

@@ -1,14 +1,12 @@
 //! One installed package, read from its `.dist-info` or `.egg-info` folder.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::fs;
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use crate::snapshot::python::Package;
-
-/// Far above any real metadata file; the rest of a larger one is ignored.
-const LARGEST_FILE_BYTES: u64 = 64 << 20;
+use crate::system::files::open;
 
 const GPU_PACKAGE_PREFIXES: &[&str] = &[
     "bitsandbytes",
@@ -102,19 +100,6 @@ impl Distribution {
     }
 }
 
-/// Opens only a regular file, since a pipe would never answer.
-pub(super) fn open(path: &Path) -> Option<impl BufRead + use<>> {
-    let file = path.is_file().then(|| File::open(path))?.ok()?;
-    Some(BufReader::new(file.take(LARGEST_FILE_BYTES)))
-}
-
-/// A settings file as people save it: in UTF-8 or UTF-16, with or without a byte order mark.
-pub(crate) fn read_small_file(path: &Path) -> Option<String> {
-    let mut bytes = Vec::new();
-    open(path)?.read_to_end(&mut bytes).ok()?;
-    Some(crate::explain::decode(&bytes))
-}
-
 /// Reads the headers, such as `Requires-Dist: nvidia-cudnn-cu12>=9.1; extra == "with-cuda"`.
 fn read_metadata(file: impl BufRead) -> Option<Package> {
     let mut package = Package::default();
@@ -180,7 +165,7 @@ mod tests {
             fs::write(folder.join("METADATA"), format!("Name: torch\nVersion: {version}\n"))
                 .unwrap();
             let time = UNIX_EPOCH + Duration::from_secs(day * 86_400);
-            File::open(folder).unwrap().set_modified(time).unwrap();
+            fs::File::open(folder).unwrap().set_modified(time).unwrap();
         }
         let found = Distribution::find_named(&[site.path()], |_| true);
         assert_eq!(found.iter().map(|it| &it.package.version).collect::<Vec<_>>(), ["2.10.0"]);

@@ -5,12 +5,12 @@ mod distribution;
 mod inventory;
 mod lock_file;
 mod overlaps;
+pub(crate) mod venv;
 mod wheel_libraries;
 
 use std::path::Path;
 
 use distribution::Distribution;
-pub(crate) use distribution::read_small_file;
 pub(crate) use inventory::installed_frameworks;
 
 use super::{real_path, text};
