@@ -136,10 +136,14 @@ impl Scan {
     fn search(&mut self, end: usize) {
         let words = KNOWLEDGE.sieve.words_in(&self.condensed);
         for (number, pattern) in KNOWLEDGE.patterns.iter().enumerate() {
+            let find_from = |start| pattern.find(&self.condensed, &words, &(start..end));
             if !self.hits.contains_key(&number)
-                && let Some(found) = pattern.find(&self.condensed, &words, &(self.searched..end))
+                && let Some(found) = find_from(self.searched)
             {
-                self.hits.insert(number, self.hit(pattern, &found));
+                let hit = self.hit(pattern, &found);
+                // A traceback shows the code that raised an error before the error itself.
+                let message = hit.line.contains("raise ").then(|| find_from(found.end)).flatten();
+                self.hits.insert(number, message.map_or(hit, |found| self.hit(pattern, &found)));
             }
         }
         self.searched = end;

@@ -196,3 +196,11 @@ fn healthy_chatter_is_no_gpu_error() {
         assert_eq!(gpu_error_line(&output).as_deref(), Some(failure));
     }
 }
+
+#[test]
+fn the_error_is_quoted_and_not_the_code_that_raised_it() {
+    let (code, error) = ("raise ValueError(f\"no {name}\")", "ValueError: no labels");
+    let traceback = format!("  File \"train.py\", line 9, in <module>\n    {code}\n{error}\n");
+    assert_eq!(key_line(&traceback).as_deref(), Some(error));
+    assert_eq!(key_line(code).as_deref(), Some(code));
+}
