@@ -92,6 +92,23 @@ fn the_recorded_h100_is_healthy_and_stays_with_its_own_computer() {
     assert_eq!(last_test::read(path.as_ref(), "another-node"), None);
 }
 
+/// Recorded beside a PyTorch job that was computing, had filled the memory, or only held some.
+#[test]
+fn a_real_job_is_named_only_where_it_is_in_the_way() {
+    for (job, expected, is_at_work) in [
+        ("busy", "incomplete, note another-program", true),
+        ("full", "incomplete, note another-program", false),
+        ("idle", "healthy", false),
+    ] {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/health");
+        let text = std::fs::read_to_string(format!("{folder}/h100-beside-{job}-program.json"));
+        let gpu: GpuTest = serde_json::from_str(&text.unwrap()).unwrap();
+        let watched: Vec<Sample> = gpu.samples_of(Phase::Watch).copied().collect();
+        assert_eq!(is_busy(&gpu, &watched), is_at_work, "{job}");
+        assert_eq!(outcome(&judge_gpu(gpu)), expected, "{job}");
+    }
+}
+
 #[test]
 fn what_the_user_reads_is_as_kept() {
     let mut text = String::new();
