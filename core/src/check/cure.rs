@@ -106,6 +106,9 @@ impl Session<'_> {
         self.cures.iter().for_each(|change| environment.apply(change));
         let cure =
             trials.search(&trial::suspects(&environment, &self.snapshot, &trials.failed.target))?;
+        if !trials.holds_in_a_row(&cure.changes) {
+            return trials.has_passed_unchanged().then_some(Attempt::Unsteady);
+        }
         self.confirm(cure, trials)
     }
 
@@ -123,10 +126,7 @@ impl Session<'_> {
         }
         let cured_run = tested.round.run(&cure.target)?;
         if !holds || !cured_run.gets_further_than(trials.failed) {
-            let mut controls = trials.record.iter().filter(|trial| trial.is_control());
-            return controls
-                .any(|trial| trial.run.gets_further_than(trials.failed))
-                .then_some(Attempt::Unsteady);
+            return trials.has_passed_unchanged().then_some(Attempt::Unsteady);
         }
         let breaks = |before: &Run| match tested.round.run(&before.target) {
             // Such a cure can be kept to one Python environment, where no toolkit test looks.

@@ -17,6 +17,9 @@ const MOST_TIME: Duration = Duration::from_secs(600);
 const PROGRAM_RESERVE: usize = 5;
 /// A test quicker than this is repeated more often, since that costs little.
 const QUICK_MILLISECONDS: u64 = 1500;
+/// Runs in a row, with the search's cure and then without it.
+const STREAK: usize = 4;
+const PROGRAM_STREAK: usize = 2;
 
 /// Bounds all the trials of one check.
 pub(crate) struct Budget {
@@ -107,6 +110,30 @@ impl Trials<'_> {
         })
     }
 
+    /// The search ends on some setting even if the test passes at random, and no symptom backs its
+    /// choice. So its cure must first pass several times in a row, and the control fail as often.
+    pub fn holds_in_a_row(&mut self, changes: &[Change]) -> bool {
+        let streak = match self.failed.target {
+            Target::Program => {
+                let spare = self.bench.program_runs_left().saturating_sub(PROGRAM_RESERVE);
+                PROGRAM_STREAK.min(spare / 2)
+            }
+            _ => STREAK,
+        };
+        // The controls run whatever the cure did, since they tell whether the test is flaky.
+        let [cure_holds, control_holds] = [changes, &[]].map(|changes| {
+            let experiments = vec![changes.to_vec(); streak];
+            let runs = self.run_unbudgeted(&experiments, Length::ToFailure);
+            self.holds(&experiments, runs)
+        });
+        cure_holds && control_holds
+    }
+
+    pub fn has_passed_unchanged(&self) -> bool {
+        let mut controls = self.record.iter().filter(|trial| trial.is_control());
+        controls.any(|trial| trial.run.gets_further_than(self.failed))
+    }
+
     /// The runs that confirm a cure: with it and without it, in turn, so that neither a flaky test
     /// nor one that has started to pass by itself proves anything.
     pub fn confirmations(&self, changes: &[Change]) -> Vec<Vec<Change>> {
@@ -122,7 +149,7 @@ impl Trials<'_> {
         cycle.into_iter().cycle().take(2 * pairs - 1).collect()
     }
 
-    /// Keeps the results of [`Self::confirmations`], and tells whether the cure held in each.
+    /// Keeps the results of repeats, and tells whether the cure held in each.
     pub fn holds(&mut self, experiments: &[Vec<Change>], runs: Vec<Run>) -> bool {
         let holds = experiments.iter().zip(&runs).all(|(changes, run)| {
             let is_further = run.gets_further_than(self.failed);
@@ -168,15 +195,19 @@ impl Trials<'_> {
             return None;
         }
         self.budget.trials_left = self.budget.trials_left.checked_sub(experiments.len())?;
-        let runs = side_by_side(&experiments, self.bench.width, |changes| {
+        let runs = self.run_unbudgeted(&experiments, length);
+        self.keep(&experiments, runs.clone());
+        Some(runs)
+    }
+
+    fn run_unbudgeted(&self, experiments: &[Vec<Change>], length: Length) -> Vec<Run> {
+        side_by_side(experiments, self.bench.width, |changes| {
             let changes = [self.base, changes].concat();
             match length {
                 Length::Whole => self.bench.run(&self.failed.target, &changes, self.cancel),
                 Length::ToFailure => self.bench.run_to_failure(self.failed, &changes, self.cancel),
             }
-        });
-        self.keep(&experiments, runs.clone());
-        Some(runs)
+        })
     }
 
     fn keep(&mut self, experiments: &[Vec<Change>], runs: Vec<Run>) {

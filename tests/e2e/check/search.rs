@@ -151,11 +151,34 @@ fn flaky(fails: &str) -> Machine {
 
 #[test]
 fn a_flaky_test_proves_no_fix() {
-    for fails in ["run % 2 == 1", "run % 3 != 0", "run <= 4", "run != 5"] {
+    for fails in ["run % 2 == 1", "run % 3 != 0", "run % 4 != 0", "run <= 4", "run != 5"] {
         let check = flaky(fails).check(&[]).expect_code(1);
         assert_eq!(check.alarm_ids(), ["unexplained-failure"], "{fails}: {check}");
         assert_eq!(check.alarms()[0]["fixes"][0]["proven"], false);
     }
+}
+
+#[test]
+fn a_setting_that_matches_a_flaky_test_for_a_few_runs_is_not_blamed() {
+    let machine = with_jax();
+    clutter(&machine, "");
+    let module = machine.site_packages().join("jax/__init__.py");
+    let counter = machine.root().join("runs");
+    let coincidence = format!(
+        r#"
+import os
+if "SETTING_7" in os.environ:
+    raise RuntimeError("bad luck")
+if sum(name.startswith("SETTING_") for name in os.environ) == 99:
+    with open({counter:?}, "ab", buffering=0) as _file:
+        _file.write(b".")
+        if _file.tell() == 5:
+            raise RuntimeError("bad luck")
+"#
+    );
+    machine.write(&module, std::fs::read_to_string(&module).unwrap() + &coincidence);
+    let check = machine.check(&[]).expect_code(1);
+    assert_eq!(check.alarm_ids(), ["unexplained-failure"], "{check}");
 }
 
 #[test]
