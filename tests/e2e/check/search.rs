@@ -139,12 +139,11 @@ fn a_schedulers_mask_is_never_lifted() {
 /// JAX fails on those of its runs for which a Python expression of `run` is true.
 fn flaky(fails: &str) -> Machine {
     let machine = with_jax();
-    let module = machine.site_packages().join("jax/__init__.py");
     let counter = machine.root().join("runs");
     let check = format!(
         "\nwith open({counter:?}, 'ab', buffering=0) as _file:\n    _file.write(b'.')\n    run = _file.tell()\nif {fails}:\n    raise RuntimeError('bad luck')\n"
     );
-    machine.write(&module, std::fs::read_to_string(&module).unwrap() + &check);
+    machine.on_jax_import(&check);
     clutter(&machine, "");
     machine
 }
@@ -162,7 +161,6 @@ fn a_flaky_test_proves_no_fix() {
 fn a_setting_that_matches_a_flaky_test_for_a_few_runs_is_not_blamed() {
     let machine = with_jax();
     clutter(&machine, "");
-    let module = machine.site_packages().join("jax/__init__.py");
     let counter = machine.root().join("runs");
     let coincidence = format!(
         r#"
@@ -176,7 +174,7 @@ if sum(name.startswith("SETTING_") for name in os.environ) == 99:
             raise RuntimeError("bad luck")
 "#
     );
-    machine.write(&module, std::fs::read_to_string(&module).unwrap() + &coincidence);
+    machine.on_jax_import(&coincidence);
     let check = machine.check(&[]).expect_code(1);
     assert_eq!(check.alarm_ids(), ["unexplained-failure"], "{check}");
 }

@@ -18,9 +18,7 @@ fn a_flood_of_bytes_that_are_not_text_hides_no_result() {
     machine.install_jax();
     let flood = "import os\nfor pipe in 1, 2: os.write(pipe, (b'\\xff\\0' * 5000 + b'\\n') * 1300)";
     machine.write(machine.site_packages().join("jax_cuda13_plugin/flood.py"), flood);
-    let start = machine.site_packages().join("jax/__init__.py");
-    let source = std::fs::read_to_string(&start).unwrap();
-    machine.write(start, format!("{source}\nimport jax_cuda13_plugin.flood\n"));
+    machine.on_jax_import("import jax_cuda13_plugin.flood");
     let check = machine.check(&[]).expect_code(0);
     assert!(check.stages("jax", "passed").contains(&"matmul".to_owned()), "{check}");
     assert!(check.stdout.len() < 100_000);

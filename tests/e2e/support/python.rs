@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use super::machine::append_line;
 use super::{Libraries, Machine, fake, succeed};
 
 /// Each wheel's name, version, folder and libraries.
@@ -61,6 +62,11 @@ impl Machine {
         let plugin = self.write(self.site_packages().join("jax_cuda13_plugin/__init__.py"), "");
         let extra: Vec<&str> = extra.iter().map(String::as_str).collect();
         self.add_package("jax-cuda13-plugin", "0.7.2", &extra, &[plugin]);
+    }
+
+    /// Python code that runs whenever JAX is imported.
+    pub fn on_jax_import(&self, code: &str) {
+        append_line(&self.site_packages().join("jax/__init__.py"), &format!("\n{code}"));
     }
 
     pub fn install_torch(&self) {
