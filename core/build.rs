@@ -9,9 +9,25 @@ const SOURCE: &str = "../resources/watcher/watcher.c";
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={SOURCE}");
     let library = Path::new(&env::var("OUT_DIR")?).join("watcher.so");
-    let compiler = cc::Build::new().debug(false).warnings(false).try_get_compiler()?;
+    let compiler = cc::Build::new()
+        .debug(false)
+        .warnings(false)
+        .try_get_compiler()?;
     let mut command = compiler.to_command();
-    command.args(["-shared", "-s", "-nostdlib", "-ffreestanding", "-fno-stack-protector"]);
-    let status = command.args(["-Wl,--no-undefined", SOURCE, "-o"]).arg(library).status()?;
-    if status.success() { Ok(()) } else { Err(format!("{SOURCE} did not compile").into()) }
+    command.args([
+        "-shared",
+        "-s",
+        "-nostdlib",
+        "-ffreestanding",
+        "-fno-stack-protector",
+    ]);
+    let status = command
+        .args(["-Wl,--no-undefined", SOURCE, "-o"])
+        .arg(library)
+        .status()?;
+    if status.success() {
+        Ok(())
+    } else {
+        Err(format!("{SOURCE} did not compile").into())
+    }
 }

@@ -9,5 +9,9 @@ impl eframe::App for Empty {
 }
 
 fn main() -> eframe::Result {
-    eframe::run_native("Empty", eframe::NativeOptions::default(), Box::new(|_| Ok(Box::new(Empty))))
+    eframe::run_native(
+        "Empty",
+        eframe::NativeOptions::default(),
+        Box::new(|_| Ok(Box::new(Empty))),
+    )
 }

@@ -6,7 +6,11 @@ use std::path::PathBuf;
 #[non_exhaustive]
 pub enum Error {
     #[error("could not {action} {}: {source}", path.display())]
-    File { action: &'static str, path: PathBuf, source: io::Error },
+    File {
+        action: &'static str,
+        path: PathBuf,
+        source: io::Error,
+    },
     /// A call or a file that cannot be used; the text names the cause.
     #[error("{0}")]
     Input(String),
@@ -22,6 +26,10 @@ impl Error {
         path: impl Into<PathBuf>,
     ) -> impl FnOnce(io::Error) -> Self {
         let path = path.into();
-        move |source| Self::File { action, path, source }
+        move |source| Self::File {
+            action,
+            path,
+            source,
+        }
     }
 }

@@ -23,7 +23,9 @@ pub(crate) fn target_name(target: &Target) -> String {
         Target::Library(_) => "the CUDA runtime",
         Target::Python => "Python",
         Target::Framework(module) => {
-            let framework = probe::FRAMEWORKS.iter().find(|framework| framework.module == module);
+            let framework = probe::FRAMEWORKS
+                .iter()
+                .find(|framework| framework.module == module);
             framework.map_or(module.as_str(), |framework| framework.name)
         }
         Target::Program => "your program",
@@ -44,8 +46,16 @@ pub(crate) fn activity(target: &Target, stage: &Stage) -> String {
 
 /// The failing stage with its own message, for "Details".
 pub(crate) fn symptom(run: &Run, stage: &Stage) -> String {
-    let device = stage.device.map(|device| format!(" on GPU {device}")).unwrap_or_default();
-    format!("{}, stage {}{device}: {}", run.target.id(), stage.name, stage.detail)
+    let device = stage
+        .device
+        .map(|device| format!(" on GPU {device}"))
+        .unwrap_or_default();
+    format!(
+        "{}, stage {}{device}: {}",
+        run.target.id(),
+        stage.name,
+        stage.detail
+    )
 }
 
 /// "a", "a and b", "a, b and c".

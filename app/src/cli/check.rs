@@ -49,8 +49,11 @@ enum Settings {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    let duration =
-        text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = text
+        .trim()
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration
         .filter(|duration| !duration.is_zero())
         .ok_or_else(|| "give a number of seconds above zero".to_owned())

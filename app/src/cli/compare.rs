@@ -31,7 +31,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     } else if comparison.reports > 0 {
         print_comparison(&comparison);
     }
-    comparison.unreadable.iter().for_each(|report| terminal::note(&report.reason));
+    comparison
+        .unreadable
+        .iter()
+        .for_each(|report| terminal::note(&report.reason));
     match comparison.unreadable.len() {
         0 => Ok(ExitCode::SUCCESS),
         count => Err(Error::Input(format!(
@@ -43,7 +46,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
 
 fn print_comparison(comparison: &Comparison) {
     print(&format!("Compared {}.", machines(comparison.reports)));
-    let has_working = comparison.groups.iter().any(|group| group.verdict == Verdict::Ready);
+    let has_working = comparison
+        .groups
+        .iter()
+        .any(|group| group.verdict == Verdict::Ready);
     for group in &comparison.groups {
         print_group(group);
         if group.verdict == Verdict::Problem && group.differences.is_empty() {
@@ -74,8 +80,20 @@ fn print_group(group: &MachineGroup) {
     field("Files", &first_of(&group.files, SHOWN_FILES, String::clone));
     for (index, difference) in group.differences.iter().take(SHOWN_DIFFERENCES).enumerate() {
         field(if index == 0 { "Differs in" } else { "" }, &difference.name);
-        field("", &format!("  failing: {}", first_of(&difference.failing, SHOWN_VALUES, value)));
-        field("", &format!("  working: {}", first_of(&difference.working, SHOWN_VALUES, value)));
+        field(
+            "",
+            &format!(
+                "  failing: {}",
+                first_of(&difference.failing, SHOWN_VALUES, value)
+            ),
+        );
+        field(
+            "",
+            &format!(
+                "  working: {}",
+                first_of(&difference.working, SHOWN_VALUES, value)
+            ),
+        );
     }
     if group.differences.len() > SHOWN_DIFFERENCES {
         field(
@@ -98,10 +116,22 @@ fn value(compared: &ComparedValue) -> String {
 }
 
 fn first_of<T>(items: &[T], most: usize, show: fn(&T) -> String) -> String {
-    let shown = items.iter().take(most).map(show).collect::<Vec<_>>().join(", ");
-    if items.len() > most { format!("{shown} and {} more", items.len() - most) } else { shown }
+    let shown = items
+        .iter()
+        .take(most)
+        .map(show)
+        .collect::<Vec<_>>()
+        .join(", ");
+    if items.len() > most {
+        format!("{shown} and {} more", items.len() - most)
+    } else {
+        shown
+    }
 }
 
 fn machines(count: usize) -> String {
-    format!("{count} {}", if count == 1 { "machine" } else { "machines" })
+    format!(
+        "{count} {}",
+        if count == 1 { "machine" } else { "machines" }
+    )
 }

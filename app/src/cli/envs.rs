@@ -63,7 +63,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         notable.into_iter().for_each(print_listing);
         if !others.is_empty() {
             let line = |it: &PythonListing| {
-                format!("  {} ({}): {}\n", it.name, it.kind.word(), it.interpreter.display())
+                format!(
+                    "  {} ({}): {}\n",
+                    it.name,
+                    it.kind.word(),
+                    it.interpreter.display()
+                )
             };
             let lines: String = others.into_iter().map(line).collect();
             terminal::print(&format!("With no tools that use a graphics card:\n{lines}"));
@@ -79,7 +84,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
 fn print_listing(listing: &PythonListing) {
     let traits = [
         Some(listing.kind.word().to_owned()),
-        listing.version.as_ref().map(|version| format!("Python {version}")),
+        listing
+            .version
+            .as_ref()
+            .map(|version| format!("Python {version}")),
         listing.is_default.then(|| "the default".to_owned()),
         listing.is_chosen.then(|| "your choice".to_owned()),
     ];
@@ -103,7 +111,11 @@ pub fn run_notebook(arguments: NotebookArguments) -> Result<ExitCode, Error> {
     })?;
     terminal::print("");
     text::print_diagnosis(&diagnosis);
-    if diagnosis.findings.iter().any(|finding| finding.automatic_fix().is_some()) {
+    if diagnosis
+        .findings
+        .iter()
+        .any(|finding| finding.automatic_fix().is_some())
+    {
         terminal::print("\nTo apply the fix, go back to the GPU Ready window.");
     }
     Ok(super::check::exit_code(&diagnosis))

@@ -30,7 +30,9 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let mut explanation = read(&arguments.file)?;
-    let check = arguments.check.then(|| arguments.options.check(EnvironmentChoice::Current));
+    let check = arguments
+        .check
+        .then(|| arguments.options.check(EnvironmentChoice::Current));
     let check = check.transpose()?;
     if let Some(check) = &check {
         explanation.compare_with(check.diagnosis());
@@ -45,8 +47,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         print_diagnosis(check.diagnosis());
     }
     if explanation.outcome == ExplanationOutcome::Causes {
-        let has_python = check.as_ref().is_some_and(|check| check.options().python.is_some());
-        offer_test(explanation.interpreter_here().filter(|_| !has_python), check.is_some());
+        let has_python = check
+            .as_ref()
+            .is_some_and(|check| check.options().python.is_some());
+        offer_test(
+            explanation.interpreter_here().filter(|_| !has_python),
+            check.is_some(),
+        );
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -68,21 +75,30 @@ fn print_explanation(explanation: &Explanation) {
         print("");
         field(&format!("Line {number} "), line);
     }
-    explanation.candidates.iter().zip(1..).for_each(print_candidate);
+    explanation
+        .candidates
+        .iter()
+        .zip(1..)
+        .for_each(print_candidate);
 }
 
 fn print_candidate((candidate, rank): (&Candidate, u32)) {
     print("");
     let title = format!("{rank}. {}", candidate.title);
     print_styled(Style::new().bold(), &title, &format!(" [{}]", candidate.id));
-    field("Result", candidate.status.map_or("", |status| status.words()));
+    field(
+        "Result",
+        candidate.status.map_or("", |status| status.words()),
+    );
     field("Meaning", &candidate.meaning);
     field("What to do", &candidate.advice);
 }
 
 /// The text chose the interpreter, so it is offered and never run unasked.
 fn offer_test(interpreter: Option<PathBuf>, was_checked: bool) {
-    let quoted = interpreter.as_deref().and_then(|path| shlex::try_quote(path.to_str()?).ok());
+    let quoted = interpreter
+        .as_deref()
+        .and_then(|path| shlex::try_quote(path.to_str()?).ok());
     match quoted {
         Some(path) => print(&format!(
             "\nTo test the Python environment that the error names, add: --check --python {path}"

@@ -59,9 +59,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         }
         let mended =
             terminal::interruptible(|cancel, progress| check.fix(&chosen, cancel, progress))?;
-        mended.outcomes.iter().for_each(|outcome| arguments.say(&describe(outcome)));
+        mended
+            .outcomes
+            .iter()
+            .for_each(|outcome| arguments.say(&describe(outcome)));
         check = mended.check;
-        if !mended.outcomes.iter().any(|outcome| matches!(outcome.result, FixResult::Removed)) {
+        if !mended
+            .outcomes
+            .iter()
+            .any(|outcome| matches!(outcome.result, FixResult::Removed))
+        {
             break;
         }
     }
@@ -76,14 +83,20 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
 impl Arguments {
     /// With `--json`, standard output holds only the JSON.
     fn say(&self, text: &str) {
-        if self.json { terminal::note(text) } else { terminal::print(text) }
+        if self.json {
+            terminal::note(text)
+        } else {
+            terminal::print(text)
+        }
     }
 
     fn choose(&self, check: &Check) -> Result<Vec<usize>, Error> {
         let mut chosen = Vec::new();
         for index in fixable(check.diagnosis()) {
             let finding = &check.diagnosis().findings[index];
-            let Some(fix) = finding.automatic_fix() else { continue };
+            let Some(fix) = finding.automatic_fix() else {
+                continue;
+            };
             self.say(&format!(
                 "\nThe change for \"{}\":\n{}\n",
                 finding.title,
@@ -107,7 +120,12 @@ impl Arguments {
 fn describe(outcome: &FixOutcome) -> String {
     let title = &outcome.finding.title;
     match &outcome.result {
-        FixResult::Applied { id, scope, reopen, is_retested } => {
+        FixResult::Applied {
+            id,
+            scope,
+            reopen,
+            is_retested,
+        } => {
             let state = if *is_retested {
                 "Fixed, and retested from a new terminal"
             } else {
@@ -118,12 +136,21 @@ fn describe(outcome: &FixOutcome) -> String {
                 reopen.join("\n  ")
             )
         }
-        FixResult::NotApplied { reason, line_to_copy } => {
-            let line = line_to_copy
-                .as_ref()
-                .map(|line| format!("  To add it yourself:\n{}\n", textwrap::indent(line, "    ")));
+        FixResult::NotApplied {
+            reason,
+            line_to_copy,
+        } => {
+            let line = line_to_copy.as_ref().map(|line| {
+                format!(
+                    "  To add it yourself:\n{}\n",
+                    textwrap::indent(line, "    ")
+                )
+            });
             let reason = reason.replace('\n', "\n    ");
-            format!("Not fixed: {title}\n  {reason}\n{}", line.unwrap_or_default())
+            format!(
+                "Not fixed: {title}\n  {reason}\n{}",
+                line.unwrap_or_default()
+            )
         }
         _ => "The earlier fix was removed.\n".to_owned(),
     }

@@ -44,7 +44,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
 }
 
 fn print_entry(entry: &HistoryEntry) {
-    let state = if entry.undone_at.is_none() { "in effect" } else { "undone" };
+    let state = if entry.undone_at.is_none() {
+        "in effect"
+    } else {
+        "undone"
+    };
     terminal::print_styled(
         Style::new().bold(),
         &format!("Fix {}", entry.id),
@@ -54,7 +58,10 @@ fn print_entry(entry: &HistoryEntry) {
     text::field("What", &entry.summary);
     text::verbatim(&entry.changes.join("\n"));
     text::field("Reaches", &entry.scope);
-    entry.notes.iter().for_each(|note| text::field("Note", note));
+    entry
+        .notes
+        .iter()
+        .for_each(|note| text::field("Note", note));
     terminal::print("");
 }
 
@@ -63,7 +70,10 @@ pub fn undo(arguments: UndoArguments) -> Result<ExitCode, Error> {
     // One that can no longer be undone stays in the list, lest an older fix be taken for it.
     entries.retain(|entry| {
         entry.undone_at.is_none()
-            && arguments.id.as_ref().is_none_or(|id| entry.id.eq_ignore_ascii_case(id.trim()))
+            && arguments
+                .id
+                .as_ref()
+                .is_none_or(|id| entry.id.eq_ignore_ascii_case(id.trim()))
     });
     if !arguments.all {
         entries.truncate(1);
@@ -91,12 +101,18 @@ pub fn undo(arguments: UndoArguments) -> Result<ExitCode, Error> {
             gpu_ready_core::undo(&entry.id)?;
             terminal::print(&format!("Fix {} is undone.", entry.id));
             let HistoryEntry { notes, reopen, .. } = read_again(entry)?;
-            notes.iter().chain(&reopen).for_each(|line| terminal::print(&format!("  {line}")));
+            notes
+                .iter()
+                .chain(&reopen)
+                .for_each(|line| terminal::print(&format!("  {line}")));
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn read_again(entry: HistoryEntry) -> Result<HistoryEntry, Error> {
-    Ok(history()?.into_iter().find(|fresh| fresh.id == entry.id).unwrap_or(entry))
+    Ok(history()?
+        .into_iter()
+        .find(|fresh| fresh.id == entry.id)
+        .unwrap_or(entry))
 }

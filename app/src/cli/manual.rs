@@ -37,15 +37,24 @@ pub fn print_completions(arguments: CompletionArguments) -> Result<ExitCode, Err
 pub fn write_pages(Arguments { folder }: Arguments) -> Result<ExitCode, Error> {
     let mut main = Call::command().disable_help_subcommand(true);
     main.build();
-    let others = main.get_subcommands().filter(|command| !command.is_hide_set());
+    let others = main
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set());
     let write = |(command, ending): (&clap::Command, &str)| -> io::Result<()> {
         let page = Man::new(command.clone()).source(format!("GPU Ready {VERSION}"));
         let mut text = Vec::new();
         page.render(&mut text)?;
-        fs::write(folder.join(page.get_filename()), [&text, ending.as_bytes()].concat())
+        fs::write(
+            folder.join(page.get_filename()),
+            [&text, ending.as_bytes()].concat(),
+        )
     };
     let mut pages = iter::once((&main, MAIN_PAGE_ENDING)).chain(others.map(|other| (other, "")));
     let written = fs::create_dir_all(&folder).and_then(|()| pages.try_for_each(write));
-    written.map_err(|source| Error::File { action: "write to", path: folder, source })?;
+    written.map_err(|source| Error::File {
+        action: "write to",
+        path: folder,
+        source,
+    })?;
     Ok(ExitCode::SUCCESS)
 }

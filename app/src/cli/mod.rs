@@ -104,5 +104,7 @@ pub fn run() -> ExitCode {
 
 fn open_window(start: window::Start) -> Result<ExitCode, Error> {
     let refuse = |reason| Error::Refused(format!("could not open the window: {reason}"));
-    window::open(start).map(|()| ExitCode::SUCCESS).map_err(refuse)
+    window::open(start)
+        .map(|()| ExitCode::SUCCESS)
+        .map_err(refuse)
 }

@@ -45,7 +45,10 @@ fn print_report(report: &OpenedReport) {
     print_quoted("What happened, in their words", &report.description);
     print_quoted("Their error", &report.error_text);
     if !report.command.is_empty() {
-        print_quoted("Their command", &format!("$ {}\n{}", report.command, report.command_output));
+        print_quoted(
+            "Their command",
+            &format!("$ {}\n{}", report.command, report.command_output),
+        );
     }
 }
 

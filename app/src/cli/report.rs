@@ -41,7 +41,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         } else {
             File::open(&path).and_then(|file| notes.read_error_text(file))
         };
-        read.map_err(|source| Error::File { action: "read", path, source })?;
+        read.map_err(|source| Error::File {
+            action: "read",
+            path,
+            source,
+        })?;
     }
     let check = arguments.options.check(EnvironmentChoice::Current)?;
     let report = Report::new(&check, &notes)?;
@@ -64,5 +68,8 @@ fn ensure_writable(output: &Path) -> Result<(), Error> {
         }
         _ => return Ok(()),
     };
-    Err(Error::Input(format!("cannot write {}: {reason}", output.display())))
+    Err(Error::Input(format!(
+        "cannot write {}: {reason}",
+        output.display()
+    )))
 }

@@ -46,7 +46,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         let check = Check::run(&options, cancel, progress)?;
         SetupPlan::new(&check, framework, arguments.path.as_deref(), cancel)
     })?;
-    terminal::print(&format!("{}\n\n{}\n", plan.summary, textwrap::indent(&plan.preview, "  ")));
+    terminal::print(&format!(
+        "{}\n\n{}\n",
+        plan.summary,
+        textwrap::indent(&plan.preview, "  ")
+    ));
     if arguments.dry_run {
         terminal::print("Nothing was changed, as this is a dry run.");
         return Ok(ExitCode::SUCCESS);
@@ -55,10 +59,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     }
     let made = terminal::interruptible(|cancel, progress| plan.run(cancel, progress))?;
     text::print_diagnosis(made.check.diagnosis());
-    terminal::print(&format!("\n{} is installed in {}.", framework.name(), plan.folder.display()));
+    terminal::print(&format!(
+        "\n{} is installed in {}.",
+        framework.name(),
+        plan.folder.display()
+    ));
     for step in &made.usage {
         terminal::print(&format!("  {}", step.text));
-        step.command.iter().for_each(|command| terminal::print(&format!("    {command}")));
+        step.command
+            .iter()
+            .for_each(|command| terminal::print(&format!("    {command}")));
     }
     Ok(exit_code(made.check.diagnosis()))
 }

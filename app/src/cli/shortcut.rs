@@ -15,7 +15,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let done = if arguments.remove { remove_shortcut() } else { install_shortcut() }?;
+    let done = if arguments.remove {
+        remove_shortcut()
+    } else {
+        install_shortcut()
+    }?;
     terminal::print(&done.join("\n"));
     Ok(ExitCode::SUCCESS)
 }

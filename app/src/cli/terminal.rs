@@ -19,7 +19,13 @@ fn inert(text: &str) -> String {
             || c == '\t'
     };
     text.chars()
-        .map(|c| if is_safe(c) { c.to_string() } else { c.escape_default().to_string() })
+        .map(|c| {
+            if is_safe(c) {
+                c.to_string()
+            } else {
+                c.escape_default().to_string()
+            }
+        })
         .collect()
 }
 
@@ -30,15 +36,23 @@ pub(super) fn print(text: &str) {
 
 /// A line that starts in a style.
 pub(super) fn print_styled(style: Style, start: &str, rest: &str) {
-    writeln!(anstream::stdout(), "{style}{}{style:#}{}", inert(start), inert(rest)).ok();
+    writeln!(
+        anstream::stdout(),
+        "{style}{}{style:#}{}",
+        inert(start),
+        inert(rest)
+    )
+    .ok();
 }
 
 pub(super) fn print_json(value: &impl serde::Serialize) -> Result<(), Error> {
     let json = serde_json::to_string_pretty(value).map_err(io::Error::from);
     match json.and_then(|json| writeln!(io::stdout(), "{json}")) {
-        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::File { action: "write to", path: "standard output".into(), source })
-        }
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::File {
+            action: "write to",
+            path: "standard output".into(),
+            source,
+        }),
         _ => Ok(()),
     }
 }
@@ -93,7 +107,9 @@ pub(super) fn interruptible<T>(work: impl FnOnce(&Cancel, &(dyn Fn(Progress) + S
     });
     IS_IDLE.store(handle.is_none(), Ordering::SeqCst);
     let announcer = Announcer::default();
-    let result = work(&cancel, &|progress: Progress| announcer.announce(progress.step));
+    let result = work(&cancel, &|progress: Progress| {
+        announcer.announce(progress.step)
+    });
     IS_IDLE.store(true, Ordering::SeqCst);
     handle.inspect(signal_hook::iterator::Handle::close);
     result
@@ -103,6 +119,9 @@ pub(super) fn interruptible<T>(work: impl FnOnce(&Cancel, &(dyn Fn(Progress) + S
 mod tests {
     #[test]
     fn escapes_stay_text() {
-        assert_eq!(super::inert("a\u{1b}[2J\r\u{9b}é\n"), "a\\u{1b}[2J\\r\\u{9b}é\n");
+        assert_eq!(
+            super::inert("a\u{1b}[2J\r\u{9b}é\n"),
+            "a\\u{1b}[2J\\r\\u{9b}é\n"
+        );
     }
 }

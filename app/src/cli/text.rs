@@ -36,12 +36,20 @@ pub(super) fn print_status(status: CardStatus, title: &str, summary: &str) {
         CardStatus::Checking | CardStatus::NotChecked => ('-', Style::new()),
     };
     let start = format!("  {shape} {:<16}", status.word());
-    print_styled(style, &start, &format!("{:<15}{}", title, wrapped(summary, 35)));
+    print_styled(
+        style,
+        &start,
+        &format!("{:<15}{}", title, wrapped(summary, 35)),
+    );
 }
 
 pub(super) fn field(label: &str, text: &str) {
     if !text.is_empty() {
-        print(&format!("  {label:<width$}{}", wrapped(text, LABEL_WIDTH), width = LABEL_WIDTH - 2));
+        print(&format!(
+            "  {label:<width$}{}",
+            wrapped(text, LABEL_WIDTH),
+            width = LABEL_WIDTH - 2
+        ));
     }
 }
 
@@ -73,14 +81,24 @@ pub(super) fn print_finding(finding: &Finding) {
                 (Some(file), None) => format!(": {file}"),
                 (None, _) => String::new(),
             };
-            field(if index == 0 { "Evidence" } else { "" }, &format!("{}{place}", evidence.text));
+            field(
+                if index == 0 { "Evidence" } else { "" },
+                &format!("{}{place}", evidence.text),
+            );
         }
     }
     finding.fixes.iter().for_each(print_fix);
 }
 
 fn print_fix(fix: &Fix) {
-    field(if fix.proven { "Proven fix" } else { "What to do" }, &fix.summary);
+    field(
+        if fix.proven {
+            "Proven fix"
+        } else {
+            "What to do"
+        },
+        &fix.summary,
+    );
     if fix.kind != FixKind::Manual {
         verbatim(&fix.preview);
         field("Reaches", &fix.scope);
@@ -94,6 +112,9 @@ fn print_fix(fix: &Fix) {
         };
         let text = wrapped(&format!("{place}{}", step.text), LABEL_WIDTH + 3);
         print(&format!("{:LABEL_WIDTH$}{}. {text}", "", index + 1));
-        step.command.iter().chain(&step.link).for_each(|line| verbatim(line));
+        step.command
+            .iter()
+            .chain(&step.link)
+            .for_each(|line| verbatim(line));
     }
 }

@@ -105,7 +105,9 @@ impl App {
     }
 
     fn has_picker(&self) -> bool {
-        self.chooser.as_ref().is_some_and(|(_, chooser)| chooser.has_picker())
+        self.chooser
+            .as_ref()
+            .is_some_and(|(_, chooser)| chooser.has_picker())
     }
 
     fn show_page(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -118,7 +120,8 @@ impl App {
             }
             Page::Explain => {
                 self.explainer.take_paste(&self.context);
-                self.explainer.update(check.map(|check| check.diagnosis()), session.is_busy());
+                self.explainer
+                    .update(check.map(|check| check.diagnosis()), session.is_busy());
                 screens::explain::show(ui, &mut self.explainer.view, actions);
             }
             Page::Health => {
@@ -134,7 +137,8 @@ impl App {
                 screens::setup::show(ui, &self.planner.view, actions);
             }
             Page::Report => {
-                self.reporter.update(&self.context, check, self.explainer.error_text());
+                self.reporter
+                    .update(&self.context, check, self.explainer.error_text());
                 self.reporter.view.is_waiting = session.is_busy() || check.is_some();
                 let form = self.reporter.view.form.clone();
                 screens::report::show(ui, &mut self.reporter.view, actions);
@@ -156,12 +160,18 @@ impl App {
             self.reporter.forget();
         }
         if self.notebook.update(&self.context) && self.page != Page::Notebook {
-            self.tell(Mark::INFORMATION, "a new result is waiting under Check my notebook");
+            self.tell(
+                Mark::INFORMATION,
+                "a new result is waiting under Check my notebook",
+            );
         }
         if let Some(result) = finished(&mut self.opening) {
             self.opened = result.map_or_else(OpenedView::Refused, OpenedView::from);
         }
-        if let Some(failure) = self.reporter.failure().or_else(|| finished(&mut self.errand)?.err())
+        if let Some(failure) = self
+            .reporter
+            .failure()
+            .or_else(|| finished(&mut self.errand)?.err())
         {
             self.tell(Mark::ATTENTION, &failure);
         }
@@ -229,7 +239,11 @@ impl App {
             Action::StopHealth => self.health.stop(),
             Action::CopyCell => self.notebook.copy_cell(&self.context),
             Action::PlanSetup(framework) => self.planner.want(framework),
-            Action::SetUp => self.planner.take_plan().into_iter().for_each(|it| session.set_up(it)),
+            Action::SetUp => self
+                .planner
+                .take_plan()
+                .into_iter()
+                .for_each(|it| session.set_up(it)),
             Action::Paste => self.explainer.paste(&self.context),
             Action::Explain => self.explainer.explain_text(&self.context),
             Action::CopyReport => self.reporter.copy(&self.context),
@@ -276,9 +290,18 @@ impl App {
             Purpose::SaveReport => ("Save the report", Goal::NewFile),
             Purpose::OpenReport => ("Choose a report", Goal::File),
         };
-        let name = if goal == Goal::NewFile { self.reporter.file_name() } else { String::new() };
+        let name = if goal == Goal::NewFile {
+            self.reporter.file_name()
+        } else {
+            String::new()
+        };
         let starts_in_downloads = matches!(purpose, Purpose::SaveReport | Purpose::OpenReport);
-        let request = Request { title, goal, name, starts_in_downloads };
+        let request = Request {
+            title,
+            goal,
+            name,
+            starts_in_downloads,
+        };
         self.chooser = Some((purpose, Chooser::start(&self.context, request)));
         self.alert = None;
     }
@@ -299,7 +322,9 @@ impl App {
             Purpose::SaveReport => self.reporter.save(&self.context, path),
             Purpose::OpenReport => {
                 self.opened = OpenedView::Reading;
-                self.opening = Some(Task::start(&self.context, move || OpenedReport::open(&path)));
+                self.opening = Some(Task::start(&self.context, move || {
+                    OpenedReport::open(&path)
+                }));
                 self.go(Page::Opened);
             }
         }
@@ -311,7 +336,10 @@ impl App {
     }
 
     fn tell(&mut self, mark: Mark, message: &str) {
-        self.alert = Some(Alert { mark, message: Plain::of(message) });
+        self.alert = Some(Alert {
+            mark,
+            message: Plain::of(message),
+        });
     }
 }
 

@@ -16,11 +16,15 @@ pub enum Change {
 }
 
 pub fn smaller_zoom(context: &Context) -> Option<f32> {
-    ZOOM_LEVELS.into_iter().rfind(|level| *level < context.zoom_factor())
+    ZOOM_LEVELS
+        .into_iter()
+        .rfind(|level| *level < context.zoom_factor())
 }
 
 pub fn larger_zoom(context: &Context) -> Option<f32> {
-    ZOOM_LEVELS.into_iter().find(|level| *level > context.zoom_factor())
+    ZOOM_LEVELS
+        .into_iter()
+        .find(|level| *level > context.zoom_factor())
 }
 
 /// Applies what the user chose last time. Colours that were never chosen follow the desktop.
@@ -28,7 +32,10 @@ pub fn restore(context: &Context) {
     // egui's own shortcuts go to sizes at which nothing can be read, and are not remembered.
     context.options_mut(|options| options.zoom_with_keyboard = false);
     let zoom = load_preference(ZOOM).and_then(|zoom| zoom.parse().ok());
-    context.set_zoom_factor(zoom.filter(|zoom| ZOOM_LEVELS.contains(zoom)).unwrap_or(1.0));
+    context.set_zoom_factor(
+        zoom.filter(|zoom| ZOOM_LEVELS.contains(zoom))
+            .unwrap_or(1.0),
+    );
     match load_preference(THEME).as_deref() {
         Some("dark") => context.set_theme(ThemePreference::Dark),
         Some("light") => context.set_theme(ThemePreference::Light),
@@ -67,7 +74,14 @@ pub fn apply(context: &Context, change: Change) {
         }
         Change::Colours(theme) => {
             context.set_theme(theme);
-            save_preference(THEME, if theme == Theme::Dark { "dark" } else { "light" })
+            save_preference(
+                THEME,
+                if theme == Theme::Dark {
+                    "dark"
+                } else {
+                    "light"
+                },
+            )
         }
     };
     if let Err(error) = saved {

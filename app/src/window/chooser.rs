@@ -42,7 +42,10 @@ pub struct Chooser {
 impl Chooser {
     pub fn start(context: &Context, request: Request) -> Self {
         let task = Task::start(context, move || Ok::<_, String>(ask(request)));
-        Self { task: Some(task), form: None }
+        Self {
+            task: Some(task),
+            form: None,
+        }
     }
 
     pub fn poll(&mut self) -> Option<Answer> {
@@ -69,11 +72,17 @@ impl Chooser {
 
     pub fn show(&mut self, ui: &mut Ui) {
         let Some(form) = &mut self.form else { return };
-        let Some(choice) = picker::show(ui, form) else { return };
+        let Some(choice) = picker::show(ui, form) else {
+            return;
+        };
         form.problem.clear();
         let (goal, may_replace) = (form.goal, form.offers_to_replace);
         if let (Choice::File(path), Goal::NewFile) = (&choice, goal) {
-            form.name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            form.name = path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             form.offers_to_replace = true;
             return;
         }
@@ -102,8 +111,14 @@ pub fn expand_home(typed: &str) -> PathBuf {
 fn ask(request: Request) -> Event {
     let home = env::home_dir().unwrap_or_else(|| "/".into());
     let downloads = gpu_ready_core::downloads_folder().filter(|folder| *folder != home);
-    let folder = downloads.clone().filter(|_| request.starts_in_downloads).unwrap_or(home.clone());
-    if let Some(answer) = has_dialog().then(|| show_dialog(&request, &folder)).flatten() {
+    let folder = downloads
+        .clone()
+        .filter(|_| request.starts_in_downloads)
+        .unwrap_or(home.clone());
+    if let Some(answer) = has_dialog()
+        .then(|| show_dialog(&request, &folder))
+        .flatten()
+    {
         return Event::Answered(answer);
     }
     let places = [("Home", Some(home)), ("Downloads", downloads)];
@@ -114,7 +129,10 @@ fn ask(request: Request) -> Event {
     Event::NeedsPicker(PickerForm {
         title: request.title,
         goal: request.goal,
-        places: places.into_iter().filter_map(|(name, place)| Some((name, place?))).collect(),
+        places: places
+            .into_iter()
+            .filter_map(|(name, place)| Some((name, place?)))
+            .collect(),
         folder,
         entries,
         name: request.name,
@@ -133,14 +151,17 @@ fn has_dialog() -> bool {
 
 /// `None` when no dialog appeared.
 fn show_dialog(request: &Request, folder: &Path) -> Option<Answer> {
-    let dialog = rfd::FileDialog::new().set_title(request.title).set_directory(folder);
+    let dialog = rfd::FileDialog::new()
+        .set_title(request.title)
+        .set_directory(folder);
     let start = Instant::now();
     let path = match request.goal {
         Goal::File => dialog.pick_file(),
         Goal::Folder => dialog.pick_folder(),
         Goal::NewFile => dialog.set_file_name(&request.name).save_file(),
     };
-    path.map(Answer::Chosen).or((start.elapsed() > QUICKEST_CANCEL).then_some(Answer::Cancelled))
+    path.map(Answer::Chosen)
+        .or((start.elapsed() > QUICKEST_CANCEL).then_some(Answer::Cancelled))
 }
 
 fn confirm(path: PathBuf, goal: Goal, may_replace: bool) -> Result<Event, String> {
@@ -169,7 +190,11 @@ fn list(folder: &Path, goal: Goal) -> Result<Vec<Entry>, String> {
         let (name, path) = (item.file_name().to_string_lossy().into_owned(), item.path());
         let is_folder = path.is_dir();
         if !name.starts_with('.') && (is_folder || goal != Goal::Folder) {
-            entries.push(Entry { name, path, is_folder });
+            entries.push(Entry {
+                name,
+                path,
+                is_folder,
+            });
         }
     }
     entries.sort_by_cached_key(|entry| (!entry.is_folder, entry.name.to_lowercase()));
@@ -188,7 +213,11 @@ mod tests {
         }
         fs::create_dir(folder.path().join("zoé")).unwrap();
         let names = |goal| -> Vec<String> {
-            list(folder.path(), goal).unwrap().into_iter().map(|entry| entry.name).collect()
+            list(folder.path(), goal)
+                .unwrap()
+                .into_iter()
+                .map(|entry| entry.name)
+                .collect()
         };
         assert_eq!(names(Goal::File), ["zoé", "a.log", "B.log"]);
         assert_eq!(names(Goal::Folder), ["zoé"]);
@@ -196,7 +225,10 @@ mod tests {
 
     #[test]
     fn a_typed_path_may_be_quoted_or_start_at_home() {
-        assert_eq!(expand_home("\"/my work/l'été\""), Path::new("/my work/l'été"));
+        assert_eq!(
+            expand_home("\"/my work/l'été\""),
+            Path::new("/my work/l'été")
+        );
         assert_eq!(expand_home("~/a"), env::home_dir().unwrap().join("a"));
     }
 
@@ -207,7 +239,10 @@ mod tests {
         let problem = confirm(path.clone(), Goal::File, false).err().unwrap();
         assert!(problem.contains("report.md"), "{problem}");
         fs::write(&path, "").unwrap();
-        assert!(matches!(confirm(path.clone(), Goal::NewFile, false), Ok(Event::Exists)));
+        assert!(matches!(
+            confirm(path.clone(), Goal::NewFile, false),
+            Ok(Event::Exists)
+        ));
         assert!(matches!(
             confirm(path, Goal::NewFile, true),
             Ok(Event::Answered(Answer::Chosen(_)))

@@ -68,15 +68,30 @@ impl Explainer {
     }
 
     pub fn explain_file(&mut self, context: &Context, path: PathBuf) {
-        let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
-        (self.view, self.explanation) = (ExplainView { file_name, ..Default::default() }, None);
+        let file_name = path
+            .file_name()
+            .map(|name| name.to_string_lossy().into_owned());
+        (self.view, self.explanation) = (
+            ExplainView {
+                file_name,
+                ..Default::default()
+            },
+            None,
+        );
         self.start(context, move || Explanation::of_file(&path));
     }
 
     /// What a report quotes as the user's error.
     pub fn error_text(&self) -> &str {
-        let line = self.explanation.as_ref().and_then(|explanation| explanation.line.as_deref());
-        if self.view.file_name.is_some() { line.unwrap_or_default() } else { &self.view.text }
+        let line = self
+            .explanation
+            .as_ref()
+            .and_then(|explanation| explanation.line.as_deref());
+        if self.view.file_name.is_some() {
+            line.unwrap_or_default()
+        } else {
+            &self.view.text
+        }
     }
 
     pub fn update(&mut self, diagnosis: Option<&Diagnosis>, is_checking: bool) {

@@ -28,26 +28,43 @@ impl HealthTester {
         let (cancel, (sender, progress)) = (Cancel::default(), channel());
         let (stop, window) = (cancel.clone(), context.clone());
         let task = Task::start(context, move || {
-            Ok::<_, String>(Health::run(EnvironmentChoice::Terminal, &stop, &|progress| {
-                sender.send(progress).ok();
-                window.request_repaint();
-            }))
+            Ok::<_, String>(Health::run(
+                EnvironmentChoice::Terminal,
+                &stop,
+                &|progress| {
+                    sender.send(progress).ok();
+                    window.request_repaint();
+                },
+            ))
         });
-        self.running = Some(Running { cancel, progress, task });
-        self.view = HealthView::Running { step: String::new(), readings: Vec::new() };
+        self.running = Some(Running {
+            cancel,
+            progress,
+            task,
+        });
+        self.view = HealthView::Running {
+            step: String::new(),
+            readings: Vec::new(),
+        };
     }
 
     pub fn stop(&self) {
-        self.running.iter().for_each(|running| running.cancel.cancel());
+        self.running
+            .iter()
+            .for_each(|running| running.cancel.cancel());
     }
 
     /// Tells whether a test has just ended.
     pub fn update(&mut self) -> bool {
-        let Some(running) = &self.running else { return false };
+        let Some(running) = &self.running else {
+            return false;
+        };
         if let Some(HealthProgress { step, readings, .. }) = running.progress.try_iter().last() {
             self.view = HealthView::Running { step, readings };
         }
-        let Some(result) = running.task.result() else { return false };
+        let Some(result) = running.task.result() else {
+            return false;
+        };
         self.view = result.map_or_else(HealthView::Failed, HealthView::Finished);
         self.running = None;
         true

@@ -28,7 +28,10 @@ impl Notebook {
     pub fn update(&mut self, context: &Context) -> bool {
         if let Some(cell) = finished(&mut self.copying) {
             cell.iter().for_each(|cell| context.copy_text(cell.clone()));
-            self.view = NotebookView { cell: Some(cell), result: None };
+            self.view = NotebookView {
+                cell: Some(cell),
+                result: None,
+            };
         }
         let result = finished(&mut self.watching).and_then(Result::ok).flatten();
         let has_arrived = result.is_some();

@@ -21,22 +21,39 @@ pub fn outcomes(outcomes: &[FixOutcome]) -> Vec<Notice> {
 fn outcome_notice(outcome: &FixOutcome) -> Notice {
     let summary = format!("The fix: {}", outcome.summary);
     match &outcome.result {
-        FixResult::Applied { id, scope, reopen, is_retested } => Notice {
+        FixResult::Applied {
+            id,
+            scope,
+            reopen,
+            is_retested,
+        } => Notice {
             fix: Some(id.clone()),
             reopen: reopen.clone(),
             details: format!("This fix reaches {scope}."),
             ..if *is_retested {
                 Notice::new(Mark::WORKING, "Fixed, and tested again", vec![summary])
             } else {
-                Notice::new(Mark::ATTENTION, "Changed, but not yet tested", vec![summary])
+                Notice::new(
+                    Mark::ATTENTION,
+                    "Changed, but not yet tested",
+                    vec![summary],
+                )
             }
         },
-        FixResult::NotApplied { reason, line_to_copy } => {
+        FixResult::NotApplied {
+            reason,
+            line_to_copy,
+        } => {
             let mut notice = Notice::failure("This fix was not made", reason);
             notice.paragraphs.insert(0, summary);
             let advice = "You can run this line in a terminal before your program:";
-            notice.paragraphs.extend(line_to_copy.iter().map(|_| advice.to_owned()));
-            Notice { line_to_copy: line_to_copy.clone(), ..notice }
+            notice
+                .paragraphs
+                .extend(line_to_copy.iter().map(|_| advice.to_owned()));
+            Notice {
+                line_to_copy: line_to_copy.clone(),
+                ..notice
+            }
         }
         FixResult::Removed => undone(None),
         _ => Notice::new(Mark::INFORMATION, &outcome.finding.title, vec![summary]),
@@ -46,7 +63,10 @@ fn outcome_notice(outcome: &FixOutcome) -> Notice {
 pub fn undone(entry: Option<HistoryEntry>) -> Notice {
     let reopen = "Programs that are already open keep it until you reopen them.";
     let mut notice = Notice::new(Mark::UNDONE, "The fix is undone", vec![reopen.to_owned()]);
-    if let Some(notes) = entry.map(|entry| entry.notes.join(" ")).filter(|it| !it.is_empty()) {
+    if let Some(notes) = entry
+        .map(|entry| entry.notes.join(" "))
+        .filter(|it| !it.is_empty())
+    {
         let Plain { text, details } = Plain::of(&notes);
         notice.paragraphs.push(text);
         notice.details = details;
@@ -57,10 +77,20 @@ pub fn undone(entry: Option<HistoryEntry>) -> Notice {
 pub fn set_up(framework: Framework, made: &NewEnvironment) -> Notice {
     let name = framework.name();
     let (mark, title) = match made.check.diagnosis().verdict {
-        Verdict::Ready => (Mark::WORKING, format!("{name} is set up, and passed its test")),
-        _ => (Mark::ATTENTION, format!("{name} is installed, but has not passed its test")),
+        Verdict::Ready => (
+            Mark::WORKING,
+            format!("{name} is set up, and passed its test"),
+        ),
+        _ => (
+            Mark::ATTENTION,
+            format!("{name} is installed, but has not passed its test"),
+        ),
     };
-    let lines: Vec<&str> = made.usage.iter().filter_map(|way| way.command.as_deref()).collect();
+    let lines: Vec<&str> = made
+        .usage
+        .iter()
+        .filter_map(|way| way.command.as_deref())
+        .collect();
     let remembered = "GPU Ready checks this environment from now on.".to_owned();
     Notice {
         usage: made.usage.clone(),
@@ -71,5 +101,8 @@ pub fn set_up(framework: Framework, made: &NewEnvironment) -> Notice {
 
 pub fn program_ended(ending: Result<String, String>) -> Notice {
     let reason = ending.unwrap_or_else(|reason| reason);
-    Notice { mark: Mark::INFORMATION, ..Notice::failure("Your program has ended", &reason) }
+    Notice {
+        mark: Mark::INFORMATION,
+        ..Notice::failure("Your program has ended", &reason)
+    }
 }

@@ -22,13 +22,22 @@ pub struct Planner {
 
 impl Planner {
     pub fn want(&mut self, framework: Option<Framework>) {
-        *self = Self { view: SetupView { framework, ..Default::default() }, ..Default::default() };
+        *self = Self {
+            view: SetupView {
+                framework,
+                ..Default::default()
+            },
+            ..Default::default()
+        };
     }
 
     /// The environment gets a folder of its own in there, so it mixes with nothing.
     pub fn place_in(&mut self, parent: PathBuf) {
         self.want(self.view.framework);
-        self.folder = self.view.framework.map(|framework| framework.new_folder_in(&parent));
+        self.folder = self
+            .view
+            .framework
+            .map(|framework| framework.new_folder_in(&parent));
     }
 
     /// The plan that the user has confirmed, after which the page starts afresh.
@@ -41,11 +50,14 @@ impl Planner {
         if self.source.as_ref().map(Arc::as_ptr) != check.map(Arc::as_ptr) {
             (self.source, self.plan, self.view.proposal) = (check.cloned(), None, None);
             let folder = self.folder.clone();
-            self.task = check.cloned().zip(self.view.framework).map(|(check, framework)| {
-                Task::start(context, move || {
-                    SetupPlan::new(&check, framework, folder.as_deref(), &Cancel::default())
-                })
-            });
+            self.task = check
+                .cloned()
+                .zip(self.view.framework)
+                .map(|(check, framework)| {
+                    Task::start(context, move || {
+                        SetupPlan::new(&check, framework, folder.as_deref(), &Cancel::default())
+                    })
+                });
         }
         if let Some(result) = finished(&mut self.task) {
             self.plan = result.as_ref().ok().cloned();

@@ -31,7 +31,9 @@ impl Pythons {
     }
 
     pub fn add(&mut self, context: &Context, path: PathBuf) {
-        self.adding = Some(Task::start(context, move || gpu_ready_core::add_environment(&path)));
+        self.adding = Some(Task::start(context, move || {
+            gpu_ready_core::add_environment(&path)
+        }));
     }
 
     pub fn update(&mut self, context: &Context) {

@@ -31,13 +31,23 @@ impl Reporter {
     pub fn new() -> Self {
         let (description, hidden_words) = Default::default();
         let view = ReportView {
-            form: ReportForm { description, hidden_words, format: ReportFormat::Zip },
+            form: ReportForm {
+                description,
+                hidden_words,
+                format: ReportFormat::Zip,
+            },
             preview: None,
             delivery: None,
             is_waiting: false,
             is_wsl: gpu_ready_core::is_wsl(),
         };
-        Self { view, source: None, report: None, previewing: None, delivering: None }
+        Self {
+            view,
+            source: None,
+            report: None,
+            previewing: None,
+            delivering: None,
+        }
     }
 
     /// `check` is `None` while there is no finished one.
@@ -59,7 +69,11 @@ impl Reporter {
             && !self.source.as_ref().is_some_and(is_current)
         {
             let (check, form) = (Arc::clone(check), self.view.form.clone());
-            self.source = Some(Source { check, form, error_text: error_text.to_owned() });
+            self.source = Some(Source {
+                check,
+                form,
+                error_text: error_text.to_owned(),
+            });
             let format = self.view.form.format;
             self.previewing = self.start(context, move |report| {
                 let preview = preview(&report, format);
@@ -75,11 +89,16 @@ impl Reporter {
 
     /// Why a report could not be delivered.
     pub fn failure(&mut self) -> Option<String> {
-        finished(&mut self.delivering)?.map(|delivery| self.view.delivery = Some(delivery)).err()
+        finished(&mut self.delivering)?
+            .map(|delivery| self.view.delivery = Some(delivery))
+            .err()
     }
 
     pub fn file_name(&self) -> String {
-        self.report.as_ref().map(|it| it.file_name(self.view.form.format)).unwrap_or_default()
+        self.report
+            .as_ref()
+            .map(|it| it.file_name(self.view.form.format))
+            .unwrap_or_default()
     }
 
     pub fn save(&mut self, context: &Context, path: PathBuf) {
@@ -110,7 +129,10 @@ impl Reporter {
         notes.description.clone_from(&self.view.form.description);
         notes.error_text.clone_from(&source.error_text);
         let words = self.view.form.hidden_words.split(',').map(str::trim);
-        notes.hidden_words = words.filter(|word| !word.is_empty()).map(str::to_owned).collect();
+        notes.hidden_words = words
+            .filter(|word| !word.is_empty())
+            .map(str::to_owned)
+            .collect();
         let (check, earlier) = (Arc::clone(&source.check), self.report.clone());
         Some(Task::start(context, move || {
             work(match earlier {
@@ -135,9 +157,10 @@ fn with_extension(path: PathBuf, format: ReportFormat) -> Result<PathBuf, Error>
         return Ok(path);
     }
     match path.with_added_extension(format.extension()) {
-        path if path.exists() => {
-            Err(Error::Refused(format!("the file {} exists; choose another name", path.display())))
-        }
+        path if path.exists() => Err(Error::Refused(format!(
+            "the file {} exists; choose another name",
+            path.display()
+        ))),
         path => Ok(path),
     }
 }
@@ -145,9 +168,14 @@ fn with_extension(path: PathBuf, format: ReportFormat) -> Result<PathBuf, Error>
 fn preview(report: &Report, format: ReportFormat) -> Preview {
     let options =
         textwrap::Options::new(PREVIEW_COLUMNS).wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-    let lines =
-        textwrap::wrap(&report.preview(format), options).into_iter().map(String::from).collect();
-    Preview { lines, hidden: report.hidden_summary() }
+    let lines = textwrap::wrap(&report.preview(format), options)
+        .into_iter()
+        .map(String::from)
+        .collect();
+    Preview {
+        lines,
+        hidden: report.hidden_summary(),
+    }
 }
 
 #[cfg(test)]
@@ -161,6 +189,11 @@ mod tests {
         assert_eq!(named("mine.MD").unwrap(), folder.path().join("mine.MD"));
         assert_eq!(named("try 1.2").unwrap(), folder.path().join("try 1.2.zip"));
         std::fs::write(folder.path().join("photos.zip"), "").unwrap();
-        assert!(named("photos").unwrap_err().to_string().contains("photos.zip exists"));
+        assert!(
+            named("photos")
+                .unwrap_err()
+                .to_string()
+                .contains("photos.zip exists")
+        );
     }
 }

@@ -75,7 +75,9 @@ impl Session {
     /// A change to the machine is under way, which nothing else may interrupt.
     pub fn is_changing(&self) -> bool {
         let running = self.running.iter().map(|running| running.activity.work);
-        running.chain(self.next.iter().map(Request::work)).any(Work::changes_files)
+        running
+            .chain(self.next.iter().map(Request::work))
+            .any(Work::changes_files)
     }
 
     pub fn finished_check(&self) -> Option<&Arc<Check>> {
@@ -94,8 +96,15 @@ impl Session {
             _ => None,
         };
         let included = |program: &Program| {
-            let name = program.command.first().map(Path::new).and_then(Path::file_name);
-            IncludedProgram { name: name.unwrap_or_default().to_string_lossy().into(), server }
+            let name = program
+                .command
+                .first()
+                .map(Path::new)
+                .and_then(Path::file_name);
+            IncludedProgram {
+                name: name.unwrap_or_default().to_string_lossy().into(),
+                server,
+            }
         };
         CheckView {
             activity: self.activity(),
@@ -115,7 +124,9 @@ impl Session {
     pub fn environments_view(&self) -> EnvironmentsView<'_> {
         EnvironmentsView {
             listings: self.pythons.listings.as_deref(),
-            testing: self.activity().filter(|activity| activity.work == Work::TestingAll),
+            testing: self
+                .activity()
+                .filter(|activity| activity.work == Work::TestingAll),
             notices: self.pythons.notice.as_slice(),
             is_changing: self.is_changing(),
         }
@@ -175,17 +186,25 @@ impl Session {
     }
 
     pub fn cancel(&self) {
-        self.running.iter().for_each(|running| running.cancel.cancel());
+        self.running
+            .iter()
+            .for_each(|running| running.cancel.cancel());
     }
 
     pub fn start_program(&mut self) {
-        let Some(check) = self.finished_check().cloned().filter(|_| self.server.is_none()) else {
+        let Some(check) = self
+            .finished_check()
+            .cloned()
+            .filter(|_| self.server.is_none())
+        else {
             return;
         };
         let cancel = Cancel::default();
         let stop = cancel.clone();
-        self.server =
-            Some((cancel, Task::start(&self.context, move || check.keep_program_running(&stop))));
+        self.server = Some((
+            cancel,
+            Task::start(&self.context, move || check.keep_program_running(&stop)),
+        ));
     }
 
     pub fn stop_program(&self) {
@@ -205,10 +224,13 @@ impl Session {
         if let Some((cancel, task)) = &self.server
             && let Some(ending) = task.result()
         {
-            self.notices.extend((!cancel.is_cancelled()).then(|| notices::program_ended(ending)));
+            self.notices
+                .extend((!cancel.is_cancelled()).then(|| notices::program_ended(ending)));
             self.server = None;
         }
-        let Some(running) = &mut self.running else { return };
+        let Some(running) = &mut self.running else {
+            return;
+        };
         // Asked first, so that no event sent before the end is missed.
         let result = running.task.result();
         for event in running.events.try_iter() {
@@ -227,7 +249,9 @@ impl Session {
         self.running = None;
         match result {
             Ok(checked) => self.checked = Some(checked),
-            Err(reason) => self.notices.push(Notice::failure("Something got in the way", &reason)),
+            Err(reason) => self
+                .notices
+                .push(Notice::failure("Something got in the way", &reason)),
         }
         if let Some(request) = self.next.take() {
             // The user has not yet seen what came of the work before it.
@@ -266,9 +290,20 @@ impl Session {
                 sender.send(event).ok();
                 context.request_repaint();
             };
-            Worker { options: &options, cancel: &stop, report: &report }.perform(request)
+            Worker {
+                options: &options,
+                cancel: &stop,
+                report: &report,
+            }
+            .perform(request)
         });
-        self.running = Some(Running { activity, start: Instant::now(), cancel, events, task });
+        self.running = Some(Running {
+            activity,
+            start: Instant::now(),
+            cancel,
+            events,
+            task,
+        });
         self.turn += 1;
         self.checked = None;
         self.notices.clear();

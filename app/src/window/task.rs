@@ -70,7 +70,9 @@ mod tests {
 
     #[test]
     fn work_that_panics_ends_with_a_message() {
-        let task = Task::start(&Context::default(), || -> Result<(), String> { panic!("broken") });
+        let task = Task::start(&Context::default(), || -> Result<(), String> {
+            panic!("broken")
+        });
         let result = loop {
             match task.result() {
                 Some(result) => break result,

@@ -115,7 +115,11 @@ impl Palette {
 
     /// The colour that a tone's surfaces are mixed from.
     pub fn hue(&self, tone: Tone) -> Color32 {
-        if tone == Tone::Attention { self.amber } else { self.colour(tone) }
+        if tone == Tone::Attention {
+            self.amber
+        } else {
+            self.colour(tone)
+        }
     }
 
     /// A control's fill under the pointer.
@@ -159,7 +163,9 @@ impl Type {
     }
 
     pub fn styled(self, text: &str) -> RichText {
-        RichText::new(text).font(self.font()).line_height(Some(self.line_height()))
+        RichText::new(text)
+            .font(self.font())
+            .line_height(Some(self.line_height()))
     }
 }
 
@@ -173,16 +179,28 @@ pub fn install(context: &Context) {
 
 fn fonts() -> FontDefinitions {
     let mut fonts = FontDefinitions::default();
-    let fallbacks = fonts.families.get(&FontFamily::Proportional).cloned().unwrap_or_default();
+    let fallbacks = fonts
+        .families
+        .get(&FontFamily::Proportional)
+        .cloned()
+        .unwrap_or_default();
     let mut add = |name: &str, family, bytes| {
-        fonts.font_data.insert(name.to_owned(), Arc::new(FontData::from_static(bytes)));
-        fonts.families.insert(family, [&[name.to_owned()], fallbacks.as_slice()].concat());
+        fonts
+            .font_data
+            .insert(name.to_owned(), Arc::new(FontData::from_static(bytes)));
+        fonts
+            .families
+            .insert(family, [&[name.to_owned()], fallbacks.as_slice()].concat());
     };
     let regular: &[u8] = include_bytes!("../../../resources/fonts/Inter-Regular.otf");
     let semibold: &[u8] = include_bytes!("../../../resources/fonts/Inter-SemiBold.otf");
     add(REGULAR, FontFamily::Proportional, regular);
     add(SEMIBOLD, FontFamily::Name(SEMIBOLD.into()), semibold);
-    fonts.families.entry(FontFamily::Monospace).or_default().push(REGULAR.to_owned());
+    fonts
+        .families
+        .entry(FontFamily::Monospace)
+        .or_default()
+        .push(REGULAR.to_owned());
     fonts
 }
 
@@ -218,7 +236,11 @@ fn apply(style: &mut Style, palette: &Palette) {
     // A blinking cursor would redraw the idle window.
     visuals.text_cursor.blink = false;
     let widgets = &mut visuals.widgets;
-    for widget in [&mut widgets.inactive, &mut widgets.hovered, &mut widgets.active] {
+    for widget in [
+        &mut widgets.inactive,
+        &mut widgets.hovered,
+        &mut widgets.active,
+    ] {
         widget.bg_fill = palette.outline;
         widget.fg_stroke.color = palette.text;
     }
@@ -246,8 +268,13 @@ mod tests {
         for palette in [&LIGHT, &DARK] {
             assert!(contrast(palette.on_accent, palette.accent) >= 4.5);
             assert!(contrast(palette.outline, palette.page) >= 3.0);
-            for tone in [Tone::Neutral, Tone::Accent, Tone::Working, Tone::Attention, Tone::Failed]
-            {
+            for tone in [
+                Tone::Neutral,
+                Tone::Accent,
+                Tone::Working,
+                Tone::Attention,
+                Tone::Failed,
+            ] {
                 for surface in [palette.page, palette.card, palette.tint(tone)] {
                     for text in [palette.text, palette.secondary, palette.colour(tone)] {
                         assert!(contrast(text, surface) >= 4.5, "{text:?} on {surface:?}");

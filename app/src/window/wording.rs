@@ -11,7 +11,11 @@ impl Plain {
     /// Shortens each path to its last name, and leaves out the system's error number.
     pub fn of(message: &str) -> Self {
         let whole = sentence(message);
-        let mut text = whole.split(' ').map(without_folders).collect::<Vec<_>>().join(" ");
+        let mut text = whole
+            .split(' ')
+            .map(without_folders)
+            .collect::<Vec<_>>()
+            .join(" ");
         while let Some((before, rest)) = text.split_once(" (os error ")
             && let Some((_, after)) = rest.split_once(')')
         {
@@ -27,7 +31,9 @@ fn without_folders(word: &str) -> String {
     if !path.starts_with('/') && !path.starts_with("~/") {
         return word.to_owned();
     }
-    let name = path.rsplit('/').find(|name| name.contains(char::is_alphanumeric));
+    let name = path
+        .rsplit('/')
+        .find(|name| name.contains(char::is_alphanumeric));
     let start = name.and_then(|name| path.rfind(name)).unwrap_or(0);
     format!("{}{}", &word[..word.len() - path.len()], &path[start..])
 }

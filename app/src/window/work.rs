@@ -32,8 +32,15 @@ impl Request {
             Self::TestAll(_) => Work::TestingAll,
             Self::Fix(check, findings) => {
                 let fix = |index: &usize| check.diagnosis().findings.get(*index)?.automatic_fix();
-                let downloads = findings.iter().filter_map(fix).any(|fix| download(fix).is_some());
-                if downloads { Work::Repairing } else { Work::Fixing }
+                let downloads = findings
+                    .iter()
+                    .filter_map(fix)
+                    .any(|fix| download(fix).is_some());
+                if downloads {
+                    Work::Repairing
+                } else {
+                    Work::Fixing
+                }
             }
             Self::SetUp(plan) => Work::SettingUp(plan.framework),
             Self::Undo(_) => Work::Undoing,
@@ -73,9 +80,10 @@ impl Worker<'_> {
                 self.test_all(&listings);
                 ("", Ok(None))
             }
-            Request::Fix(check, findings) => {
-                ("The fix could not be made", self.fix(&check, &findings).map(Some))
-            }
+            Request::Fix(check, findings) => (
+                "The fix could not be made",
+                self.fix(&check, &findings).map(Some),
+            ),
             Request::SetUp(plan) => ("The set-up did not finish", self.set_up(&plan).map(Some)),
             Request::Undo(id) => ("The fix could not be undone", self.undo(&id).map(|()| None)),
         };
@@ -86,7 +94,10 @@ impl Worker<'_> {
         (self.report)(Event::History(history().map_err(|error| error.to_string())));
         let check = retested.map_or_else(|| self.check(), Ok)?;
         (self.report)(Event::Environments(check.environments().to_vec()));
-        Ok(Checked { offers: offers(&check), check: Arc::new(check) })
+        Ok(Checked {
+            offers: offers(&check),
+            check: Arc::new(check),
+        })
     }
 
     fn check(&self) -> Result<Check, Error> {
@@ -101,7 +112,12 @@ impl Worker<'_> {
                 break;
             }
             options.python = Some(python.interpreter.clone());
-            let step = format!("Testing {} ({} of {})", python.name, index + 1, listings.len());
+            let step = format!(
+                "Testing {} ({} of {})",
+                python.name,
+                index + 1,
+                listings.len()
+            );
             let show = |mut progress: Progress| {
                 progress.step.clone_from(&step);
                 self.show(progress);
@@ -118,7 +134,9 @@ impl Worker<'_> {
 
     fn fix(&self, check: &Check, findings: &[usize]) -> Result<Check, Error> {
         let mended = check.fix(findings, self.cancel, &|progress| self.show(progress))?;
-        notices::outcomes(&mended.outcomes).into_iter().for_each(|notice| self.tell(notice));
+        notices::outcomes(&mended.outcomes)
+            .into_iter()
+            .for_each(|notice| self.tell(notice));
         Ok(mended.check)
     }
 
@@ -131,7 +149,9 @@ impl Worker<'_> {
     fn undo(&self, id: &str) -> Result<(), Error> {
         gpu_ready_core::undo(id)?;
         let entries = gpu_ready_core::history().unwrap_or_default();
-        self.tell(notices::undone(entries.into_iter().find(|entry| entry.id == id)));
+        self.tell(notices::undone(
+            entries.into_iter().find(|entry| entry.id == id),
+        ));
         Ok(())
     }
 
@@ -149,7 +169,11 @@ pub fn history() -> Result<Vec<Record>, Error> {
         let heading = format!("Fix {}, for {}.", entry.id, entry.scope);
         Record {
             details: [heading, entry.preview, entry.notes.join("\n")].join("\n\n"),
-            notes: entry.notes.iter().map(|note| Plain::of(note).text).collect(),
+            notes: entry
+                .notes
+                .iter()
+                .map(|note| Plain::of(note).text)
+                .collect(),
             id: entry.id,
             summary: entry.summary,
             reason: entry.reason,
@@ -162,15 +186,27 @@ pub fn history() -> Result<Vec<Record>, Error> {
 }
 
 fn offers(check: &Check) -> Vec<Offer> {
-    let fixes = check.diagnosis().findings.iter().map(|finding| finding.automatic_fix());
+    let fixes = check
+        .diagnosis()
+        .findings
+        .iter()
+        .map(|finding| finding.automatic_fix());
     let offer = |(finding, fix): (usize, Option<&Fix>)| {
         let fix = fix?.clone();
-        Some(Offer { finding, download: download(&fix), fix, preview: check.preview(&[finding]) })
+        Some(Offer {
+            finding,
+            download: download(&fix),
+            fix,
+            preview: check.preview(&[finding]),
+        })
     };
     fixes.enumerate().filter_map(offer).collect()
 }
 
 fn download(fix: &Fix) -> Option<Download> {
     let is_repair = fix.kind == FixKind::Package;
-    is_repair.then(|| Download { packages: fix.packages(), size: fix.download_size() })
+    is_repair.then(|| Download {
+        packages: fix.packages(),
+        size: fix.download_size(),
+    })
 }

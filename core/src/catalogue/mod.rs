@@ -34,7 +34,10 @@ pub(crate) enum ShownBy {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Family {
-    #[cfg_attr(not(test), expect(dead_code, reason = "only the generated page shows it"))]
+    #[cfg_attr(
+        not(test),
+        expect(dead_code, reason = "only the generated page shows it")
+    )]
     pub name: String,
     #[serde(default)]
     pub needs_working_driver: bool,
@@ -57,11 +60,16 @@ pub(crate) fn families() -> &'static [Family] {
 }
 
 pub(crate) fn cause(id: &str) -> Option<&'static Cause> {
-    families().iter().flat_map(|family| &family.causes).find(|cause| cause.id == id)
+    families()
+        .iter()
+        .flat_map(|family| &family.causes)
+        .find(|cause| cause.id == id)
 }
 
 pub(crate) fn family_of(id: &str) -> Option<&'static Family> {
-    families().iter().find(|family| family.causes.iter().any(|cause| cause.id == id))
+    families()
+        .iter()
+        .find(|family| family.causes.iter().any(|cause| cause.id == id))
 }
 
 #[cfg(test)]
@@ -76,7 +84,11 @@ mod tests {
         for cause in families().iter().flat_map(|family| &family.causes) {
             assert!(seen.insert(&cause.id), "{} is listed twice", cause.id);
             assert!(!cause.title.contains(['_', '/', '=']), "{}", cause.title);
-            assert!(cause.meaning.ends_with('.') && cause.advice.ends_with('.'), "{}", cause.id);
+            assert!(
+                cause.meaning.ends_with('.') && cause.advice.ends_with('.'),
+                "{}",
+                cause.id
+            );
         }
     }
 }

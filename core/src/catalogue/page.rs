@@ -37,7 +37,11 @@ fn page() -> String {
             };
             let (id, title, meaning, fix) =
                 (&cause.id, &cause.title, &cause.meaning, &cause.advice);
-            writeln!(page, "| `{id}` | **{title}.** {meaning} | {fix} | {needs} |").unwrap();
+            writeln!(
+                page,
+                "| `{id}` | **{title}.** {meaning} | {fix} | {needs} |"
+            )
+            .unwrap();
         }
     }
     page
@@ -48,7 +52,10 @@ fn the_page_of_causes_is_current() {
     if env::var_os("UPDATE_DOCS").is_some() {
         fs::write(PATH, page()).unwrap();
     }
-    assert!(fs::read_to_string(PATH).unwrap() == page(), "run the tests with UPDATE_DOCS=1");
+    assert!(
+        fs::read_to_string(PATH).unwrap() == page(),
+        "run the tests with UPDATE_DOCS=1"
+    );
 }
 
 #[test]
@@ -59,6 +66,10 @@ fn each_rule_is_in_the_catalogue_and_each_cause_has_a_rule() {
     // The review of earlier fixes gives the `fix-` findings.
     let causes = families().iter().flat_map(|family| &family.causes);
     for cause in causes.filter(|cause| !cause.id.starts_with("fix-")) {
-        assert!(rules::all().any(|rule| rule.id == cause.id), "{} has no rule", cause.id);
+        assert!(
+            rules::all().any(|rule| rule.id == cause.id),
+            "{} has no rule",
+            cause.id
+        );
     }
 }

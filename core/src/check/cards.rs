@@ -20,11 +20,22 @@ fn card(area: Area, status: CardStatus, summary: impl Into<String>, details: Vec
         Area::Program => "Your program",
         Area::Ollama => "Ollama",
     };
-    Card { area, title: title.to_owned(), status, summary: summary.into(), details }
+    Card {
+        area,
+        title: title.to_owned(),
+        status,
+        summary: summary.into(),
+        details,
+    }
 }
 
 fn checking(area: Area) -> Card {
-    card(area, CardStatus::Checking, "Waiting for the result.", Vec::new())
+    card(
+        area,
+        CardStatus::Checking,
+        "Waiting for the result.",
+        Vec::new(),
+    )
 }
 
 pub(super) fn waiting(has_program: bool) -> Vec<Card> {
@@ -41,11 +52,19 @@ pub(super) fn so_far(snapshot: &Snapshot, pending: &[Target]) -> Vec<Card> {
         .chain(pending)
         .collect();
     let is_unsettled = |area| {
-        unsettled.iter().any(|target| Area::of(target) == area || **target == Target::Driver)
+        unsettled
+            .iter()
+            .any(|target| Area::of(target) == area || **target == Target::Driver)
     };
     finished(snapshot, &[])
         .into_iter()
-        .map(|card| if is_unsettled(card.area) { checking(card.area) } else { card })
+        .map(|card| {
+            if is_unsettled(card.area) {
+                checking(card.area)
+            } else {
+                card
+            }
+        })
         .collect()
 }
 
@@ -81,7 +100,10 @@ pub(super) fn finished(snapshot: &Snapshot, findings: &[Finding]) -> Vec<Card> {
 }
 
 fn runs_of(snapshot: &Snapshot, area: Area) -> impl Iterator<Item = &Run> {
-    snapshot.runs().iter().filter(move |run| Area::of(&run.target) == area)
+    snapshot
+        .runs()
+        .iter()
+        .filter(move |run| Area::of(&run.target) == area)
 }
 
 /// What the tests alone say about a layer.
@@ -97,15 +119,28 @@ fn tested_state(snapshot: &Snapshot, area: Area, findings: &[Finding]) -> (CardS
         .filter(|run| run.target != Target::Python || !run.passed())
         .collect();
     let names = |test: fn(&Run) -> bool| {
-        wording::list(runs.iter().filter(|run| test(run)).map(|run| target_name(&run.target)))
+        wording::list(
+            runs.iter()
+                .filter(|run| test(run))
+                .map(|run| target_name(&run.target)),
+        )
     };
     let is_error = |finding: &&Finding| finding.severity == Severity::Error;
-    let lacks_card =
-        findings.iter().filter(is_error).any(|finding| finding.area == Area::GraphicsCard);
-    let is_waiting =
-        snapshot.rounds.first().is_some_and(|round| runs.iter().any(|run| is_blocked(round, run)));
+    let lacks_card = findings
+        .iter()
+        .filter(is_error)
+        .any(|finding| finding.area == Area::GraphicsCard);
+    let is_waiting = snapshot
+        .rounds
+        .first()
+        .is_some_and(|round| runs.iter().any(|run| is_blocked(round, run)));
     let has_error = findings.iter().filter(is_error).any(|finding| {
-        runs.iter().any(|run| finding.targets.iter().any(|target| target == run.target.id()))
+        runs.iter().any(|run| {
+            finding
+                .targets
+                .iter()
+                .any(|target| target == run.target.id())
+        })
     });
     match area {
         _ if lacks_card && runs.iter().any(|run| !run.passed()) => {
@@ -126,7 +161,14 @@ fn tested_state(snapshot: &Snapshot, area: Area, findings: &[Finding]) -> (CardS
             if runs.iter().any(|run| run.passed()) {
                 summary += &format!(" {} passed.", capitalised(&names(Run::passed)));
             }
-            (if has_error { CardStatus::NotWorking } else { CardStatus::NeedsAttention }, summary)
+            (
+                if has_error {
+                    CardStatus::NotWorking
+                } else {
+                    CardStatus::NeedsAttention
+                },
+                summary,
+            )
         }
         Area::Program if !snapshot.cancelled && !runs.iter().all(|run| run.passed()) => {
             not_checked("Started, not proven.")
@@ -135,18 +177,30 @@ fn tested_state(snapshot: &Snapshot, area: Area, findings: &[Finding]) -> (CardS
             not_checked("The test did not finish.")
         }
         Area::Driver => {
-            let version = snapshot.nvml.value().and_then(|nvml| nvml.driver_version.as_ref());
+            let version = snapshot
+                .nvml
+                .value()
+                .and_then(|nvml| nvml.driver_version.as_ref());
             let subject = version.map_or("It".to_owned(), |version| format!("Version {version}"));
-            (CardStatus::Working, format!("{subject} ran a small program on the card correctly."))
+            (
+                CardStatus::Working,
+                format!("{subject} ran a small program on the card correctly."),
+            )
         }
         Area::Program => (
             CardStatus::Working,
             "It used the graphics card and finished without an error.".to_owned(),
         ),
-        Area::Cuda => (CardStatus::Working, "Its libraries computed the right results.".to_owned()),
+        Area::Cuda => (
+            CardStatus::Working,
+            "Its libraries computed the right results.".to_owned(),
+        ),
         _ => (
             CardStatus::Working,
-            format!("{} computed the right results on the card.", names(Run::passed)),
+            format!(
+                "{} computed the right results on the card.",
+                names(Run::passed)
+            ),
         ),
     }
 }
@@ -154,7 +208,9 @@ fn tested_state(snapshot: &Snapshot, area: Area, findings: &[Finding]) -> (CardS
 /// "2 × NVIDIA RTX A4000 (16 GB)", from NVML or else from the driver's own test.
 fn gpu_names(snapshot: &Snapshot) -> String {
     let label = |name: &str, bytes: Option<u64>| {
-        bytes.map_or(name.to_owned(), |bytes| format!("{name} ({})", memory_size(bytes)))
+        bytes.map_or(name.to_owned(), |bytes| {
+            format!("{name} ({})", memory_size(bytes))
+        })
     };
     let mut names: Vec<String> = snapshot
         .gpus()
@@ -180,7 +236,11 @@ fn gpu_names(snapshot: &Snapshot) -> String {
 
 fn details(snapshot: &Snapshot, area: Area) -> Vec<String> {
     let mut lines = Vec::new();
-    let libraries = snapshot.rounds.iter().take(1).flat_map(|round| &round.libraries);
+    let libraries = snapshot
+        .rounds
+        .iter()
+        .take(1)
+        .flat_map(|round| &round.libraries);
     let library_lines = |of_driver: bool| {
         let is_of_driver =
             |name: &str| name.starts_with("libcuda.") || name.starts_with("libnvidia");
@@ -198,16 +258,22 @@ fn details(snapshot: &Snapshot, area: Area) -> Vec<String> {
                 let capability = gpu
                     .compute_capability
                     .map(|(major, minor)| format!("compute capability {major}.{minor}"));
-                let free =
-                    gpu.memory_free_bytes.map(|bytes| format!("{} free", memory_size(bytes)));
-                let parts: Vec<String> =
-                    [gpu.name.clone(), capability, free].into_iter().flatten().collect();
+                let free = gpu
+                    .memory_free_bytes
+                    .map(|bytes| format!("{} free", memory_size(bytes)));
+                let parts: Vec<String> = [gpu.name.clone(), capability, free]
+                    .into_iter()
+                    .flatten()
+                    .collect();
                 lines.push(format!("GPU {index}: {}", parts.join(", ")));
             }
         }
         Area::Driver => {
-            lines
-                .extend(snapshot.driver_cuda().map(|version| format!("Runs CUDA up to {version}")));
+            lines.extend(
+                snapshot
+                    .driver_cuda()
+                    .map(|version| format!("Runs CUDA up to {version}")),
+            );
             lines.extend(rules::details(snapshot));
             lines.extend(library_lines(true));
             lines.push(match &snapshot.settings.source {
@@ -237,13 +303,20 @@ fn details(snapshot: &Snapshot, area: Area) -> Vec<String> {
     for run in
         runs_of(snapshot, area).filter(|run| run.target != Target::Python && run.progress() > 0)
     {
-        let version = run.fact("version").map(|version| format!(" {version}")).unwrap_or_default();
+        let version = run
+            .fact("version")
+            .map(|version| format!(" {version}"))
+            .unwrap_or_default();
         let passed = run
             .stages
             .iter()
             .filter(|stage| run.passed_stage(&stage.name))
             .map(|stage| &stage.name);
-        lines.push(format!("{}{version} passed: {}", run.target.id(), wording::list(passed)));
+        lines.push(format!(
+            "{}{version} passed: {}",
+            run.target.id(),
+            wording::list(passed)
+        ));
     }
     lines
 }

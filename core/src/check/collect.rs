@@ -26,7 +26,9 @@ impl Surroundings {
         let is_general = options.program.is_none() && !options.in_notebook;
         Self {
             environments: Survey::for_check(options, environment, cancel),
-            ollama: is_general.then(|| ollama::find(environment, cancel)).flatten(),
+            ollama: is_general
+                .then(|| ollama::find(environment, cancel))
+                .flatten(),
         }
     }
 }
@@ -43,13 +45,19 @@ pub(super) fn collect(
         .as_ref()
         .map(|program| program.resolve(&environment, interpreter.as_deref()))
         .transpose()?;
-    if let Some(own) = program.as_ref().and_then(|program| program.interpreter.as_ref()) {
+    if let Some(own) = program
+        .as_ref()
+        .and_then(|program| program.interpreter.as_ref())
+    {
         interpreter = Some(own.into());
     }
     let surroundings = start_survey(options, &environment, cancel);
     environments::enter(options, interpreter.as_deref(), &mut environment, cancel);
-    let python =
-        if interpreter.is_none() && !options.quick { Fact::Absent } else { Fact::NotCollected };
+    let python = if interpreter.is_none() && !options.quick {
+        Fact::Absent
+    } else {
+        Fact::NotCollected
+    };
     let mut bench = Bench::new(environment, interpreter.filter(|_| !options.quick), program);
     (bench.timeout, bench.compile_tests) = (options.timeout, options.compile_tests);
     let environment = &bench.environment;
@@ -61,7 +69,11 @@ pub(super) fn collect(
         )
     };
     let (((host, toolkit), nvml), first_round) = both(
-        || both(read_files, || probe::nvml(environment, options.timeout, cancel)),
+        || {
+            both(read_files, || {
+                probe::nvml(environment, options.timeout, cancel)
+            })
+        },
         || (options.quick && bench.program.is_none()).then(|| driver_alone(&bench, cancel)),
     );
     let snapshot = Snapshot {
@@ -83,7 +95,10 @@ pub(super) fn collect(
                 .or_else(|| system::scheduler::of(&launch)),
         },
         python,
-        program: bench.program.clone().map_or(Fact::NotCollected, Fact::Value),
+        program: bench
+            .program
+            .clone()
+            .map_or(Fact::NotCollected, Fact::Value),
         rounds: first_round.into_iter().collect(),
         active_fixes: fix::active_fixes(),
         ..Snapshot::default()
@@ -104,7 +119,13 @@ fn start_survey(
 
 /// One child needs no plan, so it does not wait for NVML to say how many fit.
 fn driver_alone(bench: &Bench, cancel: &Cancel) -> Round {
-    let (libraries, run) =
-        both(|| bench.libraries(&[], cancel), || bench.run(&Target::Driver, &[], cancel));
-    Round { libraries, runs: vec![run], ..Round::default() }
+    let (libraries, run) = both(
+        || bench.libraries(&[], cancel),
+        || bench.run(&Target::Driver, &[], cancel),
+    );
+    Round {
+        libraries,
+        runs: vec![run],
+        ..Round::default()
+    }
 }

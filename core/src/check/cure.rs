@@ -31,14 +31,19 @@ impl Session<'_> {
             ));
             self.find_copies(&failed);
             let (attempt, record) = self.attempt(&failed, &mut budget);
-            let Some(round) = self.snapshot.rounds.last_mut() else { break };
+            let Some(round) = self.snapshot.rounds.last_mut() else {
+                break;
+            };
             round.trials.extend(record);
             match attempt {
                 Attempt::Cured(cure, tested) => self.adopt(cure, *tested),
                 Attempt::Recovered(run) => {
                     settled.push(failed.target.clone());
                     round.unsteady.push(failed.target.clone());
-                    round.trials.push(Trial { run: failed, ..Trial::default() });
+                    round.trials.push(Trial {
+                        run: failed,
+                        ..Trial::default()
+                    });
                     self.replace_run(*run);
                 }
                 Attempt::Unsteady => {
@@ -64,7 +69,11 @@ impl Session<'_> {
             run.failed()
                 && !settled.contains(&run.target)
                 && !rules::is_blocked(round, run)
-                && !self.snapshot.active_fixes.iter().any(|fix| fix.harms(&run.target))
+                && !self
+                    .snapshot
+                    .active_fixes
+                    .iter()
+                    .any(|fix| fix.harms(&run.target))
                 && rules::deserves_trials(&Failure::new(&self.snapshot, index, run))
         };
         round.runs.iter().find(is_open).cloned()
@@ -79,17 +88,25 @@ impl Session<'_> {
             failed,
             record: Vec::new(),
         };
-        let mut candidates =
-            rules::proposals(&Failure::new(&self.snapshot, self.snapshot.rounds.len() - 1, failed));
+        let mut candidates = rules::proposals(&Failure::new(
+            &self.snapshot,
+            self.snapshot.rounds.len() - 1,
+            failed,
+        ));
         candidates.retain(|changes| {
-            changes.iter().all(|change| trial::is_allowed(change, &self.snapshot, &failed.target))
+            changes
+                .iter()
+                .all(|change| trial::is_allowed(change, &self.snapshot, &failed.target))
         });
         let attempt = match trials.try_candidates(&candidates) {
             Steadiness::Recovered(run) => Attempt::Recovered(run),
             Steadiness::Unsteady => Attempt::Unsteady,
             Steadiness::Fails(helping) => {
-                let cure =
-                    |changes| Cure { target: failed.target.clone(), changes, ..Cure::default() };
+                let cure = |changes| Cure {
+                    target: failed.target.clone(),
+                    changes,
+                    ..Cure::default()
+                };
                 let mut helping = helping.into_iter().take(MOST_CONFIRMATIONS);
                 helping
                     .find_map(|changes| self.confirm(cure(changes), &mut trials))
@@ -103,9 +120,14 @@ impl Session<'_> {
     fn search(&self, trials: &mut Trials) -> Option<Attempt> {
         self.announce("Trying your settings one group at a time");
         let mut environment = self.bench.environment.clone();
-        self.cures.iter().for_each(|change| environment.apply(change));
-        let cure =
-            trials.search(&trial::suspects(&environment, &self.snapshot, &trials.failed.target))?;
+        self.cures
+            .iter()
+            .for_each(|change| environment.apply(change));
+        let cure = trials.search(&trial::suspects(
+            &environment,
+            &self.snapshot,
+            &trials.failed.target,
+        ))?;
         if !trials.holds_in_a_row(&cure.changes) {
             return trials.has_passed_unchanged().then_some(Attempt::Unsteady);
         }
@@ -136,19 +158,28 @@ impl Session<'_> {
             Some(after) => after.failed(),
             None => cure.target != Target::Driver,
         };
-        let is_harmless =
-            !self.snapshot.rounds.last()?.runs.iter().filter(|run| run.passed()).any(breaks);
+        let is_harmless = !self
+            .snapshot
+            .rounds
+            .last()?
+            .runs
+            .iter()
+            .filter(|run| run.passed())
+            .any(breaks);
         is_harmless.then(|| Attempt::Cured(cure, Box::new(tested)))
     }
 
     fn adopt(&mut self, mut cure: Cure, tested: Tested) {
-        cure.origins =
-            shell::origins(&[&cure.changes[..], &cure.accomplices].concat(), self.cancel);
+        cure.origins = shell::origins(
+            &[&cure.changes[..], &cure.accomplices].concat(),
+            self.cancel,
+        );
         self.cures.extend_from_slice(&cure.changes);
         for change in cure.changes.iter_mut().chain(&mut cure.accomplices) {
             let recorded = trial::withheld(change, self.private_changes.len() + 1);
             if recorded != *change {
-                self.private_changes.push((recorded.clone(), std::mem::replace(change, recorded)));
+                self.private_changes
+                    .push((recorded.clone(), std::mem::replace(change, recorded)));
             }
         }
         if let Some(round) = self.snapshot.rounds.last_mut() {
@@ -168,7 +199,9 @@ impl Session<'_> {
             runs = tested.round.runs;
         }
         if let Some(round) = self.snapshot.rounds.last_mut() {
-            round.runs.retain(|earlier| runs.iter().all(|run| run.target != earlier.target));
+            round
+                .runs
+                .retain(|earlier| runs.iter().all(|run| run.target != earlier.target));
             round.runs.extend(runs);
             round.runs.sort_by(|a, b| a.target.cmp(&b.target));
         }
@@ -194,8 +227,9 @@ impl Session<'_> {
             .chain(damaged.map(|library| &library.name))
             .map(String::as_str)
             .chain(suspect);
-        let mut stems: BTreeSet<String> =
-            names.map(|name| wording::library_stem(name).to_owned()).collect();
+        let mut stems: BTreeSet<String> = names
+            .map(|name| wording::library_stem(name).to_owned())
+            .collect();
         stems.retain(|stem| {
             self.snapshot
                 .library_copies
@@ -203,8 +237,11 @@ impl Session<'_> {
                 .all(|copy| wording::library_stem(&copy.name) != stem)
         });
         if !stems.is_empty() {
-            let copies =
-                system::copies::find(&stems, &self.bench.environment, self.snapshot.python.value());
+            let copies = system::copies::find(
+                &stems,
+                &self.bench.environment,
+                self.snapshot.python.value(),
+            );
             self.snapshot.library_copies.extend(copies);
         }
     }
@@ -217,13 +254,20 @@ impl Session<'_> {
         let job = |(target, changes): &(Target, Vec<Change>)| {
             (target.clone(), [&self.cures[..], changes].concat())
         };
-        let runs = self.bench.run_all(&wanted.iter().map(job).collect::<Vec<_>>(), self.cancel);
+        let runs = self
+            .bench
+            .run_all(&wanted.iter().map(job).collect::<Vec<_>>(), self.cancel);
         if let Some(round) = self.snapshot.rounds.last_mut() {
-            round.trials.extend(wanted.into_iter().zip(runs).map(|((_, changes), run)| Trial {
-                changes,
-                withheld: 0,
-                run,
-            }));
+            round.trials.extend(
+                wanted
+                    .into_iter()
+                    .zip(runs)
+                    .map(|((_, changes), run)| Trial {
+                        changes,
+                        withheld: 0,
+                        run,
+                    }),
+            );
         }
     }
 }

@@ -30,11 +30,19 @@ pub struct FixOutcome {
 pub enum FixResult {
     /// In place. `reopen` says what has not seen it yet. Only a package repair beside a broken
     /// driver is kept without a retest.
-    Applied { id: String, scope: String, reopen: Vec<String>, is_retested: bool },
+    Applied {
+        id: String,
+        scope: String,
+        reopen: Vec<String>,
+        is_retested: bool,
+    },
     /// An earlier fix was taken back.
     Removed,
     /// Nothing of it is left in place.
-    NotApplied { reason: String, line_to_copy: Option<String> },
+    NotApplied {
+        reason: String,
+        line_to_copy: Option<String>,
+    },
 }
 
 /// One fix on its way through its scopes.
@@ -52,16 +60,23 @@ impl Check {
     /// The files and the exact lines that [`Self::fix`] would write.
     pub fn preview(&self, findings: &[usize]) -> String {
         let preview = |(finding, fix): (&Finding, &Fix)| {
-            let mut plans = self.requests(finding, fix).into_iter().map(fix::plan).peekable();
-            let first_refusal =
-                plans.peek().and_then(|plan| Some(plan.as_ref().err()?.reason.clone()));
+            let mut plans = self
+                .requests(finding, fix)
+                .into_iter()
+                .map(fix::plan)
+                .peekable();
+            let first_refusal = plans
+                .peek()
+                .and_then(|plan| Some(plan.as_ref().err()?.reason.clone()));
             plans
                 .find_map(Result::ok)
                 .map(|plan| plan.preview())
                 .or(first_refusal)
                 .unwrap_or_else(|| fix.preview.clone())
         };
-        let repairs = self.repairs(findings).filter_map(|it| it.automatic_fix()?.repair_preview());
+        let repairs = self
+            .repairs(findings)
+            .filter_map(|it| it.automatic_fix()?.repair_preview());
         let settings = self.selection(findings).into_iter().map(preview);
         settings.chain(repairs).collect::<Vec<_>>().join("\n\n")
     }
@@ -87,7 +102,9 @@ impl Check {
 
     /// Those of the findings whose fix changes packages.
     fn repairs(&self, findings: &[usize]) -> impl Iterator<Item = &Finding> {
-        let chosen = findings.iter().filter_map(|index| self.diagnosis.findings.get(*index));
+        let chosen = findings
+            .iter()
+            .filter_map(|index| self.diagnosis.findings.get(*index));
         chosen.filter(|finding| finding.automatic_fix().and_then(Fix::repair).is_some())
     }
 
@@ -98,7 +115,10 @@ impl Check {
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Mended, Error> {
         let announce = |step: &str| {
-            progress(Progress { step: step.to_owned(), cards: self.diagnosis.cards.clone() })
+            progress(Progress {
+                step: step.to_owned(),
+                cards: self.diagnosis.cards.clone(),
+            })
         };
         announce("Applying the fix");
         let mut journal = Journal::open()?;
@@ -205,14 +225,27 @@ impl Check {
             let helping = all
                 .iter()
                 .filter(|other| other.id.is_some() && other.requests[0].targets.contains(target));
-            let round = helping.filter_map(|other| other.round).max().map_or(0, |round| round + 1);
-            let promised = self.snapshot.rounds.get(round).and_then(|round| round.run(target));
+            let round = helping
+                .filter_map(|other| other.round)
+                .max()
+                .map_or(0, |round| round + 1);
+            let promised = self
+                .snapshot
+                .rounds
+                .get(round)
+                .and_then(|round| round.run(target));
             promised.is_some_and(|promised| {
-                retest.snapshot.run(target).is_none_or(|run| promised.gets_further_than(run))
+                retest
+                    .snapshot
+                    .run(target)
+                    .is_none_or(|run| promised.gets_further_than(run))
             })
         };
         request.targets.iter().find(falls_short).map(|target| {
-            format!("In a new terminal {} still failed with it.", target_name(target))
+            format!(
+                "In a new terminal {} still failed with it.",
+                target_name(target)
+            )
         })
     }
 
@@ -226,7 +259,10 @@ impl Check {
             .filter(|(_, _, fix)| fix.repair().is_none())
             .collect();
         all.sort_by_key(|(is_chosen, _, fix)| {
-            (std::cmp::Reverse(round_of(fix).unwrap_or(usize::MAX)), !is_chosen)
+            (
+                std::cmp::Reverse(round_of(fix).unwrap_or(usize::MAX)),
+                !is_chosen,
+            )
         });
         let mut selection: Vec<(&Finding, &Fix)> = Vec::new();
         for (is_chosen, finding, fix) in all {
@@ -247,11 +283,20 @@ impl Check {
     }
 
     fn requests(&self, finding: &Finding, fix: &Fix) -> Vec<Request> {
-        let Some(Remedy::Settings { scopes, changes, targets, .. }) = &fix.remedy else {
+        let Some(Remedy::Settings {
+            scopes,
+            changes,
+            targets,
+            ..
+        }) = &fix.remedy
+        else {
             return Vec::new();
         };
         let real = |change: &Change| {
-            let private = self.private_changes.iter().find(|(recorded, _)| recorded == change);
+            let private = self
+                .private_changes
+                .iter()
+                .find(|(recorded, _)| recorded == change);
             private.map_or(change, |(_, real)| real).clone()
         };
         let request = |scope: &Scope| Request {
@@ -276,8 +321,11 @@ fn round_of(fix: &Fix) -> Option<usize> {
 impl Placement<'_> {
     /// Applies the fix in the first scope where it arrives.
     fn place(&mut self, journal: &mut Journal, cancel: &Cancel) -> Result<(), Error> {
-        while let Some(request) =
-            self.requests.first().filter(|_| self.id.is_none() && !cancel.is_cancelled()).cloned()
+        while let Some(request) = self
+            .requests
+            .first()
+            .filter(|_| self.id.is_none() && !cancel.is_cancelled())
+            .cloned()
         {
             match fix::plan(request.clone()) {
                 Err(unreachable) => {
@@ -302,7 +350,11 @@ impl Placement<'_> {
     }
 
     fn give_up_scope(&mut self, journal: &mut Journal, reason: String) -> Result<(), Error> {
-        tracing::info!(cause = self.finding.id, reason, "a fix did not hold in one scope");
+        tracing::info!(
+            cause = self.finding.id,
+            reason,
+            "a fix did not hold in one scope"
+        );
         self.reason = reason;
         self.requests.remove(0);
         self.withdraw(journal)
@@ -320,9 +372,10 @@ impl Placement<'_> {
                 reopen: fix::reopen_advice(&request.scope),
                 is_retested: true,
             },
-            (_, Some(_)) => {
-                FixResult::NotApplied { reason: "It was cancelled.".to_owned(), line_to_copy: None }
-            }
+            (_, Some(_)) => FixResult::NotApplied {
+                reason: "It was cancelled.".to_owned(),
+                line_to_copy: None,
+            },
             (_, None) => {
                 let origin = self
                     .finding
@@ -338,8 +391,15 @@ impl Placement<'_> {
                 }
             }
         };
-        let summary =
-            self.finding.automatic_fix().map(|fix| fix.summary.clone()).unwrap_or_default();
-        FixOutcome { finding: self.finding.clone(), summary, result }
+        let summary = self
+            .finding
+            .automatic_fix()
+            .map(|fix| fix.summary.clone())
+            .unwrap_or_default();
+        FixOutcome {
+            finding: self.finding.clone(),
+            summary,
+            result,
+        }
     }
 }

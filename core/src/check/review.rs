@@ -11,20 +11,28 @@ impl Session<'_> {
             return;
         }
         for index in 0..self.snapshot.active_fixes.len() {
-            let runs = self.runs_without(&self.snapshot.active_fixes[index]).unwrap_or_default();
+            let runs = self
+                .runs_without(&self.snapshot.active_fixes[index])
+                .unwrap_or_default();
             self.snapshot.active_fixes[index].runs_without = runs;
         }
     }
 
     fn runs_without(&self, fix: &ActiveFix) -> Option<Vec<Run>> {
         let round = self.snapshot.rounds.first()?;
-        let failing =
-            round.runs.iter().filter(|run| run.failed() && !rules::is_blocked(round, run));
+        let failing = round
+            .runs
+            .iter()
+            .filter(|run| run.failed() && !rules::is_blocked(round, run));
         // A failure gets two runs, so that one lucky pass does not blame the fix.
-        let mut targets: Vec<Target> =
-            failing.flat_map(|run| [run.target.clone(), run.target.clone()]).collect();
+        let mut targets: Vec<Target> = failing
+            .flat_map(|run| [run.target.clone(), run.target.clone()])
+            .collect();
         let is_for_this_program = |command: &str| {
-            self.bench.program.as_ref().is_some_and(|program| program.command.join(" ") == command)
+            self.bench
+                .program
+                .as_ref()
+                .is_some_and(|program| program.command.join(" ") == command)
         };
         let is_for_other_work = match &fix.scope {
             Scope::Program { command } => !is_for_this_program(command),
@@ -33,7 +41,10 @@ impl Session<'_> {
             Scope::Terminals | Scope::Desktop => fix.targets.iter().all(Target::is_workload),
         };
         if !is_for_other_work
-            && fix.targets.iter().all(|target| round.run(target).is_some_and(Run::passed))
+            && fix
+                .targets
+                .iter()
+                .all(|target| round.run(target).is_some_and(Run::passed))
         {
             targets.extend_from_slice(&fix.targets);
         }

@@ -71,7 +71,10 @@ impl<'a> Session<'a> {
 
     fn investigate_host(&mut self) {
         let snapshot = &mut self.snapshot;
-        let nvml_failed = snapshot.nvml.value().is_some_and(|nvml| nvml.error_code.is_some());
+        let nvml_failed = snapshot
+            .nvml
+            .value()
+            .is_some_and(|nvml| nvml.error_code.is_some());
         if nvml_failed || snapshot.run(&Target::Driver).is_some_and(Run::failed) {
             let (host, platform) = (&mut snapshot.host, &snapshot.platform);
             system::host::investigate(host, platform, &self.bench.environment, self.cancel);
@@ -83,11 +86,16 @@ impl<'a> Session<'a> {
         self.investigate_host();
         self.review_fixes();
         self.find_cures();
-        let Surroundings { environments: mut survey, ollama } =
-            self.surroundings.join().unwrap_or_default();
+        let Surroundings {
+            environments: mut survey,
+            ollama,
+        } = self.surroundings.join().unwrap_or_default();
         if let Some(server) = ollama {
             let cards = cards::so_far(&self.snapshot, &[]);
-            (self.progress)(Progress { step: "Testing Ollama".to_owned(), cards });
+            (self.progress)(Progress {
+                step: "Testing Ollama".to_owned(),
+                cards,
+            });
             let ollama = server.test(&self.snapshot, self.options.timeout, self.cancel);
             self.snapshot.ollama = Fact::Value(ollama);
         }
@@ -97,8 +105,11 @@ impl<'a> Session<'a> {
         let diagnosis = judge(&self.snapshot);
         survey.record(&self.snapshot, &diagnosis);
         report::record_check(&self.snapshot, diagnosis.verdict);
-        let findings: Vec<&str> =
-            diagnosis.findings.iter().map(|finding| finding.id.as_str()).collect();
+        let findings: Vec<&str> = diagnosis
+            .findings
+            .iter()
+            .map(|finding| finding.id.as_str())
+            .collect();
         tracing::info!(verdict = ?diagnosis.verdict, ?findings, "check finished");
         Check {
             options: self.options,
@@ -111,7 +122,10 @@ impl<'a> Session<'a> {
     }
 
     pub fn announce(&self, step: impl Into<String>) {
-        (self.progress)(Progress { step: step.into(), cards: cards::so_far(&self.snapshot, &[]) });
+        (self.progress)(Progress {
+            step: step.into(),
+            cards: cards::so_far(&self.snapshot, &[]),
+        });
     }
 
     pub fn accept(&mut self, tested: Tested) {
@@ -127,10 +141,21 @@ impl<'a> Session<'a> {
         let (bench, cancel) = (&self.bench, self.cancel);
         let (libraries, interpreter) = both(
             || bench.libraries(changes, cancel),
-            || bench.interpreter.is_some().then(|| bench.run(&Target::Python, changes, cancel)),
+            || {
+                bench
+                    .interpreter
+                    .is_some()
+                    .then(|| bench.run(&Target::Python, changes, cancel))
+            },
         );
-        let python = interpreter.as_ref().map_or(Fact::NotCollected, system::python::describe);
-        let mut round = Round { libraries, runs: Vec::from_iter(interpreter), ..Round::default() };
+        let python = interpreter
+            .as_ref()
+            .map_or(Fact::NotCollected, system::python::describe);
+        let mut round = Round {
+            libraries,
+            runs: Vec::from_iter(interpreter),
+            ..Round::default()
+        };
         let frameworks = python
             .value()
             .into_iter()
@@ -141,13 +166,20 @@ impl<'a> Session<'a> {
             .iter()
             .filter(|name| !self.options.quick && round.library(name).is_some());
         let libraries = libraries.map(|name| Target::Library((*name).to_owned()));
-        let mut pending: Vec<Target> =
-            [Target::Driver].into_iter().chain(frameworks).chain(libraries).collect();
-        let repeats = repeats.iter().map(|(failed, changes)| Task::Repeat(failed, changes));
+        let mut pending: Vec<Target> = [Target::Driver]
+            .into_iter()
+            .chain(frameworks)
+            .chain(libraries)
+            .collect();
+        let repeats = repeats
+            .iter()
+            .map(|(failed, changes)| Task::Repeat(failed, changes));
         let tasks: Vec<Task> = pending.iter().map(Task::Test).chain(repeats).collect();
         let program = self.bench.program.is_some().then_some(Target::Program);
-        let partial =
-            Mutex::new((round, [pending.clone(), program.clone().into_iter().collect()].concat()));
+        let partial = Mutex::new((
+            round,
+            [pending.clone(), program.clone().into_iter().collect()].concat(),
+        ));
         let arrive = |run: Option<Run>| {
             let (round, pending) = &mut *partial.lock().unwrap_or_else(PoisonError::into_inner);
             if let Some(run) = run {
@@ -180,27 +212,41 @@ impl<'a> Session<'a> {
         (round, pending) = partial.into_inner().unwrap_or_else(PoisonError::into_inner);
         debug_assert!(pending.is_empty());
         round.runs.sort_by(|a, b| a.target.cmp(&b.target));
-        Tested { round, python, extra_runs }
+        Tested {
+            round,
+            python,
+            extra_runs,
+        }
     }
 
     /// Only the first round is what the user has; later ones are trials.
     fn show_partial(&self, round: &Round, python: &Fact<PythonEnvironment>, pending: &[Target]) {
         if self.snapshot.rounds.is_empty() && !pending.is_empty() {
-            let python = if *python == Fact::NotCollected { &self.snapshot.python } else { python };
+            let python = if *python == Fact::NotCollected {
+                &self.snapshot.python
+            } else {
+                python
+            };
             let snapshot = Snapshot {
                 rounds: vec![round.clone()],
                 python: python.clone(),
                 ..self.snapshot.clone()
             };
             let shown: Vec<&Target> = match pending.first() {
-                Some(Target::Framework(_)) => {
-                    pending.iter().filter(|target| target.runs_in_python()).collect()
-                }
+                Some(Target::Framework(_)) => pending
+                    .iter()
+                    .filter(|target| target.runs_in_python())
+                    .collect(),
                 first => first.into_iter().collect(),
             };
-            let step =
-                format!("Testing {}", wording::list(shown.into_iter().map(wording::target_name)));
-            (self.progress)(Progress { step, cards: cards::so_far(&snapshot, pending) });
+            let step = format!(
+                "Testing {}",
+                wording::list(shown.into_iter().map(wording::target_name))
+            );
+            (self.progress)(Progress {
+                step,
+                cards: cards::so_far(&snapshot, pending),
+            });
         }
     }
 }

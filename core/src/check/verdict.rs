@@ -18,7 +18,10 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {
         .collect();
     let is_unfinished =
         |test: &Test| matches!(test.status, TestStatus::Blocked | TestStatus::NotChecked);
-    let verdict = if findings.iter().any(|finding| finding.severity == Severity::Error) {
+    let verdict = if findings
+        .iter()
+        .any(|finding| finding.severity == Severity::Error)
+    {
         Verdict::Problem
     } else if snapshot.cancelled
         || tests.is_empty()
@@ -45,7 +48,10 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {
 
 /// A rule may call such a failure a warning, but work that failed has not been shown to run.
 fn has_unexcused_failure(snapshot: &Snapshot) -> bool {
-    snapshot.runs().iter().any(|run| run.target == Target::Program && run.failed())
+    snapshot
+        .runs()
+        .iter()
+        .any(|run| run.target == Target::Program && run.failed())
 }
 
 fn tests(round: &Round, run: &Run) -> Vec<Test> {
@@ -79,30 +85,49 @@ fn tests(round: &Round, run: &Run) -> Vec<Test> {
     };
     run.stages
         .iter()
-        .map(|stage| test(&stage.name, stage.device, status(stage.status), &stage.detail))
+        .map(|stage| {
+            test(
+                &stage.name,
+                stage.device,
+                status(stage.status),
+                &stage.detail,
+            )
+        })
         .collect()
 }
 
 fn workloads(snapshot: &Snapshot, test: impl Fn(&Run) -> bool, with_ollama: bool) -> String {
-    let runs = snapshot.runs().iter().filter(|run| run.target.is_workload() && test(run));
+    let runs = snapshot
+        .runs()
+        .iter()
+        .filter(|run| run.target.is_workload() && test(run));
     wording::list(
-        runs.map(|run| target_name(&run.target)).chain(with_ollama.then(|| "Ollama".to_owned())),
+        runs.map(|run| target_name(&run.target))
+            .chain(with_ollama.then(|| "Ollama".to_owned())),
     )
 }
 
 fn headline(snapshot: &Snapshot, verdict: Verdict, findings: &[Finding]) -> String {
     let driver_failed = snapshot.run(&Target::Driver).is_some_and(Run::failed);
     let is_excused = |run: &Run| {
-        let mut own =
-            findings.iter().filter(|it| it.targets.iter().any(|id| id == run.target.id()));
+        let mut own = findings
+            .iter()
+            .filter(|it| it.targets.iter().any(|id| id == run.target.id()));
         own.clone().next().is_some() && own.all(|finding| finding.severity == Severity::Note)
     };
-    let ollama_fails =
-        findings.iter().any(|it| it.area == Area::Ollama && it.severity == Severity::Error);
-    let failing = workloads(snapshot, |run| run.failed() && !is_excused(run), ollama_fails);
+    let ollama_fails = findings
+        .iter()
+        .any(|it| it.area == Area::Ollama && it.severity == Severity::Error);
+    let failing = workloads(
+        snapshot,
+        |run| run.failed() && !is_excused(run),
+        ollama_fails,
+    );
     let compiling = workloads(snapshot, Run::fails_only_to_compile, false);
     let working = workloads(snapshot, Run::passed, rules::ollama::is_on_gpu(snapshot));
-    let unproven = snapshot.run(&Target::Program).is_some_and(|run| !run.passed() && !run.failed());
+    let unproven = snapshot
+        .run(&Target::Program)
+        .is_some_and(|run| !run.passed() && !run.failed());
     match (verdict, findings.first()) {
         (Verdict::Ready, _) if working.is_empty() => {
             environments::with_question(snapshot, "Your graphics card is ready".to_owned())
@@ -131,7 +156,9 @@ fn headline(snapshot: &Snapshot, verdict: Verdict, findings: &[Finding]) -> Stri
 }
 
 fn coverage(snapshot: &Snapshot) -> String {
-    let Some(round) = snapshot.rounds.first() else { return "Nothing was tested.".to_owned() };
+    let Some(round) = snapshot.rounds.first() else {
+        return "Nothing was tested.".to_owned();
+    };
     let was_tested = |run: &&Run| {
         (run.passed() || run.failed()) && !is_blocked(round, run) && run.target != Target::Python
     };
@@ -141,10 +168,12 @@ fn coverage(snapshot: &Snapshot) -> String {
     };
     let ollama = (!rules::ollama::tests(snapshot).is_empty()).then(|| "Ollama".to_owned());
     let mut sentences =
-        vec![match wording::list(round.runs.iter().filter(was_tested).map(name).chain(ollama)) {
-            tested if tested.is_empty() => "Nothing was tested.".to_owned(),
-            tested => format!("This covers {tested}."),
-        }];
+        vec![
+            match wording::list(round.runs.iter().filter(was_tested).map(name).chain(ollama)) {
+                tested if tested.is_empty() => "Nothing was tested.".to_owned(),
+                tested => format!("This covers {tested}."),
+            },
+        ];
     sentences.extend(match &snapshot.python {
         _ if snapshot.quick => {
             Some("A quick check leaves out CUDA's libraries and Python.".to_owned())
@@ -161,7 +190,9 @@ fn coverage(snapshot: &Snapshot) -> String {
         SettingsSource::Inherited { .. } => {
             Some("A new terminal's settings could not be read, so GPU Ready's own were tested.")
         }
-        SettingsSource::Terminal { is_partial: true, .. } => {
+        SettingsSource::Terminal {
+            is_partial: true, ..
+        } => {
             Some("A new terminal did not finish starting, so some of its settings may be left out.")
         }
         _ => None,
@@ -178,16 +209,33 @@ mod tests {
     #[test]
     fn a_framework_that_only_fails_to_compile_is_not_called_unusable() {
         let headline = |stage| {
-            judge(&Snapshot::of(vec![failing(framework("torch"), stage, None, "")])).headline
+            judge(&Snapshot::of(vec![failing(
+                framework("torch"),
+                stage,
+                None,
+                "",
+            )]))
+            .headline
         };
-        assert_eq!(headline("triton"), "PyTorch can't compile programs for your graphics card yet");
-        assert_eq!(headline("matmul"), "PyTorch can't use your graphics card yet");
+        assert_eq!(
+            headline("triton"),
+            "PyTorch can't compile programs for your graphics card yet"
+        );
+        assert_eq!(
+            headline("matmul"),
+            "PyTorch can't use your graphics card yet"
+        );
     }
 
     #[test]
     fn a_stopped_check_claims_nothing_about_what_it_did_not_reach() {
-        let mut snapshot = Snapshot { cancelled: true, ..Snapshot::of(Vec::new()) };
-        snapshot.settings.source = SettingsSource::Inherited { reason: "cancelled".to_owned() };
+        let mut snapshot = Snapshot {
+            cancelled: true,
+            ..Snapshot::of(Vec::new())
+        };
+        snapshot.settings.source = SettingsSource::Inherited {
+            reason: "cancelled".to_owned(),
+        };
         let diagnosis = judge(&snapshot);
         assert!(!diagnosis.coverage.contains("terminal"));
         assert_eq!(diagnosis.cards[2].summary, "The test did not finish.");

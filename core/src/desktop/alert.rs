@@ -31,12 +31,16 @@ fn in_windows(desktop: &Desktop, title: &str, text: &str) -> Result<(), String> 
         string(title)
     );
     let arguments = quoted(&format!("-NoProfile -Command {popup}"));
-    desktop
-        .start_in_windows(&format!("powershell.exe -WindowStyle Hidden -ArgumentList {arguments}"))
+    desktop.start_in_windows(&format!(
+        "powershell.exe -WindowStyle Hidden -ArgumentList {arguments}"
+    ))
 }
 
 fn in_linux(desktop: &Desktop, title: &str, text: &str) -> Result<(), String> {
-    let markup = text.replace('&', "&amp;").replace('<', "&lt;").replace('\\', "\\\\");
+    let markup = text
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('\\', "\\\\");
     let tools: [(&str, &[&str]); 2] = [
         ("notify-send", &["--urgency=critical", "--", title, &markup]),
         ("zenity", &["--error", "--title", title, "--text", &markup]),
@@ -44,5 +48,8 @@ fn in_linux(desktop: &Desktop, title: &str, text: &str) -> Result<(), String> {
     let (program, words) = (tools.iter())
         .find_map(|(name, words)| Some((desktop.environment.which(name)?, words)))
         .ok_or("neither notify-send nor zenity is installed")?;
-    desktop.start(&program, &words.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+    desktop.start(
+        &program,
+        &words.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+    )
 }

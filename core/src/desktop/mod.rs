@@ -76,7 +76,11 @@ struct Desktop {
 
 impl Desktop {
     fn current() -> Self {
-        Self { is_wsl: is_wsl(), environment: Environment::current(), cancel: Cancel::default() }
+        Self {
+            is_wsl: is_wsl(),
+            environment: Environment::current(),
+            cancel: Cancel::default(),
+        }
     }
 
     fn windows(&self) -> Result<Windows<'_>, String> {
@@ -85,7 +89,9 @@ impl Desktop {
 
     fn open_link(&self, address: &str) -> Result<(), Error> {
         // A saved report can hold any text as a link, and Windows would start a program by it.
-        let is_plain = address.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'"');
+        let is_plain = address
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'"');
         if !address.starts_with("https://") || !is_plain {
             return Err(Error::Refused(format!("{address:?} is not a web address")));
         }
@@ -99,17 +105,23 @@ impl Desktop {
 
     fn open_terminal(&self, place: Place) -> Result<(), Error> {
         let (opened, otherwise) = match (self.is_wsl, place) {
-            (true, Place::Windows) => {
-                (self.start_in_windows("powershell.exe"), "Open PowerShell from the Start menu.")
-            }
+            (true, Place::Windows) => (
+                self.start_in_windows("powershell.exe"),
+                "Open PowerShell from the Start menu.",
+            ),
             (true, Place::Linux) => {
                 let name = self.environment.get("WSL_DISTRO_NAME");
                 let choice = name.map(|name| format!(" -d {name}")).unwrap_or_default();
                 let command = format!("wsl.exe -ArgumentList {}", quoted(&format!("~{choice}")));
-                (self.start_in_windows(&command), "Open your Linux from the Start menu.")
+                (
+                    self.start_in_windows(&command),
+                    "Open your Linux from the Start menu.",
+                )
             }
             (false, _) => {
-                let terminal = TERMINALS.iter().find_map(|name| self.environment.which(name));
+                let terminal = TERMINALS
+                    .iter()
+                    .find_map(|name| self.environment.which(name));
                 let started = terminal.ok_or("none was found".to_owned());
                 (
                     started.and_then(|path| self.start(&path, &[])),
@@ -130,16 +142,24 @@ impl Desktop {
         } else {
             self.open(file.parent().unwrap_or(&file).as_os_str())
         };
-        shown.map_err(refusal("show the file", &format!("It is at {}.", file.display())))
+        shown.map_err(refusal(
+            "show the file",
+            &format!("It is at {}.", file.display()),
+        ))
     }
 
     fn downloads_folder(&self) -> Option<PathBuf> {
         if self.is_wsl {
             let windows = self.windows().ok()?;
-            windows.linux_path(&windows.powershell(FIND_DOWNLOADS).ok()?).map(PathBuf::from)
+            windows
+                .linux_path(&windows.powershell(FIND_DOWNLOADS).ok()?)
+                .map(PathBuf::from)
         } else {
             let folders = directories::UserDirs::new()?;
-            folders.download_dir().filter(|folder| folder.is_dir()).map(Path::to_owned)
+            folders
+                .download_dir()
+                .filter(|folder| folder.is_dir())
+                .map(Path::to_owned)
         }
     }
 
@@ -147,19 +167,32 @@ impl Desktop {
         if self.is_wsl {
             let query = ["query", THEME_KEY, "/v", "AppsUseLightTheme"];
             return Some(
-                self.windows().ok()?.run("System32/reg.exe", &query).ok()?.ends_with("0x0"),
+                self.windows()
+                    .ok()?
+                    .run("System32/reg.exe", &query)
+                    .ok()?
+                    .ends_with("0x0"),
             );
         }
         // Without a session's runtime folder, dconf makes a cache in the user's home.
         self.environment.get("XDG_RUNTIME_DIR")?;
-        let job = Job::new(self.environment.which("gsettings")?, &self.environment, TOOL_TIMEOUT);
-        let finished =
-            job.arguments(["get", "org.gnome.desktop.interface", "color-scheme"]).run(&self.cancel);
-        finished.succeeded().then(|| finished.stdout_text().contains("prefer-dark"))
+        let job = Job::new(
+            self.environment.which("gsettings")?,
+            &self.environment,
+            TOOL_TIMEOUT,
+        );
+        let finished = job
+            .arguments(["get", "org.gnome.desktop.interface", "color-scheme"])
+            .run(&self.cancel);
+        finished
+            .succeeded()
+            .then(|| finished.stdout_text().contains("prefer-dark"))
     }
 
     fn start_in_windows(&self, command: &str) -> Result<(), String> {
-        self.windows()?.powershell(&format!("Start-Process {command}")).map(drop)
+        self.windows()?
+            .powershell(&format!("Start-Process {command}"))
+            .map(drop)
     }
 
     fn open(&self, subject: &OsStr) -> Result<(), String> {

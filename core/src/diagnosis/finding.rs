@@ -142,7 +142,11 @@ impl Finding {
     }
 
     pub(crate) fn with_evidence(mut self, text: impl Into<String>) -> Self {
-        self.evidence.push(Evidence { text: text.into(), file: None, line: None });
+        self.evidence.push(Evidence {
+            text: text.into(),
+            file: None,
+            line: None,
+        });
         self
     }
 
@@ -170,7 +174,10 @@ impl Severity {
 
 impl Fix {
     pub(crate) fn manual(summary: impl Into<String>, steps: Vec<Step>) -> Self {
-        let commands: Vec<&str> = steps.iter().filter_map(|step| step.command.as_deref()).collect();
+        let commands: Vec<&str> = steps
+            .iter()
+            .filter_map(|step| step.command.as_deref())
+            .collect();
         Self {
             kind: FixKind::Manual,
             summary: summary.into(),
@@ -185,11 +192,19 @@ impl Fix {
 
 impl Step {
     pub(crate) fn linux(text: impl Into<String>) -> Self {
-        Self { text: text.into(), place: Place::Linux, command: None, link: None }
+        Self {
+            text: text.into(),
+            place: Place::Linux,
+            command: None,
+            link: None,
+        }
     }
 
     pub(crate) fn windows(text: impl Into<String>) -> Self {
-        Self { place: Place::Windows, ..Self::linux(text) }
+        Self {
+            place: Place::Windows,
+            ..Self::linux(text)
+        }
     }
 
     /// `change` follows "Open the file, and". `as_root` is for a file that the user cannot save.

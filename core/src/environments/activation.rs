@@ -31,11 +31,21 @@ pub(super) fn activate(interpreter: &Path, environment: &mut Environment, cancel
     let (name, list) = ("PATH".to_owned(), List::Paths);
     if let Some(active) = active {
         source(&active.join("etc/conda/deactivate.d"), environment, cancel);
-        declared_variables(&active).iter().for_each(|(name, _)| environment.remove(name));
+        declared_variables(&active)
+            .iter()
+            .for_each(|(name, _)| environment.remove(name));
         let entry = text(&active.join("bin"));
-        environment.apply(&Change::Drop { name: name.clone(), list, entry });
+        environment.apply(&Change::Drop {
+            name: name.clone(),
+            list,
+            entry,
+        });
     }
-    environment.apply(&Change::Add { name, list, entry: text(&prefix.join("bin")) });
+    environment.apply(&Change::Add {
+        name,
+        list,
+        entry: text(&prefix.join("bin")),
+    });
     environment.set("CONDA_PREFIX", &prefix);
     environment.set("CONDA_DEFAULT_ENV", prefix.file_name().unwrap_or_default());
     for (name, value) in declared_variables(&prefix) {
@@ -51,12 +61,20 @@ fn declared_variables(prefix: &Path) -> Vec<(String, String)> {
     };
     let of_packages = entries(prefix.join("etc/conda/env_vars.d"), "");
     let of_user = read(&prefix.join("conda-meta/state"))["env_vars"].clone();
-    let tables: Vec<_> = of_packages.iter().rev().map(|it| read(it)).chain([of_user]).collect();
-    (tables.iter().filter_map(|table| table.as_object()).flatten())
-        .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
-        // conda's mark for a variable that was unset again.
-        .filter(|(_, value)| value != "***unset***")
-        .collect()
+    let tables: Vec<_> = of_packages
+        .iter()
+        .rev()
+        .map(|it| read(it))
+        .chain([of_user])
+        .collect();
+    (tables
+        .iter()
+        .filter_map(|table| table.as_object())
+        .flatten())
+    .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
+    // conda's mark for a variable that was unset again.
+    .filter(|(_, value)| value != "***unset***")
+    .collect()
 }
 
 fn source(folder: &Path, environment: &mut Environment, cancel: &Cancel) {
@@ -65,7 +83,9 @@ fn source(folder: &Path, environment: &mut Environment, cancel: &Cancel) {
     if scripts.is_empty() {
         return;
     }
-    let shell = environment.which("bash").unwrap_or_else(|| "/bin/sh".into());
+    let shell = environment
+        .which("bash")
+        .unwrap_or_else(|| "/bin/sh".into());
     let finished = Job::new(shell, environment, TIMEOUT)
         .arguments(["-c", SOURCE_ALL, "activate"])
         .arguments(scripts.iter().rev())
@@ -75,10 +95,18 @@ fn source(folder: &Path, environment: &mut Environment, cancel: &Cancel) {
         return tracing::warn!(?folder, ending = %finished.ending, "activation gave no settings");
     }
     let is_shells_own = |name: &OsStr| SHELLS_OWN.iter().any(|own| name == *own);
-    let variables = finished.stdout.split(|byte| *byte == 0).filter_map(|entry| {
-        let (name, value) = entry.split_at(entry.iter().position(|byte| *byte == b'=')?);
-        Some((OsStr::from_bytes(name).to_owned(), OsStr::from_bytes(&value[1..]).to_owned()))
-    });
+    let variables = finished
+        .stdout
+        .split(|byte| *byte == 0)
+        .filter_map(|entry| {
+            let (name, value) = entry.split_at(entry.iter().position(|byte| *byte == b'=')?);
+            Some((
+                OsStr::from_bytes(name).to_owned(),
+                OsStr::from_bytes(&value[1..]).to_owned(),
+            ))
+        });
     environment.variables.retain(|name, _| is_shells_own(name));
-    environment.variables.extend(variables.filter(|(name, _)| !is_shells_own(name)));
+    environment
+        .variables
+        .extend(variables.filter(|(name, _)| !is_shells_own(name)));
 }

@@ -28,7 +28,9 @@ pub(crate) fn interpreter_to_test(
     // Activating an environment and then typing `gpu-ready check` names it as clearly as can be.
     let is_activated = options.environment == EnvironmentChoice::Current
         && (environment.contains("VIRTUAL_ENV")
-            || environment.get("CONDA_DEFAULT_ENV").is_some_and(|name| name != "base"));
+            || environment
+                .get("CONDA_DEFAULT_ENV")
+                .is_some_and(|name| name != "base"));
     let chosen = memory.chosen.clone().filter(|path| is_there(path));
     if chosen.is_some() && !is_activated {
         return Ok(chosen);
@@ -41,13 +43,17 @@ pub(crate) fn interpreter_to_test(
     }
     let other = chosen.or_else(|| last_used(Survey::registered(environment, memory)));
     let has_nothing = |default| lacks_frameworks(default, environment, options, cancel);
-    Ok(other.filter(|_| default.as_deref().is_none_or(has_nothing)).or(default))
+    Ok(other
+        .filter(|_| default.as_deref().is_none_or(has_nothing))
+        .or(default))
 }
 
 fn last_used(survey: Survey) -> Option<PathBuf> {
     let usable = (survey.installations.into_iter())
         .filter(|found| found.is_for_gpu_work && found.listing.broken.is_none());
-    usable.max_by_key(|found| found.last_used).map(|found| found.listing.interpreter)
+    usable
+        .max_by_key(|found| found.last_used)
+        .map(|found| found.listing.interpreter)
 }
 
 /// Asks Python itself, since its files do not show what `PYTHONPATH` or a shim adds.
@@ -58,14 +64,20 @@ fn lacks_frameworks(
     cancel: &Cancel,
 ) -> bool {
     let (interpreter, timeout) = (Some(interpreter), options.timeout);
-    let setup = probe::Setup { interpreter, timeout, ..probe::Setup::default() };
+    let setup = probe::Setup {
+        interpreter,
+        timeout,
+        ..probe::Setup::default()
+    };
     let run = probe::run(&Target::Python, environment, &setup, cancel);
-    system::python::describe(&run).value().is_some_and(|python| {
-        python.frameworks.iter().all(|module| {
-            python.cpu_only.contains(module)
-                && probe::framework(module).is_some_and(Framework::is_often_incidental)
+    system::python::describe(&run)
+        .value()
+        .is_some_and(|python| {
+            python.frameworks.iter().all(|module| {
+                python.cpu_only.contains(module)
+                    && probe::framework(module).is_some_and(Framework::is_often_incidental)
+            })
         })
-    })
 }
 
 /// The first folder on `PATH` that has either name, since an environment may have only one.
@@ -102,7 +114,10 @@ fn named_interpreter(path: &Path, environment: &Environment) -> Result<PathBuf, 
         None => path.to_owned(),
     };
     if !is_there(&path) {
-        return Err(Error::Input(format!("{} is not a Python interpreter", path.display())));
+        return Err(Error::Input(format!(
+            "{} is not a Python interpreter",
+            path.display()
+        )));
     }
     std::path::absolute(&path).map_err(Error::file("find", &path))
 }

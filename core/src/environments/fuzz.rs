@@ -12,7 +12,12 @@ const FILES: &[&str] = &[
 /// However the files were saved, they say the same.
 pub(crate) fn configuration(input: &[u8]) {
     let home = tree(FILES, input);
-    write(&home.path().join("venv/lib/python3.12/site-packages/module.py"), "");
+    write(
+        &home
+            .path()
+            .join("venv/lib/python3.12/site-packages/module.py"),
+        "",
+    );
     let mut environment = Environment::default();
     environment.set("HOME", home.path());
     let read = || {
@@ -24,7 +29,9 @@ pub(crate) fn configuration(input: &[u8]) {
     };
     let found = read();
     if let Some(saved) = as_saved_on_windows(input) {
-        FILES.iter().for_each(|file| write(&home.path().join(file), &saved));
+        FILES
+            .iter()
+            .for_each(|file| write(&home.path().join(file), &saved));
         assert_eq!(read(), found);
     }
 }

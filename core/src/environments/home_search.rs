@@ -18,7 +18,13 @@ const MOST_FOLDERS: usize = 10_000;
 /// Keeps one data set from using up the whole search.
 const MOST_ENTRIES_PER_FOLDER: usize = 1000;
 const LONGEST_SEARCH: Duration = Duration::from_secs(3);
-const SKIPPED: &[&str] = &["__pycache__", "node_modules", "pkgs", "site-packages", "snap"];
+const SKIPPED: &[&str] = &[
+    "__pycache__",
+    "node_modules",
+    "pkgs",
+    "site-packages",
+    "snap",
+];
 
 /// Gives what was found in time. The search has its own thread, because a dead network mount can
 /// block a single look for ever.
@@ -28,7 +34,11 @@ pub(super) fn environments_under(start: &Path, cancel: &Cancel) -> Vec<PathBuf> 
     let stopped = stop.clone();
     thread::spawn(move || search(start, &stopped, &mut |prefix| drop(sender.send(prefix))));
     let deadline = Instant::now() + LONGEST_SEARCH;
-    let next = || receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok();
+    let next = || {
+        receiver
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .ok()
+    };
     let found = std::iter::from_fn(next).collect();
     stop.cancel();
     found
@@ -50,11 +60,20 @@ fn search(start: PathBuf, cancel: &Cancel, found: &mut impl FnMut(PathBuf)) {
     {
         for (folder, is_link) in subfolders(&parent) {
             folders_seen += 1;
-            let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let name = folder
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             if is_environment(&folder) {
-                entries(folder.join("envs"), "").into_iter().chain([folder]).for_each(&mut *found);
+                entries(folder.join("envs"), "")
+                    .into_iter()
+                    .chain([folder])
+                    .for_each(&mut *found);
             } else if name == ".pixi" {
-                entries(folder.join("envs"), "").into_iter().for_each(&mut *found);
+                entries(folder.join("envs"), "")
+                    .into_iter()
+                    .for_each(&mut *found);
             } else if name == ".venvs" || name == ".envs" {
                 entries(folder, "").into_iter().for_each(&mut *found);
             } else if level < DEEPEST_LEVEL
@@ -74,7 +93,11 @@ fn is_environment(folder: &Path) -> bool {
 /// Each with whether it is a link, which may also lead to a file. Real folders come first, so that
 /// an environment is listed under its own name.
 fn subfolders(parent: &Path) -> Vec<(PathBuf, bool)> {
-    let all = fs::read_dir(parent).into_iter().flatten().flatten().take(MOST_ENTRIES_PER_FOLDER);
+    let all = fs::read_dir(parent)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .take(MOST_ENTRIES_PER_FOLDER);
     let mut folders: Vec<(PathBuf, bool)> = all
         .filter_map(|entry| {
             let kind = entry.file_type().ok()?;

@@ -32,7 +32,9 @@ pub(super) fn identity(interpreter: &Path) -> PathBuf {
 /// Also one whose link dangles, which is a broken environment and not an absent one.
 pub(super) fn interpreter_of(prefix: &Path) -> Option<PathBuf> {
     let paths = ["bin/python", "bin/python3"].map(|name| prefix.join(name));
-    paths.into_iter().find(|path| path.is_symlink() || is_executable(path))
+    paths
+        .into_iter()
+        .find(|path| path.is_symlink() || is_executable(path))
 }
 
 pub(super) fn is_python_name(path: &Path) -> bool {
@@ -48,7 +50,10 @@ pub(super) fn is_obsolete(interpreter: &Path) -> bool {
 }
 
 fn venv_of(interpreter: &Path) -> Option<&Path> {
-    interpreter.ancestors().nth(2).filter(|prefix| venv::is_at(prefix))
+    interpreter
+        .ancestors()
+        .nth(2)
+        .filter(|prefix| venv::is_at(prefix))
 }
 
 /// The installation that holds an interpreter which is not a venv's.
@@ -58,7 +63,10 @@ pub(super) fn prefix_of(interpreter: &Path) -> PathBuf {
         return given.to_owned();
     }
     let real = interpreter.canonicalize().ok();
-    real.as_deref().and_then(|real| real.ancestors().nth(2)).unwrap_or(given).to_owned()
+    real.as_deref()
+        .and_then(|real| real.ancestors().nth(2))
+        .unwrap_or(given)
+        .to_owned()
 }
 
 impl Installation {
@@ -75,9 +83,13 @@ impl Installation {
         let settings = venv::settings(&prefix);
         let running = minor_version_of(interpreter);
         let has_packages = |minor: &String| !own_sites(&prefix, minor).is_empty();
-        let minor = (running.clone().filter(|minor| settings.is_none() || has_packages(minor)))
-            .or_else(|| minor_version_in(&prefix));
-        let sites = minor.as_ref().map(|minor| sites(&prefix, minor, &settings, environment));
+        let minor = (running
+            .clone()
+            .filter(|minor| settings.is_none() || has_packages(minor)))
+        .or_else(|| minor_version_in(&prefix));
+        let sites = minor
+            .as_ref()
+            .map(|minor| sites(&prefix, minor, &settings, environment));
         let sites = sites.unwrap_or_default();
         let frameworks = python::installed_frameworks(&sites);
         let last_used = last_used(&sites, frameworks.iter().map(|it| it.framework.module));
@@ -117,18 +129,26 @@ fn minor_version_of(path: &Path) -> Option<String> {
 }
 
 fn minor_version_in(prefix: &Path) -> Option<String> {
-    entries(prefix.join("lib"), "python3.").iter().find_map(|folder| minor_version_of(folder))
+    entries(prefix.join("lib"), "python3.")
+        .iter()
+        .find_map(|folder| minor_version_of(folder))
 }
 
 fn full_version(prefix: &Path, minor: String, settings: Option<&venv::Settings>) -> String {
     let of_venv = settings.and_then(|it| it.get("version").or(it.get("version_info")).cloned());
     let of_conda = || {
-        let record = entries(prefix.join("conda-meta"), "python-3").into_iter().next()?;
+        let record = entries(prefix.join("conda-meta"), "python-3")
+            .into_iter()
+            .next()?;
         Some(record.file_name()?.to_str()?.split('-').nth(1)?.to_owned())
     };
-    let full = of_venv.or_else(of_conda).filter(|full| full.starts_with(&format!("{minor}.")));
+    let full = of_venv
+        .or_else(of_conda)
+        .filter(|full| full.starts_with(&format!("{minor}.")));
     // virtualenv writes 3.12.3.final.0.
-    full.map_or(minor, |full| full.split('.').take(3).collect::<Vec<_>>().join("."))
+    full.map_or(minor, |full| {
+        full.split('.').take(3).collect::<Vec<_>>().join(".")
+    })
 }
 
 fn own_sites(prefix: &Path, minor: &str) -> Vec<PathBuf> {
@@ -140,7 +160,11 @@ fn own_sites(prefix: &Path, minor: &str) -> Vec<PathBuf> {
         format!("lib64/python{minor}/site-packages"),
         "lib/python3/dist-packages".to_owned(),
     ];
-    folders.iter().map(|folder| prefix.join(folder)).filter(|site| site.is_dir()).collect()
+    folders
+        .iter()
+        .map(|folder| prefix.join(folder))
+        .filter(|site| site.is_dir())
+        .collect()
 }
 
 /// The folders that Python would import packages from, in its order.
@@ -152,19 +176,41 @@ fn sites(
 ) -> Vec<PathBuf> {
     let user_base = (environment.get("PYTHONUSERBASE").map(PathBuf::from))
         .or_else(|| Some(Path::new(environment.get("HOME")?).join(".local")))
-        .filter(|_| environment.get("PYTHONNOUSERSITE").is_none_or(str::is_empty));
+        .filter(|_| {
+            environment
+                .get("PYTHONNOUSERSITE")
+                .is_none_or(str::is_empty)
+        });
     let user = user_base.map(|base| base.join(format!("lib/python{minor}/site-packages")));
-    let with_user = |prefix: &Path| user.iter().cloned().chain(own_sites(prefix, minor)).collect();
-    let Some(settings) = venv else { return with_user(prefix) };
+    let with_user = |prefix: &Path| {
+        user.iter()
+            .cloned()
+            .chain(own_sites(prefix, minor))
+            .collect()
+    };
+    let Some(settings) = venv else {
+        return with_user(prefix);
+    };
     let shares = settings.get("include-system-site-packages");
-    let base = settings.get("home").and_then(|home| Path::new(home).parent());
+    let base = settings
+        .get("home")
+        .and_then(|home| Path::new(home).parent());
     let base = base.filter(|_| shares.is_some_and(|value| value.eq_ignore_ascii_case("true")));
-    [own_sites(prefix, minor), base.map(with_user).unwrap_or_default()].concat()
+    [
+        own_sites(prefix, minor),
+        base.map(with_user).unwrap_or_default(),
+    ]
+    .concat()
 }
 
 fn kind(prefix: &Path, venv: Option<&venv::Settings>) -> PythonKind {
     let is_under = |folder: &str| prefix.iter().any(|part| part == folder);
-    let is_pyenvs = || prefix.ancestors().take(5).any(|root| root.join("shims").is_dir());
+    let is_pyenvs = || {
+        prefix
+            .ancestors()
+            .take(5)
+            .any(|root| root.join("shims").is_dir())
+    };
     match venv {
         None if is_under(".pixi") || prefix.join("conda-meta/pixi").is_file() => PythonKind::Pixi,
         None if prefix.join("conda-meta").is_dir() => PythonKind::Conda,
@@ -183,23 +229,37 @@ fn kind(prefix: &Path, venv: Option<&venv::Settings>) -> PythonKind {
 /// `versions` are the one that its packages are for, and the one that it now starts.
 fn damage(interpreter: &Path, versions: Option<(&str, &str)>) -> Option<String> {
     if let Some(lost) = probe::lost_installation(interpreter) {
-        Some(format!("It was made from {}, which no longer exists.", lost.display()))
+        Some(format!(
+            "It was made from {}, which no longer exists.",
+            lost.display()
+        ))
     } else if !is_executable(interpreter) {
-        Some(format!("Its Python, {}, no longer exists.", interpreter.display()))
+        Some(format!(
+            "Its Python, {}, no longer exists.",
+            interpreter.display()
+        ))
     } else {
         let (made_for, running) = versions.filter(|(made_for, running)| made_for != running)?;
-        Some(format!("It was made for Python {made_for}, but now starts Python {running}."))
+        Some(format!(
+            "It was made for Python {made_for}, but now starts Python {running}."
+        ))
     }
 }
 
 fn stamp(sites: &[PathBuf]) -> String {
     let mut hasher = Sha256::new();
     for path in sites.iter().flat_map(|site| entries(site, "")) {
-        if path.extension().is_some_and(|ending| ending == "dist-info" || ending == "egg-info") {
+        if path
+            .extension()
+            .is_some_and(|ending| ending == "dist-info" || ending == "egg-info")
+        {
             hasher.update(text(Path::new(path.file_name().unwrap_or_default())));
         }
     }
-    hasher.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    hasher.finalize()[..8]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// When a package was last installed, or a framework last imported, which reads its bytecode.
@@ -210,6 +270,8 @@ fn last_used<'a>(sites: &[PathBuf], modules: impl Iterator<Item = &'a str>) -> O
             .flat_map(move |site| entries(site.join(module).join("__pycache__"), "__init__"))
     });
     let imported = bytecode.filter_map(|file| fs::metadata(file).ok()?.accessed().ok());
-    let installed = sites.iter().filter_map(|site| fs::metadata(site).ok()?.modified().ok());
+    let installed = sites
+        .iter()
+        .filter_map(|site| fs::metadata(site).ok()?.modified().ok());
     imported.chain(installed).max()
 }

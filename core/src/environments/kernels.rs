@@ -32,12 +32,17 @@ pub(super) fn find(environment: &Environment) -> Vec<Kernel> {
     let own = folder_in("JUPYTER_DATA_DIR", environment)
         .or_else(|| Place::Data("jupyter").path(environment));
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| folder_in(name, environment));
-    let prefixes = active.into_iter().flatten().chain(["/usr/local", "/usr"].map(PathBuf::from));
-    (folders_in("JUPYTER_PATH", environment).into_iter().chain(own))
-        .chain(prefixes.map(|prefix| prefix.join("share/jupyter")))
-        .flat_map(|folder| entries(folder.join("kernels"), "").into_iter().rev())
-        .filter_map(|folder| read(folder.join("kernel.json")))
-        .collect()
+    let prefixes = active
+        .into_iter()
+        .flatten()
+        .chain(["/usr/local", "/usr"].map(PathBuf::from));
+    (folders_in("JUPYTER_PATH", environment)
+        .into_iter()
+        .chain(own))
+    .chain(prefixes.map(|prefix| prefix.join("share/jupyter")))
+    .flat_map(|folder| entries(folder.join("kernels"), "").into_iter().rev())
+    .filter_map(|folder| read(folder.join("kernel.json")))
+    .collect()
 }
 
 fn read(file: PathBuf) -> Option<Kernel> {

@@ -113,6 +113,8 @@ impl PythonKind {
 impl fmt::Display for InstalledFramework {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} {}", self.name, self.version)?;
-        self.build.iter().try_for_each(|build| write!(formatter, " ({build})"))
+        self.build
+            .iter()
+            .try_for_each(|build| write!(formatter, " ({build})"))
     }
 }

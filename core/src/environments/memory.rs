@@ -39,7 +39,9 @@ impl Memory {
     /// Empty where it cannot be read, since a check does not fail for want of it.
     pub fn load() -> Self {
         let memory = Folders::locate().and_then(|folders| Self::read(&folders));
-        memory.inspect_err(|error| tracing::warn!(%error, "no environments")).unwrap_or_default()
+        memory
+            .inspect_err(|error| tracing::warn!(%error, "no environments"))
+            .unwrap_or_default()
     }
 
     pub fn update(change: impl FnOnce(&mut Self)) -> Result<Self, Error> {
@@ -49,23 +51,32 @@ impl Memory {
             Error::Refused("another GPU Ready is saving the list of environments".to_owned())
         })?;
         let mut memory = Self::read(&folders)?;
-        memory.results.retain(|identity, _| fs::symlink_metadata(identity).is_ok());
+        memory
+            .results
+            .retain(|identity, _| fs::symlink_metadata(identity).is_ok());
         change(&mut memory);
         json::write(&folders.state.join(FILE), &memory)?;
         Ok(memory)
     }
 
     fn read(folders: &Folders) -> Result<Self, Error> {
-        Ok(Self { format: FORMAT, ..json::read_or_restart(&folders.state.join(FILE), FORMAT)? })
+        Ok(Self {
+            format: FORMAT,
+            ..json::read_or_restart(&folders.state.join(FILE), FORMAT)?
+        })
     }
 
     pub fn add(&mut self, interpreter: &Path) {
-        self.added.retain(|earlier| identity(earlier) != identity(interpreter));
+        self.added
+            .retain(|earlier| identity(earlier) != identity(interpreter));
         self.added.push(interpreter.to_owned());
     }
 
     pub fn keep_result(&mut self, installation: &Installation, result: LastResult) {
-        let kept = KeptResult { packages: installation.packages.clone(), result };
+        let kept = KeptResult {
+            packages: installation.packages.clone(),
+            result,
+        };
         self.results.insert(text(&installation.identity), kept);
     }
 

@@ -45,9 +45,14 @@ pub fn add_environment(path: &Path) -> Result<PythonListing, Error> {
 /// Remembers the environment that the user works in, which later checks test unless they are
 /// given another. `None` forgets the choice.
 pub fn choose_environment(path: Option<&Path>) -> Result<(), Error> {
-    let chosen = path.map(picked).transpose()?.map(|found| found.listing.interpreter);
+    let chosen = path
+        .map(picked)
+        .transpose()?
+        .map(|found| found.listing.interpreter);
     Memory::update(|memory| {
-        chosen.iter().for_each(|interpreter| memory.add(interpreter));
+        chosen
+            .iter()
+            .for_each(|interpreter| memory.add(interpreter));
         memory.chosen = chosen;
     })
     .map(drop)
@@ -55,10 +60,16 @@ pub fn choose_environment(path: Option<&Path>) -> Result<(), Error> {
 
 fn picked(path: &Path) -> Result<Installation, Error> {
     let path = std::path::absolute(path).map_err(Error::file("find", path))?;
-    let interpreter = if path.is_dir() { interpreter_under(&path)? } else { path };
+    let interpreter = if path.is_dir() {
+        interpreter_under(&path)?
+    } else {
+        path
+    };
     let refuse = |reason| Error::Input(format!("{} {reason}", interpreter.display()));
     if interpreter.to_str().is_none() {
-        return Err(refuse("cannot be remembered, because its name is not valid UTF-8"));
+        return Err(refuse(
+            "cannot be remembered, because its name is not valid UTF-8",
+        ));
     }
     let installation = Installation::read(&interpreter, &Environment::current());
     installation.ok_or_else(|| refuse("is not a Python interpreter or environment"))
@@ -66,16 +77,24 @@ fn picked(path: &Path) -> Result<Installation, Error> {
 
 /// The Python of an environment's folder, of its `bin`, or of the only environment in a project.
 fn interpreter_under(folder: &Path) -> Result<PathBuf, Error> {
-    let prefix = folder.parent().filter(|_| folder.ends_with("bin")).unwrap_or(folder);
+    let prefix = folder
+        .parent()
+        .filter(|_| folder.ends_with("bin"))
+        .unwrap_or(folder);
     if let Some(interpreter) = installation::interpreter_of(prefix) {
         return Ok(interpreter);
     }
     let prefixes = home_search::environments_under(folder, &Cancel::default());
-    let mut found: Vec<PathBuf> =
-        prefixes.iter().filter_map(|prefix| installation::interpreter_of(prefix)).collect();
+    let mut found: Vec<PathBuf> = prefixes
+        .iter()
+        .filter_map(|prefix| installation::interpreter_of(prefix))
+        .collect();
     let reason = match found.len() {
         1 => return Ok(found.remove(0)),
-        0 if prefixes.iter().any(|prefix| prefix.join("Scripts").is_dir()) => {
+        0 if prefixes
+            .iter()
+            .any(|prefix| prefix.join("Scripts").is_dir()) =>
+        {
             "has a Python environment for Windows, which cannot run in Linux".to_owned()
         }
         0 => "has no Python environment in it".to_owned(),

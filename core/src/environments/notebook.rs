@@ -67,7 +67,9 @@ pub fn check_notebook(
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Diagnosis, Error> {
     if result.file_name() != Some(OsStr::new(FILE)) {
-        return Err(Error::Input("this cell was changed; copy it from GPU Ready again".to_owned()));
+        return Err(Error::Input(
+            "this cell was changed; copy it from GPU Ready again".to_owned(),
+        ));
     }
     let options = Options {
         python: Some(interpreter.to_owned()),
@@ -77,8 +79,14 @@ pub fn check_notebook(
     };
     let check = Check::run(&options, cancel, progress)?;
     let mut diagnosis = check.diagnosis().clone();
-    diagnosis.coverage.push_str(" These are the notebook's own Python and settings.");
-    if diagnosis.findings.iter().any(|finding| finding.automatic_fix().is_some()) {
+    diagnosis
+        .coverage
+        .push_str(" These are the notebook's own Python and settings.");
+    if diagnosis
+        .findings
+        .iter()
+        .any(|finding| finding.automatic_fix().is_some())
+    {
         let (terminal, _) = shell::capture(&shell::Capture::default(), cancel);
         // Where no shell started Jupyter, that terminal inherits the notebook's own variables.
         let outside = Vec::from_iter([terminal].into_iter().chain(started_with(2)));
@@ -88,8 +96,14 @@ pub fn check_notebook(
             point_at_notebook(finding, check.environment(), &outside, &kernels);
         }
     }
-    let found = NotebookResult { interpreter: interpreter.to_owned(), diagnosis };
-    let saved = Saved { format: FORMAT, result: found };
+    let found = NotebookResult {
+        interpreter: interpreter.to_owned(),
+        diagnosis,
+    };
+    let saved = Saved {
+        format: FORMAT,
+        result: found,
+    };
     let json =
         serde_json::to_vec(&saved).map_err(|error| Error::file("write", result)(error.into()));
     // The notebook still gets its answer.
@@ -104,13 +118,22 @@ fn started_with(generation: usize) -> Option<Environment> {
     let parent = |process: &Process| Process::new(process.stat().ok()?.ppid).ok();
     let ancestor = std::iter::successors(Process::myself().ok(), parent).nth(generation)?;
     let variables = ancestor.environ().ok()?.into_iter().collect();
-    Some(Environment { variables, ..Environment::default() })
+    Some(Environment {
+        variables,
+        ..Environment::default()
+    })
 }
 
 /// The loader and Python read these once, so what a cell assigns to them does nothing for the
 /// kernel, though its children would see it.
 pub(super) fn restore_kernel_start(environment: &mut Environment) {
-    let Some(Environment { variables: mut at_start, .. }) = started_with(1) else { return };
+    let Some(Environment {
+        variables: mut at_start,
+        ..
+    }) = started_with(1)
+    else {
+        return;
+    };
     let is_read_once = |name: &OsStr| {
         ["LD_", "GLIBC_", "PYTHON"]
             .iter()
@@ -134,18 +157,25 @@ fn point_at_notebook(
         return;
     };
     let is_the_notebooks = |change: &&Change| {
-        change.variable().filter(|name| notebook.contains(name)).is_some_and(|name| {
-            let mut values = outside.iter().map(|environment| environment.get(name));
-            values.any(|value| change.edit(value).as_deref() == value)
-        })
+        change
+            .variable()
+            .filter(|name| notebook.contains(name))
+            .is_some_and(|name| {
+                let mut values = outside.iter().map(|environment| environment.get(name));
+                values.any(|value| change.edit(value).as_deref() == value)
+            })
     };
-    let Some(change) = changes.iter().find(is_the_notebooks) else { return };
+    let Some(change) = changes.iter().find(is_the_notebooks) else {
+        return;
+    };
     let name = change.setting();
     let action = match change.edit(notebook.get(&name)) {
         Some(value) if crate::snapshot::is_recorded(&name) => format!("Change {name} to {value}"),
         _ => format!("Remove the line that sets {name}"),
     };
-    let kernel = kernels.iter().find(|kernel| kernel.variables.contains(&name));
+    let kernel = kernels
+        .iter()
+        .find(|kernel| kernel.variables.contains(&name));
     let place = kernel.map_or(
         "in the notebook's cells (look for os.environ or %env), in a .env file beside it, or \
          where you start Jupyter"

@@ -27,12 +27,18 @@ pub(crate) struct Survey {
 impl Survey {
     pub fn for_check(options: &Options, environment: &Environment, cancel: &Cancel) -> Self {
         let was_named = options.python.is_some();
-        Self { was_named, ..Self::take(environment, Memory::load(), cancel) }
+        Self {
+            was_named,
+            ..Self::take(environment, Memory::load(), cancel)
+        }
     }
 
     /// Those that the user or a manager has registered.
     pub(super) fn registered(environment: &Environment, memory: Memory) -> Self {
-        let mut survey = Self { memory, ..Self::default() };
+        let mut survey = Self {
+            memory,
+            ..Self::default()
+        };
         let managed = managers::prefixes(environment);
         let managed = managed.iter().filter_map(|prefix| interpreter_of(prefix));
         for interpreter in managed.chain(survey.memory.added.clone()) {
@@ -42,7 +48,9 @@ impl Survey {
             if survey.add(&kernel.interpreter, environment).is_none()
                 && !kernel.interpreter.exists()
             {
-                survey.installations.push(Installation::expected(&kernel.interpreter, environment));
+                survey
+                    .installations
+                    .push(Installation::expected(&kernel.interpreter, environment));
             }
             let listing = survey.add(&kernel.interpreter, environment);
             if let Some(listing) = listing.filter(|it| !it.kernels.contains(&kernel.name)) {
@@ -56,7 +64,10 @@ impl Survey {
         let mut survey = Self::registered(environment, memory);
         let home = managers::folder_in("HOME", environment);
         let in_home = home.map(|home| home_search::environments_under(&home, cancel));
-        let in_home = in_home.iter().flatten().filter_map(|prefix| interpreter_of(prefix));
+        let in_home = in_home
+            .iter()
+            .flatten()
+            .filter_map(|prefix| interpreter_of(prefix));
         for interpreter in in_home.chain(SYSTEM_PYTHONS.map(PathBuf::from)) {
             survey.add(&interpreter, environment);
         }
@@ -71,16 +82,26 @@ impl Survey {
     /// Gives its listing, whether it was new or not.
     fn add(&mut self, interpreter: &Path, environment: &Environment) -> Option<&mut PythonListing> {
         let wanted = identity(interpreter);
-        if self.installations.iter().all(|known| known.identity != wanted) {
-            self.installations.push(Installation::read(interpreter, environment)?);
+        if self
+            .installations
+            .iter()
+            .all(|known| known.identity != wanted)
+        {
+            self.installations
+                .push(Installation::read(interpreter, environment)?);
         }
         let mut known = self.installations.iter_mut();
-        known.find(|known| known.identity == wanted).map(|known| &mut known.listing)
+        known
+            .find(|known| known.identity == wanted)
+            .map(|known| &mut known.listing)
     }
 
     pub fn listings(&self) -> Vec<PythonListing> {
-        let mut listings: Vec<PythonListing> =
-            self.installations.iter().map(|found| self.memory.annotate(found)).collect();
+        let mut listings: Vec<PythonListing> = self
+            .installations
+            .iter()
+            .map(|found| self.memory.annotate(found))
+            .collect();
         listings.sort_by_cached_key(|it| {
             let standing = Reverse((!it.frameworks.is_empty(), it.is_chosen, it.is_default));
             (standing, it.name.to_lowercase(), it.folder.clone())
@@ -123,7 +144,9 @@ impl Survey {
     pub fn record(&mut self, snapshot: &Snapshot, diagnosis: &Diagnosis) {
         let mut known = self.installations.iter();
         let tested = known.find(|found| Some(&found.identity) == self.tested.as_ref());
-        let Some((tested, result)) = tested.zip(own_result(snapshot, diagnosis)) else { return };
+        let Some((tested, result)) = tested.zip(own_result(snapshot, diagnosis)) else {
+            return;
+        };
         self.memory.keep_result(tested, result.clone());
         if let Err(error) = Memory::update(|memory| memory.keep_result(tested, result)) {
             tracing::warn!(%error, "the environment's result was not kept");
@@ -132,8 +155,16 @@ impl Survey {
 }
 
 fn own_result(snapshot: &Snapshot, diagnosis: &Diagnosis) -> Option<LastResult> {
-    let card = diagnosis.cards.iter().find(|card| card.area == Area::Python)?;
-    let runs = || snapshot.runs().iter().filter(|run| matches!(run.target, Target::Framework(_)));
+    let card = diagnosis
+        .cards
+        .iter()
+        .find(|card| card.area == Area::Python)?;
+    let runs = || {
+        snapshot
+            .runs()
+            .iter()
+            .filter(|run| matches!(run.target, Target::Framework(_)))
+    };
     // A failure that the card does not count is one that a rule has excused.
     let has_passed = runs().any(Run::passed) && runs().all(|run| run.passed() || run.failed());
     let verdict = match card.status {
@@ -144,5 +175,9 @@ fn own_result(snapshot: &Snapshot, diagnosis: &Diagnosis) -> Option<LastResult> 
         _ => Verdict::Incomplete,
     };
     let (headline, checked_at) = (card.summary.clone(), snapshot.taken_at.clone());
-    Some(LastResult { verdict, headline, checked_at })
+    Some(LastResult {
+        verdict,
+        headline,
+        checked_at,
+    })
 }

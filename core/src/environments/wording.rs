@@ -6,11 +6,25 @@ use crate::snapshot::Snapshot;
 use crate::snapshot::python::OtherEnvironments;
 
 const SYSTEM_NAME: &str = "System Python";
-const CONDA_ROOT_NAMES: &[&str] =
-    &["anaconda", "conda", "mambaforge", "micromamba", "miniconda", "miniforge"];
+const CONDA_ROOT_NAMES: &[&str] = &[
+    "anaconda",
+    "conda",
+    "mambaforge",
+    "micromamba",
+    "miniconda",
+    "miniforge",
+];
 /// Folder names that say nothing, so that the project's name is used.
-const GENERIC_NAMES: &[&str] =
-    &["app", "default", "env", "envs", "installer_files", "pixi", "venv", "virtualenv"];
+const GENERIC_NAMES: &[&str] = &[
+    "app",
+    "default",
+    "env",
+    "envs",
+    "installer_files",
+    "pixi",
+    "venv",
+    "virtualenv",
+];
 
 pub(super) fn name(prefix: &Path) -> String {
     let mut parts = prefix.iter().rev().map(|part| part.to_string_lossy());
@@ -25,16 +39,24 @@ pub(super) fn name(prefix: &Path) -> String {
         format!("Python {own}")
     } else if is_generic(&own) {
         // Directly in a home folder there is no project, only the user's name.
-        let projects = prefix.ancestors().skip(1).take_while(|folder| !is_home_or_top(folder));
+        let projects = prefix
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| !is_home_or_top(folder));
         let mut names = projects.filter_map(|folder| folder.file_name()?.to_str());
-        names.find(|name| !is_generic(name)).unwrap_or(&own).to_owned()
+        names
+            .find(|name| !is_generic(name))
+            .unwrap_or(&own)
+            .to_owned()
     } else {
         without_hash(&own).to_owned()
     }
 }
 
 fn is_home_or_top(folder: &Path) -> bool {
-    folder.parent().is_none_or(|parent| parent == Path::new("/") || parent == Path::new("/home"))
+    folder
+        .parent()
+        .is_none_or(|parent| parent == Path::new("/") || parent == Path::new("/home"))
 }
 
 /// Poetry names an environment `project-Xy3_aB9z-py3.12`.
@@ -48,10 +70,12 @@ fn without_hash(name: &str) -> &str {
 
 /// "the system's Python", or "the Python environment “ComfyUI”".
 fn tested_name(snapshot: &Snapshot) -> Option<String> {
-    Some(match name(Path::new(&snapshot.python.value()?.prefix)).as_str() {
-        SYSTEM_NAME => "the system's Python".to_owned(),
-        name => format!("the Python environment “{name}”"),
-    })
+    Some(
+        match name(Path::new(&snapshot.python.value()?.prefix)).as_str() {
+            SYSTEM_NAME => "the system's Python".to_owned(),
+            name => format!("the Python environment “{name}”"),
+        },
+    )
 }
 
 pub(crate) fn asks(snapshot: &Snapshot) -> bool {
@@ -72,7 +96,10 @@ pub(crate) fn with_question(snapshot: &Snapshot, headline: String) -> String {
 /// Which environment was tested and which were not, where there is more than one to speak of.
 pub(crate) fn coverage(snapshot: &Snapshot) -> Vec<String> {
     let Some(others) = snapshot.other_environments else {
-        let has_tools = snapshot.python.value().is_some_and(|it| !it.frameworks.is_empty());
+        let has_tools = snapshot
+            .python
+            .value()
+            .is_some_and(|it| !it.frameworks.is_empty());
         return Vec::from_iter(
             has_tools.then(|| "Other Python environments were not tested.".to_owned()),
         );
@@ -80,19 +107,36 @@ pub(crate) fn coverage(snapshot: &Snapshot) -> Vec<String> {
     let sentence = |count, one: &str, several: &str| match count {
         0 => None,
         1 => Some(format!("One other environment with GPU tools {one}.")),
-        _ => Some(format!("{count} other environments with GPU tools {several}.")),
+        _ => Some(format!(
+            "{count} other environments with GPU tools {several}."
+        )),
     };
     let of_others: Vec<String> = [
-        sentence(others.untested, "has not been tested", "have not been tested"),
+        sentence(
+            others.untested,
+            "has not been tested",
+            "have not been tested",
+        ),
         sentence(others.failing, "is not working", "are not working"),
-        sentence(others.passed_earlier, "passed an earlier test", "passed an earlier test"),
+        sentence(
+            others.passed_earlier,
+            "passed an earlier test",
+            "passed an earlier test",
+        ),
     ]
     .into_iter()
     .flatten()
     .collect();
-    let has_tools = snapshot.python.value().is_some_and(|it| !it.frameworks.is_empty());
+    let has_tools = snapshot
+        .python
+        .value()
+        .is_some_and(|it| !it.frameworks.is_empty());
     let tested = tested_name(snapshot).filter(|_| has_tools || !of_others.is_empty());
-    tested.map(|name| format!("The check used {name}.")).into_iter().chain(of_others).collect()
+    tested
+        .map(|name| format!("The check used {name}."))
+        .into_iter()
+        .chain(of_others)
+        .collect()
 }
 
 #[cfg(test)]

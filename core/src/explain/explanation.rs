@@ -84,7 +84,10 @@ impl Explanation {
 
     pub fn of_file(path: &Path) -> Result<Self, Error> {
         let file = File::open(path).map_err(Error::file("read", path))?;
-        if file.metadata().is_ok_and(|metadata| metadata.len() > LARGEST_INPUT_BYTES) {
+        if file
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() > LARGEST_INPUT_BYTES)
+        {
             return Err(input::too_large());
         }
         Self::of_reader(file).map_err(|error| Error::Input(format!("{}: {error}", path.display())))
@@ -94,7 +97,9 @@ impl Explanation {
     pub fn of_reader(reader: impl Read) -> Result<Self, Error> {
         let scan = input::scan(reader)?;
         if !scan.has_text {
-            return Err(Error::Input("the text is empty; give the error to explain".to_owned()));
+            return Err(Error::Input(
+                "the text is empty; give the error to explain".to_owned(),
+            ));
         }
         Ok(Self::of_scan(&scan))
     }
@@ -105,8 +110,11 @@ impl Explanation {
             candidate.status = Some(status(&candidate.id, diagnosis));
         }
         let is_confirmed = |one: &Candidate| one.status == Some(CandidateStatus::Confirmed);
-        self.candidates.sort_by_key(|candidate| !is_confirmed(candidate));
-        let Some(first) = self.candidates.first() else { return };
+        self.candidates
+            .sort_by_key(|candidate| !is_confirmed(candidate));
+        let Some(first) = self.candidates.first() else {
+            return;
+        };
         self.summary = match diagnosis.verdict {
             _ if is_confirmed(first) => "The tests on this computer confirm the first cause below.",
             Verdict::Problem => "The tests on this computer found a different problem.",
@@ -137,12 +145,16 @@ impl Explanation {
         let strongest = scan.strongest(|_| true);
         let pattern = strongest.map(|hit| hit.pattern);
         let (outcome, headline, summary) = match pattern.map(|p| (&p.harmless, &p.not_setup)) {
-            Some((Some(reason), _)) => {
-                (ExplanationOutcome::Harmless, "This message is harmless", reason.as_str())
-            }
-            Some((_, Some(reason))) => {
-                (ExplanationOutcome::NotSetup, "This is not a GPU set-up problem", reason.as_str())
-            }
+            Some((Some(reason), _)) => (
+                ExplanationOutcome::Harmless,
+                "This message is harmless",
+                reason.as_str(),
+            ),
+            Some((_, Some(reason))) => (
+                ExplanationOutcome::NotSetup,
+                "This is not a GPU set-up problem",
+                reason.as_str(),
+            ),
             Some(_) => (
                 ExplanationOutcome::Causes,
                 if pattern.is_some_and(|pattern| pattern.is_vague()) {
@@ -184,7 +196,10 @@ impl Explanation {
 fn status(id: &str, diagnosis: &Diagnosis) -> CandidateStatus {
     let driver_fails = (diagnosis.tests.iter())
         .any(|test| test.target == "driver" && test.status == TestStatus::Failed)
-        && diagnosis.tests.iter().any(|test| test.status == TestStatus::Blocked);
+        && diagnosis
+            .tests
+            .iter()
+            .any(|test| test.status == TestStatus::Blocked);
     let needs_driver = catalogue::family_of(id).is_some_and(|family| family.needs_working_driver);
     if diagnosis.findings.iter().any(|finding| finding.id == id) {
         CandidateStatus::Confirmed
@@ -204,7 +219,10 @@ fn could_have_shown(id: &str, diagnosis: &Diagnosis) -> bool {
             test.target == target && matches!(test.status, TestStatus::Passed | TestStatus::Failed)
         })
     };
-    match catalogue::cause(id).map(|cause| cause.shown_by).unwrap_or_default() {
+    match catalogue::cause(id)
+        .map(|cause| cause.shown_by)
+        .unwrap_or_default()
+    {
         ShownBy::AnyCheck => true,
         ShownBy::Workload if FRAMEWORKS.iter().any(|framework| ran(framework.module)) => true,
         ShownBy::Workload | ShownBy::Program => ran(Target::Program.id()),

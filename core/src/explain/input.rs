@@ -22,7 +22,11 @@ pub(super) fn scan(reader: impl Read) -> Result<Scan, Error> {
     let unreadable = |error: io::Error| Error::Input(format!("could not read the text: {error}"));
     let mut reader = reader.take(LARGEST_INPUT_BYTES + 1);
     let mut head = Vec::new();
-    reader.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(unreadable)?;
+    reader
+        .by_ref()
+        .take(HEAD_BYTES)
+        .read_to_end(&mut head)
+        .map_err(unreadable)?;
     let encoding = encoding_of(&head);
     let (start, _) = encoding.decode_with_bom_removal(&head);
     if is_binary(&start) {
@@ -35,12 +39,19 @@ pub(super) fn scan(reader: impl Read) -> Result<Scan, Error> {
     let whole = head.as_slice().chain(&mut reader);
     if notebook::is_notebook(&start, head.len() as u64 == HEAD_BYTES) {
         let mut decoder = DecodeReaderBytesBuilder::new();
-        let decoded = decoder.encoding(Some(encoding)).strip_bom(true).build(whole);
+        let decoded = decoder
+            .encoding(Some(encoding))
+            .strip_bom(true)
+            .build(whole);
         notebook::scan_outputs(BufReader::new(decoded), &mut scan)?;
     } else {
         scan_text(whole, encoding, &mut scan).map_err(unreadable)?;
     }
-    if reader.limit() == 0 { Err(too_large()) } else { Ok(scan.finish()) }
+    if reader.limit() == 0 {
+        Err(too_large())
+    } else {
+        Ok(scan.finish())
+    }
 }
 
 fn scan_text(

@@ -23,12 +23,17 @@ pub(super) fn is_notebook(start: &str, has_more: bool) -> bool {
 
 pub(super) fn scan_outputs(reader: impl Read, scan: &mut Scan) -> Result<(), Error> {
     let value_bytes = Cell::new(0);
-    let mut parser =
-        serde_json::Deserializer::from_reader(Bounded { reader, value_bytes: &value_bytes });
+    let mut parser = serde_json::Deserializer::from_reader(Bounded {
+        reader,
+        value_bytes: &value_bytes,
+    });
     scan.has_text = true;
-    Outputs { scan, value_bytes: &value_bytes }
-        .deserialize(&mut parser)
-        .map_err(|error| Error::Input(format!("could not read the notebook: {error}")))
+    Outputs {
+        scan,
+        value_bytes: &value_bytes,
+    }
+    .deserialize(&mut parser)
+    .map_err(|error| Error::Input(format!("could not read the notebook: {error}")))
 }
 
 struct Bounded<'a, R> {
@@ -55,7 +60,10 @@ struct Outputs<'a> {
 impl Outputs<'_> {
     fn inner(&mut self) -> Outputs<'_> {
         self.value_bytes.set(0);
-        Outputs { scan: self.scan, value_bytes: self.value_bytes }
+        Outputs {
+            scan: self.scan,
+            value_bytes: self.value_bytes,
+        }
     }
 }
 

@@ -78,18 +78,28 @@ struct Phrase {
 }
 
 pub(super) static KNOWLEDGE: LazyLock<Knowledge> = LazyLock::new(|| {
-    let Sources { terms, mut patterns } =
-        toml::from_str(&SOURCES.join("\n")).expect("the embedded patterns are valid");
+    let Sources {
+        terms,
+        mut patterns,
+    } = toml::from_str(&SOURCES.join("\n")).expect("the embedded patterns are valid");
     let mut vocabulary = Vocabulary::new(&terms);
     for phrase in patterns.iter_mut().flat_map(|pattern| &mut pattern.says) {
         phrase.need = Some(vocabulary.need_of(&phrase.text));
     }
-    Knowledge { sieve: vocabulary.into_sieve(), terms, patterns }
+    Knowledge {
+        sieve: vocabulary.into_sieve(),
+        terms,
+        patterns,
+    }
 });
 
 impl From<String> for Phrase {
     fn from(text: String) -> Self {
-        Self { text, need: None, compiled: OnceLock::new() }
+        Self {
+            text,
+            need: None,
+            compiled: OnceLock::new(),
+        }
     }
 }
 
@@ -114,7 +124,11 @@ impl Pattern {
                 .take_while(|found| found.start < starts.end)
                 .find(|found| self.fits_context(condensed, found))
         };
-        self.says.iter().filter(is_possible).filter_map(first_match).min_by_key(|found| found.start)
+        self.says
+            .iter()
+            .filter(is_possible)
+            .filter_map(first_match)
+            .min_by_key(|found| found.start)
     }
 
     fn fits_context(&self, condensed: &[u8], found: &Range<usize>) -> bool {
@@ -156,7 +170,11 @@ mod tests {
                 pattern.harmless.is_some(),
                 pattern.not_setup.is_some(),
             ];
-            assert_eq!(meanings.iter().filter(|is_given| **is_given).count(), 1, "{name}");
+            assert_eq!(
+                meanings.iter().filter(|is_given| **is_given).count(),
+                1,
+                "{name}"
+            );
             assert_eq!(pattern.weight == 0, !pattern.favours.is_empty(), "{name}");
             for id in pattern.causes.iter().chain(&pattern.favours) {
                 assert!(catalogue::cause(id).is_some(), "{name} names {id}");

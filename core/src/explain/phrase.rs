@@ -74,12 +74,18 @@ mod tests {
     fn finds(phrase: &str, text: &str) -> bool {
         let mut condensed = Vec::new();
         text.lines().for_each(|line| condense(line, &mut condensed));
-        Regex::new(&expression(phrase, &BTreeMap::new())).unwrap().is_match(&condensed)
+        Regex::new(&expression(phrase, &BTreeMap::new()))
+            .unwrap()
+            .is_match(&condensed)
     }
 
     #[test]
     fn spelling_and_wrapping_do_not_count() {
-        for text in ["cudaErrorNoDevice", "CUDA error: no device", "CUDA_ERR\n> OR_NO_DEVICE"] {
+        for text in [
+            "cudaErrorNoDevice",
+            "CUDA error: no device",
+            "CUDA_ERR\n> OR_NO_DEVICE",
+        ] {
             assert!(finds("CUDA_ERROR_NO_DEVICE", text), "{text}");
         }
     }

@@ -23,7 +23,9 @@ impl Scan {
 
     /// Cause ids, the likeliest first. There are none if the strongest match is no fault.
     pub fn causes(&self) -> Vec<&'static str> {
-        let Some(strongest) = self.strongest(|_| true).filter(|hit| !hit.pattern.causes.is_empty())
+        let Some(strongest) = self
+            .strongest(|_| true)
+            .filter(|hit| !hit.pattern.causes.is_empty())
         else {
             return Vec::new();
         };
@@ -44,10 +46,16 @@ impl Scan {
             }
         }
         scores.sort_by(|(_, one), (_, other)| other.total_cmp(one));
-        scores.into_iter().take(MOST_CANDIDATES).map(|(id, _)| id).collect()
+        scores
+            .into_iter()
+            .take(MOST_CANDIDATES)
+            .map(|(id, _)| id)
+            .collect()
     }
 
     fn favours(&self, id: &String) -> bool {
-        self.hits.values().any(|hit| hit.pattern.favours.contains(id))
+        self.hits
+            .values()
+            .any(|hit| hit.pattern.favours.contains(id))
     }
 }

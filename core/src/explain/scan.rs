@@ -125,7 +125,11 @@ impl Scan {
         if self.condensed.len() == start {
             return;
         }
-        self.pieces.push(Piece { start, line_number: self.lines_ended + 1, text: text.to_owned() });
+        self.pieces.push(Piece {
+            start,
+            line_number: self.lines_ended + 1,
+            text: text.to_owned(),
+        });
         self.held_bytes += text.len();
         if self.held_bytes > BLOCK_BYTES && self.condensed.len() > self.searched + 2 * MARGIN {
             self.search(self.condensed.len() - MARGIN);
@@ -142,8 +146,15 @@ impl Scan {
             {
                 let hit = self.hit(pattern, &found);
                 // A traceback shows the code that raised an error before the error itself.
-                let message = hit.line.contains("raise ").then(|| find_from(found.end)).flatten();
-                self.hits.insert(number, message.map_or(hit, |found| self.hit(pattern, &found)));
+                let message = hit
+                    .line
+                    .contains("raise ")
+                    .then(|| find_from(found.end))
+                    .flatten();
+                self.hits.insert(
+                    number,
+                    message.map_or(hit, |found| self.hit(pattern, &found)),
+                );
             }
         }
         self.searched = end;
@@ -153,7 +164,11 @@ impl Scan {
         let pieces = &self.pieces[self.piece_at(found.start)..=self.piece_at(found.end - 1)];
         let texts: Vec<&str> = pieces.iter().map(|piece| piece.text.as_str()).collect();
         let line = texts.join(" ").replace(is_blank, " ").trim().to_owned();
-        Hit { pattern, line_number: pieces[0].line_number, line }
+        Hit {
+            pattern,
+            line_number: pieces[0].line_number,
+            line,
+        }
     }
 
     fn piece_at(&self, place: usize) -> usize {

@@ -39,7 +39,10 @@ pub(super) struct Sieve(AhoCorasick);
 
 impl<'a> Vocabulary<'a> {
     pub fn new(terms: &'a BTreeMap<String, String>) -> Self {
-        Self { terms, numbers: HashMap::new() }
+        Self {
+            terms,
+            numbers: HashMap::new(),
+        }
     }
 
     pub fn need_of(&mut self, phrase: &str) -> Need {

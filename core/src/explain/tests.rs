@@ -4,14 +4,20 @@ use super::*;
 use crate::catalogue;
 
 fn samples() -> impl Iterator<Item = (&'static str, &'static str)> {
-    include_str!("samples.tsv").lines().map(|line| line.split_once('\t').unwrap())
+    include_str!("samples.tsv")
+        .lines()
+        .map(|line| line.split_once('\t').unwrap())
 }
 
 /// The first candidate, or else the outcome.
 fn answer(bytes: &[u8]) -> String {
     let explanation = Explanation::of_reader(bytes).unwrap();
     let outcome = serde_json::to_value(explanation.outcome).unwrap();
-    explanation.candidates.first().map_or(outcome.as_str().unwrap(), |first| &first.id).to_owned()
+    explanation
+        .candidates
+        .first()
+        .map_or(outcome.as_str().unwrap(), |first| &first.id)
+        .to_owned()
 }
 
 fn each_line(text: &str, rewrite: impl Fn(&str) -> String) -> String {
@@ -36,7 +42,9 @@ fn each_sample_gets_its_answer() {
 
 #[test]
 fn every_cause_of_an_error_message_has_a_sample() {
-    let causes = catalogue::families().iter().flat_map(|family| &family.causes);
+    let causes = catalogue::families()
+        .iter()
+        .flat_map(|family| &family.causes);
     let shows_only_in_a_check = |id: &str| id.starts_with("fix-") || id.starts_with("ollama-");
     for cause in causes.filter(|cause| !shows_only_in_a_check(&cause.id)) {
         assert!(samples().any(|(id, _)| id == cause.id), "{}", cause.id);
@@ -50,23 +58,32 @@ fn the_form_of_a_log_changes_no_answer() {
         let expected = Scan::of(&log).causes();
         let words = log.replace(' ', "\n");
         let texts = [
-            each_line(&log, |line| format!("\x1b[1;31m{}\x1b[0m", line.replace(' ', "\x1b[m "))),
+            each_line(&log, |line| {
+                format!("\x1b[1;31m{}\x1b[0m", line.replace(' ', "\x1b[m "))
+            }),
             log.replace('\n', "\r\n"),
             log.replace('\n', "\r"),
             format!("\u{feff}{log}"),
             log.to_uppercase(),
             each_line(&words, |line| format!("2026-03-04T05:06:07.123456Z {line}")),
             each_line(&words, |line| format!("[2026-03-04 05:06:07,123] {line}")),
-            each_line(&words, |line| format!("Mar  4 05:06:07 box app[12]: {line}")),
+            each_line(&words, |line| {
+                format!("Mar  4 05:06:07 box app[12]: {line}")
+            }),
             each_line(&words, |line| format!("[  812.004411] {line}")),
-            format!("> ```text\n{}> ```", each_line(&words, |line| format!("> {line}"))),
+            format!(
+                "> ```text\n{}> ```",
+                each_line(&words, |line| format!("> {line}"))
+            ),
             folded(&log, 17),
             folded(&log, 40),
         ];
         let little_endian: Vec<u8> = log.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big_endian: Vec<u8> = log.encode_utf16().flat_map(u16::to_be_bytes).collect();
-        let marked =
-            [[b"\xff\xfe", &little_endian[..]].concat(), [b"\xfe\xff", &big_endian[..]].concat()];
+        let marked = [
+            [b"\xff\xfe", &little_endian[..]].concat(),
+            [b"\xfe\xff", &big_endian[..]].concat(),
+        ];
         let variants = texts.map(String::into_bytes).into_iter().chain(marked);
         for variant in variants.chain([little_endian, big_endian]) {
             let explanation = Explanation::of_reader(variant.as_slice()).unwrap();
@@ -88,8 +105,14 @@ fn the_line_that_matters_is_picked_from_a_traceback() {
     )
     .unwrap();
     let line = "ImportError: libcudart.so.12: cannot open shared object file";
-    assert_eq!((explanation.line.as_deref(), explanation.line_number), (Some(line), Some(4)));
-    assert_eq!(explanation.interpreter.as_deref(), Some("/srv/env/bin/python"));
+    assert_eq!(
+        (explanation.line.as_deref(), explanation.line_number),
+        (Some(line), Some(4))
+    );
+    assert_eq!(
+        explanation.interpreter.as_deref(),
+        Some("/srv/env/bin/python")
+    );
     assert_eq!(explanation.interpreter_here(), None);
 }
 
@@ -101,16 +124,31 @@ fn where_a_message_came_from_reorders_its_causes() {
         candidates(&format!("$ docker run solver\n{message}"))[0],
         "container-gpu-not-passed"
     );
-    assert_eq!(candidates(&format!("/mnt/c/work$\n{message}"))[0], "wsl-linux-driver-installed");
+    assert_eq!(
+        candidates(&format!("/mnt/c/work$\n{message}"))[0],
+        "wsl-linux-driver-installed"
+    );
 }
 
 #[test]
 fn an_unknown_programs_words_give_a_guess_that_no_rule_relies_on() {
     for (text, id) in [
-        ("renderer: the installed graphics driver is outdated", "driver-too-old"),
-        ("fold: compute capability 12.0 is unsupported here", "no-kernels-for-gpu"),
-        ("mesher: not enough memory on the GPU for this scene", "gpu-memory-full"),
-        ("node check: error while talking to the NVSwitch", "fabric-manager"),
+        (
+            "renderer: the installed graphics driver is outdated",
+            "driver-too-old",
+        ),
+        (
+            "fold: compute capability 12.0 is unsupported here",
+            "no-kernels-for-gpu",
+        ),
+        (
+            "mesher: not enough memory on the GPU for this scene",
+            "gpu-memory-full",
+        ),
+        (
+            "node check: error while talking to the NVSwitch",
+            "fabric-manager",
+        ),
     ] {
         let explanation = Explanation::of_text(text).unwrap();
         assert_eq!(explanation.candidates[0].id, id);
@@ -131,7 +169,12 @@ fn the_output_of_working_programs_names_no_cause() {
 fn an_error_is_found_at_any_place_in_a_long_log() {
     let filler = "step finished with loss 0.25\n";
     let lines_in_block = scan::BLOCK_BYTES / filler.trim_end().len();
-    for count in [lines_in_block - 30, lines_in_block - 1, lines_in_block, 2 * lines_in_block] {
+    for count in [
+        lines_in_block - 30,
+        lines_in_block - 1,
+        lines_in_block,
+        2 * lines_in_block,
+    ] {
         let log = filler.repeat(count) + "CUDA driver is a\nstub library\n" + &filler.repeat(60);
         let explanation = Explanation::of_text(&log).unwrap();
         assert_eq!(explanation.candidates[0].id, "stub-libcuda");
@@ -154,7 +197,10 @@ fn a_notebook_is_judged_by_its_outputs_and_not_by_its_code() {
     let error =
         serde_json::json!([{"traceback": ["\x1b[0;31mOSError\x1b[0m: CUDA out of memory"]}]);
     assert_eq!(answer(notebook(error).as_bytes()), "gpu-memory-full");
-    assert_eq!(answer(notebook(serde_json::json!([])).as_bytes()), "unknown");
+    assert_eq!(
+        answer(notebook(serde_json::json!([])).as_bytes()),
+        "unknown"
+    );
     let fragment = r#"{"cells": [{"outputs": [{"evalue": "CUDA \u001b[1mout of memory", "#;
     assert_eq!(answer(fragment.as_bytes()), "gpu-memory-full");
 }
@@ -170,7 +216,10 @@ fn empty_and_binary_input_are_refused_by_name() {
     for binary in [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..], &[0; 500], &noise] {
         assert!(refusal(binary).contains("binary"));
     }
-    assert_eq!(answer(b"caf\xe9 \0 CUDA driver is a stub library"), "stub-libcuda");
+    assert_eq!(
+        answer(b"caf\xe9 \0 CUDA driver is a stub library"),
+        "stub-libcuda"
+    );
 }
 
 #[test]

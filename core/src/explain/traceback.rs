@@ -37,10 +37,22 @@ mod tests {
     #[test]
     fn the_interpreter_follows_from_the_package_folder() {
         for (line, expected) in [
-            (r#"File "/srv/my env/lib/python3.12/site-packages/a.py""#, "/srv/my env/bin/python"),
-            ("File ~/envs/ml/lib/python3.11/site-packages/jax/api.py:7", "~/envs/ml/bin/python"),
-            ("/usr/local/lib/python3.10/dist-packages/a.py:1: Warning", "/usr/bin/python3.10"),
-            ("in /home/u/.local/lib/python3.9/site-packages/a.so", "/usr/bin/python3.9"),
+            (
+                r#"File "/srv/my env/lib/python3.12/site-packages/a.py""#,
+                "/srv/my env/bin/python",
+            ),
+            (
+                "File ~/envs/ml/lib/python3.11/site-packages/jax/api.py:7",
+                "~/envs/ml/bin/python",
+            ),
+            (
+                "/usr/local/lib/python3.10/dist-packages/a.py:1: Warning",
+                "/usr/bin/python3.10",
+            ),
+            (
+                "in /home/u/.local/lib/python3.9/site-packages/a.so",
+                "/usr/bin/python3.9",
+            ),
         ] {
             assert_eq!(interpreter(line).as_deref(), Some(expected));
         }

@@ -34,7 +34,10 @@ pub(crate) fn arrives(request: &Request, terminal: &Environment, cancel: &Cancel
 
 /// Makes a Python environment's fix skip itself in children with this environment.
 pub(crate) fn bypass(environment: &mut Environment, id: &str) {
-    let skipped = format!("{} {id}", environment.get(SKIP_VARIABLE).unwrap_or_default());
+    let skipped = format!(
+        "{} {id}",
+        environment.get(SKIP_VARIABLE).unwrap_or_default()
+    );
     environment.set(SKIP_VARIABLE, skipped.trim());
 }
 
@@ -61,7 +64,9 @@ fn is_in_effect(changes: &[Change], environment: &Environment, mapped: &[PathBuf
     let mut again = environment.clone();
     changes.iter().for_each(|change| again.apply(change));
     let is_last = |index: usize| {
-        changes[index + 1..].iter().all(|later| later.setting() != changes[index].setting())
+        changes[index + 1..]
+            .iter()
+            .all(|later| later.setting() != changes[index].setting())
     };
     let holds = |(index, change): (usize, &Change)| match change {
         Change::Set { name, value, .. } if is_last(index) => environment.get(name) == Some(value),
@@ -70,9 +75,9 @@ fn is_in_effect(changes: &[Change], environment: &Environment, mapped: &[PathBuf
                 ulimit_amount(*resource, limit.soft) == ulimit_amount(*resource, to.soft)
             })
         }
-        Change::Preload { paths } => {
-            paths.iter().all(|path| fs::canonicalize(path).is_ok_and(|real| mapped.contains(&real)))
-        }
+        Change::Preload { paths } => paths
+            .iter()
+            .all(|path| fs::canonicalize(path).is_ok_and(|real| mapped.contains(&real))),
         _ => true,
     };
     again.variables == environment.variables && changes.iter().enumerate().all(holds)
@@ -81,23 +86,37 @@ fn is_in_effect(changes: &[Change], environment: &Environment, mapped: &[PathBuf
 fn ask_python(interpreter: &str, terminal: &Environment, cancel: &Cancel) -> Option<PythonReport> {
     let token = new_token();
     let job = Job::new(interpreter, terminal, PYTHON_TIMEOUT);
-    let output = job.arguments(["-B", "-c", REPORT_SCRIPT, &token]).run(cancel).stdout_text();
+    let output = job
+        .arguments(["-B", "-c", REPORT_SCRIPT, &token])
+        .run(cancel)
+        .stdout_text();
     serde_json::from_str(output.split_once(&token)?.1.lines().next()?).ok()
 }
 
 impl PythonReport {
     fn environment(&self) -> Environment {
-        let now = self.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let now = self
+            .variables
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()));
         // The loader goes by the values at the start, whatever Python has set since.
         let is_read_once = |name: &str| name.starts_with("LD_");
         let at_start = self.at_start.iter().filter_map(|pair| pair.split_once('='));
         let variables = (now.filter(|(name, _)| !is_read_once(name)))
             .chain(at_start.filter(|(name, _)| is_read_once(name)));
         let limit = |(resource, soft): (&Resource, &Option<u64>)| {
-            (*resource, Limit { soft: *soft, hard: None })
+            (
+                *resource,
+                Limit {
+                    soft: *soft,
+                    hard: None,
+                },
+            )
         };
         Environment {
-            variables: variables.map(|(name, value)| (name.into(), value.into())).collect(),
+            variables: variables
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
             limits: self.soft_limits.iter().map(limit).collect(),
         }
     }

@@ -15,13 +15,19 @@ pub(crate) fn line_to_copy(changes: &[Change]) -> Option<String> {
 pub(super) fn line_for(user: &User, changes: &[Change]) -> Option<String> {
     let is_safe =
         |change: &&Change| objection(change, None).is_none() && !change.raises_hard_limit();
-    let lines = changes.iter().map(|change| line(user, Some(change).filter(is_safe)?));
+    let lines = changes
+        .iter()
+        .map(|change| line(user, Some(change).filter(is_safe)?));
     Some(lines.collect::<Option<Vec<_>>>()?.join("\n")).filter(|lines| !lines.is_empty())
 }
 
 fn line(user: &User, change: &Change) -> Option<String> {
     let is_fish = user.shell_kind() == Shell::Fish;
-    let dialect = if is_fish { Dialect::Fish } else { Dialect::Posix };
+    let dialect = if is_fish {
+        Dialect::Fish
+    } else {
+        Dialect::Posix
+    };
     Some(match change {
         Change::Set { name, value, .. } if is_fish => dialect.command(["set", "-gx", name, value]),
         Change::Set { name, value, .. } => format!("export {name}={}", dialect.quote(value)),
@@ -29,25 +35,40 @@ fn line(user: &User, change: &Change) -> Option<String> {
         Change::Unset { name, .. } => format!("unset {name}"),
         Change::Add { name, list, entry } => add(dialect, name, *list, entry),
         Change::Drop { name, list, entry } => replace(dialect, name, *list, entry, None),
-        Change::Replace { name, list, entry, with } => {
-            replace(dialect, name, *list, entry, Some(with))
-        }
+        Change::Replace {
+            name,
+            list,
+            entry,
+            with,
+        } => replace(dialect, name, *list, entry, Some(with)),
         Change::Link { links } => {
             // Beside the generated folder, whose strangers the next fix would clear away.
             let generated = link_folder(&user.folders, links);
-            let folder = user.folders.data.join(generated.file_name().unwrap_or_default());
+            let folder = user
+                .folders
+                .data
+                .join(generated.file_name().unwrap_or_default());
             let path = folder.to_string_lossy();
             let link = |link: &Link| {
                 dialect.command(["ln", "-sf", &link.target, &format!("{path}/{}", link.name)])
             };
             let mut commands = vec![dialect.command(["mkdir", "-p", &path])];
-            commands.extend(links.iter().map(link).chain(line(user, &link_change(&folder))));
+            commands.extend(
+                links
+                    .iter()
+                    .map(link)
+                    .chain(line(user, &link_change(&folder))),
+            );
             commands.join("; ")
         }
         // In `LD_PRELOAD`, a library that lacks another would stop every command.
         Change::Preload { .. } => return None,
         Change::Limit { resource, to, .. } => {
-            format!("ulimit -S -{} {}", resource.option(), ulimit_amount(*resource, to.soft))
+            format!(
+                "ulimit -S -{} {}",
+                resource.option(),
+                ulimit_amount(*resource, to.soft)
+            )
         }
     })
 }

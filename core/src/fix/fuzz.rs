@@ -10,7 +10,10 @@ use crate::store::Folders;
 pub(crate) fn hooks(input: &[u8]) {
     let home = tree(&[".bashrc"], input);
     let line = format!(". ./{} # Added by GPU Ready", super::fingerprint(input));
-    let hook = Hook { path: home.path().join(".bashrc"), line };
+    let hook = Hook {
+        path: home.path().join(".bashrc"),
+        line,
+    };
     if hook.obstacle().is_some() {
         return assert!(input.contains(&0));
     }

@@ -16,7 +16,10 @@ use crate::store::{Folders, Replacement};
 
 /// A short name that is the same whenever the bytes are.
 pub(crate) fn fingerprint(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(bytes)[..6]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 pub(super) fn folder(folders: &Folders) -> PathBuf {
@@ -35,8 +38,10 @@ pub(super) fn script_path(folders: &Folders, scope: &Scope, language: Language) 
 
 /// Named after its contents, so that a preview can show it before the fix has an id.
 pub(super) fn link_folder(folders: &Folders, links: &[Link]) -> PathBuf {
-    let listing: String =
-        links.iter().map(|link| format!("{}\0{}\0", link.name, link.target)).collect();
+    let listing: String = links
+        .iter()
+        .map(|link| format!("{}\0{}\0", link.name, link.target))
+        .collect();
     folder(folders).join(format!("links-{}", fingerprint(listing.as_bytes())))
 }
 
@@ -50,7 +55,11 @@ pub(super) fn rebuild(folders: &Folders, active: &[&Record]) -> Result<(), Error
     for fix in active {
         for language in Language::of(&fix.request.scope) {
             let path = script_path(folders, &fix.request.scope, *language);
-            scripts.entry(path).or_insert((*language, Vec::new())).1.push(fix);
+            scripts
+                .entry(path)
+                .or_insert((*language, Vec::new()))
+                .1
+                .push(fix);
         }
         for change in &fix.request.changes {
             if let Change::Link { links } = change {
@@ -65,8 +74,11 @@ pub(super) fn rebuild(folders: &Folders, active: &[&Record]) -> Result<(), Error
                 .map_err(Error::file("write", path))?;
         }
     }
-    for path in
-        fs::read_dir(folder(folders)).into_iter().flatten().flatten().map(|file| file.path())
+    for path in fs::read_dir(folder(folders))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|file| file.path())
     {
         if !scripts.contains_key(&path) && !link_folders.contains(&path) {
             remove(&path).map_err(Error::file("remove", &path))?;
@@ -88,5 +100,9 @@ fn write_links(folders: &Folders, links: &[Link]) -> Result<PathBuf, Error> {
 }
 
 fn remove(path: &Path) -> io::Result<()> {
-    if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
+    if path.is_dir() {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    }
 }

@@ -49,7 +49,11 @@ pub fn history() -> Result<Vec<HistoryEntry>, Error> {
 
 /// Takes back one fix, and leaves the others and the user's own edits alone.
 pub fn undo(id: &str) -> Result<(), Error> {
-    if packages::is_repair(id) { packages::undo(id) } else { Journal::open()?.undo(id) }
+    if packages::is_repair(id) {
+        packages::undo(id)
+    } else {
+        Journal::open()?.undo(id)
+    }
 }
 
 /// Finishes or rolls back what an earlier run left half done. Call it at every start.
@@ -67,13 +71,20 @@ pub(super) fn recover_in(folders: Folders) -> Result<(), Error> {
 
 pub(super) fn history_in(folders: &Folders) -> Result<Vec<HistoryEntry>, Error> {
     let ledger = Ledger::load(folders)?;
-    Ok(ledger.fixes.iter().rev().map(|fix| entry(&ledger, fix)).collect())
+    Ok(ledger
+        .fixes
+        .iter()
+        .rev()
+        .map(|fix| entry(&ledger, fix))
+        .collect())
 }
 
 /// The oldest first.
 pub(crate) fn active_fixes() -> Vec<ActiveFix> {
     let ledger = Folders::locate().and_then(|folders| Ledger::load(&folders));
-    let ledger = ledger.inspect_err(|error| tracing::warn!(%error)).unwrap_or_default();
+    let ledger = ledger
+        .inspect_err(|error| tracing::warn!(%error))
+        .unwrap_or_default();
     let active = |Record { id, request, .. }: &Record| ActiveFix {
         id: id.clone(),
         cause: request.cause.clone(),

@@ -54,8 +54,17 @@ impl Hook {
 
     /// The outermost first.
     pub fn missing_folders(&self) -> Vec<PathBuf> {
-        let missing = self.path.ancestors().skip(1).take_while(|folder| !folder.exists());
-        missing.map(Path::to_owned).collect::<Vec<_>>().into_iter().rev().collect()
+        let missing = self
+            .path
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| !folder.exists());
+        missing
+            .map(Path::to_owned)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+            .collect()
     }
 
     /// Why the line cannot be added or removed without harm.
@@ -131,7 +140,9 @@ impl Hook {
 
     /// An editor may have changed the line endings or the indentation, or added a byte order mark.
     fn matches(&self, line: &[u8]) -> bool {
-        line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+        line.strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(line)
+            .trim_ascii()
             == self.line.as_bytes()
     }
 }
@@ -154,7 +165,9 @@ impl Installed {
 
     fn without_line(&self, text: &[u8]) -> Vec<u8> {
         let mut kept = self.hook.strip(text);
-        if lines(text).next_back().is_some_and(|line| self.hook.matches(line))
+        if lines(text)
+            .next_back()
+            .is_some_and(|line| self.hook.matches(line))
             && let Some(before) = kept.strip_suffix("\n".repeat(self.padding).as_bytes())
             && last_line_fingerprint(before) == self.follows
         {
@@ -172,11 +185,15 @@ fn resolve(path: &Path) -> PathBuf {
         real.extend(rest);
         Some(real)
     };
-    path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned())
+    path.ancestors()
+        .find_map(through)
+        .unwrap_or_else(|| path.to_owned())
 }
 
 fn last_code(text: &[u8]) -> Option<&[u8]> {
-    lines(text).map(<[u8]>::trim_ascii).rfind(|line| !line.is_empty() && !line.starts_with(b"#"))
+    lines(text)
+        .map(<[u8]>::trim_ascii)
+        .rfind(|line| !line.is_empty() && !line.starts_with(b"#"))
 }
 
 fn opens_a_block(text: &[u8]) -> bool {
@@ -226,7 +243,9 @@ fn rewrite(target: &Path, edit: impl Fn(Option<&[u8]>) -> Option<Vec<u8>>) -> io
         if old.is_some() && is_read_only(target) {
             return Err(ErrorKind::PermissionDenied.into());
         }
-        let replacement = new.map(|new| Replacement::prepare(target, &new, 0o644)).transpose()?;
+        let replacement = new
+            .map(|new| Replacement::prepare(target, &new, 0o644))
+            .transpose()?;
         if read(target)? == old {
             return replacement.map_or_else(|| fs::remove_file(target), Replacement::commit);
         }

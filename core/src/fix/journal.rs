@@ -38,7 +38,11 @@ impl Journal {
         let Some(lock) = Lock::take(&folders.state.join("journal.lock"), patience)? else {
             return Ok(None);
         };
-        let mut journal = Self { ledger: Ledger::load(&folders)?, folders, _lock: lock };
+        let mut journal = Self {
+            ledger: Ledger::load(&folders)?,
+            folders,
+            _lock: lock,
+        };
         if journal.ledger.has_unfinished_work() {
             tracing::info!("finishing an interrupted change");
             for fix in &mut journal.ledger.fixes {
@@ -77,13 +81,18 @@ impl Journal {
             });
         })?;
         tracing::info!(id, cause = request.cause, "applying a fix");
-        let applied =
-            self.write(hooks).and_then(|()| self.update(&id, |fix| fix.state = FixState::Applied));
+        let applied = self
+            .write(hooks)
+            .and_then(|()| self.update(&id, |fix| fix.state = FixState::Applied));
         if applied.is_err() {
             // Unsaved, as the disk may be full: the saved "intended" leads to the same end.
-            self.ledger.fixes.iter_mut().filter(|fix| fix.id == id).for_each(|fix| {
-                fix.state = FixState::Undoing;
-            });
+            self.ledger
+                .fixes
+                .iter_mut()
+                .filter(|fix| fix.id == id)
+                .for_each(|fix| {
+                    fix.state = FixState::Undoing;
+                });
             if let Err(error) = self.finish_undoing() {
                 tracing::warn!(%error, "the next start will roll back");
             }
@@ -106,7 +115,9 @@ impl Journal {
 
     fn update(&mut self, id: &str, edit: impl FnOnce(&mut Record)) -> Result<(), Error> {
         match self.ledger.fixes.iter().position(|fix| fix.id == id) {
-            None => Err(Error::Input(format!("there is no fix {id:?} in the history"))),
+            None => Err(Error::Input(format!(
+                "there is no fix {id:?} in the history"
+            ))),
             Some(index) if self.ledger.fixes[index].state == FixState::Undone => {
                 Err(Error::Input(format!("fix {id} is already undone")))
             }
@@ -141,14 +152,19 @@ impl Journal {
                 None if earlier.is_some() && hook.is_at_the_end() => continue,
                 None => {}
             }
-            let installed = hook.survey(earlier).map_err(Error::file("read", &hook.path))?;
+            let installed = hook
+                .survey(earlier)
+                .map_err(Error::file("read", &hook.path))?;
             self.commit(|ledger| {
                 // Where a link now leads elsewhere, the earlier target still has the line.
-                ledger.installed.retain(|old| old.hook != *hook || old.target != installed.target);
+                ledger
+                    .installed
+                    .retain(|old| old.hook != *hook || old.target != installed.target);
                 ledger.installed.push(installed);
                 ledger.created_folders.extend(hook.missing_folders());
             })?;
-            hook.put_at_the_end().map_err(Error::file("change", &hook.path))?;
+            hook.put_at_the_end()
+                .map_err(Error::file("change", &hook.path))?;
         }
         Ok(())
     }
@@ -160,7 +176,10 @@ impl Journal {
             if self.ledger.is_wanted(&installed.hook) {
                 kept.insert(0, installed.clone());
             } else if let Err(error) = installed.remove() {
-                if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) {
+                if matches!(
+                    error.kind(),
+                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+                ) {
                     return Err(Error::file("change", &installed.hook.path)(error));
                 }
                 // The line does nothing now, and each later start tries again to remove it.
@@ -176,7 +195,11 @@ impl Journal {
         }
         self.commit(|ledger| {
             (ledger.installed, ledger.created_folders) = (kept, used);
-            for fix in ledger.fixes.iter_mut().filter(|fix| fix.state == FixState::Undoing) {
+            for fix in ledger
+                .fixes
+                .iter_mut()
+                .filter(|fix| fix.state == FixState::Undoing)
+            {
                 fix.state = FixState::Undone;
                 fix.undone_at = Some(time::now());
             }

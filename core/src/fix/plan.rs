@@ -52,8 +52,14 @@ impl Plan {
 }
 
 pub(crate) fn plan(request: Request) -> Result<Plan, Unreachable> {
-    let unreachable = |reason| Unreachable { reason, line_to_copy: None };
-    plan_for(&User::current().map_err(|error| unreachable(error.to_string()))?, request)
+    let unreachable = |reason| Unreachable {
+        reason,
+        line_to_copy: None,
+    };
+    plan_for(
+        &User::current().map_err(|error| unreachable(error.to_string()))?,
+        request,
+    )
 }
 
 pub(super) fn plan_for(user: &User, request: Request) -> Result<Plan, Unreachable> {
@@ -61,15 +67,25 @@ pub(super) fn plan_for(user: &User, request: Request) -> Result<Plan, Unreachabl
     match hooks {
         Ok(hooks) => {
             let preview = preview(&user.folders, &request, &hooks);
-            Ok(Plan { request, hooks: hooks.into_iter().map(|(hook, _)| hook).collect(), preview })
+            Ok(Plan {
+                request,
+                hooks: hooks.into_iter().map(|(hook, _)| hook).collect(),
+                preview,
+            })
         }
-        Err(reason) => Err(Unreachable { reason, line_to_copy: line_for(user, &request.changes) }),
+        Err(reason) => Err(Unreachable {
+            reason,
+            line_to_copy: line_for(user, &request.changes),
+        }),
     }
 }
 
 fn check(folders: &Folders, request: &Request) -> Result<(), String> {
     ensure_owned(&folders.home).map_err(|error| error.to_string())?;
-    let data = folders.data.to_str().filter(|data| !data.contains(char::is_control));
+    let data = folders
+        .data
+        .to_str()
+        .filter(|data| !data.contains(char::is_control));
     let data = data.ok_or_else(|| format!("{:?} cannot be named in a script", folders.data))?;
     if request.changes.is_empty() {
         return Err("there is nothing to change".to_owned());
@@ -99,9 +115,16 @@ fn check(folders: &Folders, request: &Request) -> Result<(), String> {
 
 fn hooks(user: &User, scope: &Scope) -> Result<Vec<(Hook, Language)>, String> {
     let folders = &user.folders;
-    let wanted = if let Scope::Python { site_packages, prefix, .. } = scope {
+    let wanted = if let Scope::Python {
+        site_packages,
+        prefix,
+        ..
+    } = scope
+    {
         if !Path::new(site_packages).is_absolute() || !Path::new(prefix).is_dir() {
-            return Err(format!("the Python environment {prefix} has no folder for packages"));
+            return Err(format!(
+                "the Python environment {prefix} has no folder for packages"
+            ));
         }
         // Python reads them in the order of their names. Each user of the environment has one.
         let script = script_path(folders, scope, Language::Python);
@@ -110,9 +133,15 @@ fn hooks(user: &User, scope: &Scope) -> Result<Vec<(Hook, Language)>, String> {
         vec![(path, Language::Python, true)]
     } else {
         let files = startup_files(user, *scope == Scope::Desktop).ok_or_else(|| {
-            format!("GPU Ready cannot change the settings of the shell {}", user.shell.display())
+            format!(
+                "GPU Ready cannot change the settings of the shell {}",
+                user.shell.display()
+            )
         })?;
-        files.into_iter().map(|file| (file.path, file.dialect.into(), file.is_needed)).collect()
+        files
+            .into_iter()
+            .map(|file| (file.path, file.dialect.into(), file.is_needed))
+            .collect()
     };
     let mut hooks: Vec<(Hook, Language)> = Vec::new();
     for (path, language, is_needed) in wanted {
@@ -121,7 +150,10 @@ fn hooks(user: &User, scope: &Scope) -> Result<Vec<(Hook, Language)>, String> {
         // A user who keeps a read-only file elsewhere may have put the line there.
         match hook.obstacle().filter(|_| !hook.is_in_place()) {
             Some(obstacle) if is_needed => return Err(obstacle),
-            None if hooks.iter().all(|(other, _)| other.target() != hook.target()) => {
+            None if hooks
+                .iter()
+                .all(|(other, _)| other.target() != hook.target()) =>
+            {
                 hooks.push((hook, language));
             }
             _ => {}
@@ -143,7 +175,9 @@ fn preview(folders: &Folders, request: &Request, hooks: &[(Hook, Language)]) -> 
     for change in changes {
         if let Change::Link { links } = change {
             let heading = format!("Create links in {}", link_folder(folders, links).display());
-            let lines = links.iter().map(|link| format!("{} -> {}", link.name, link.target));
+            let lines = links
+                .iter()
+                .map(|link| format!("{} -> {}", link.name, link.target));
             sections.push((heading, lines.collect()));
         }
     }
@@ -166,5 +200,9 @@ fn preview(folders: &Folders, request: &Request, hooks: &[(Hook, Language)]) -> 
         format!("{heading}:\n    {}\n", lines.join("\n    "))
     };
     let sections: String = sections.iter().map(section).collect();
-    format!("{sections}This reaches {}. {}", describe_scope(scope), describe_bounds(scope))
+    format!(
+        "{sections}This reaches {}. {}",
+        describe_scope(scope),
+        describe_bounds(scope)
+    )
 }

@@ -80,7 +80,10 @@ impl Ledger {
         let is_undone = |fix: &Record| fix.state == FixState::Undone;
         let undone = self.fixes.iter().filter(|fix| is_undone(fix)).count();
         let excess = undone.saturating_sub(MOST_UNDONE);
-        self.fixes.extract_if(.., |fix| is_undone(fix)).take(excess).for_each(drop);
+        self.fixes
+            .extract_if(.., |fix| is_undone(fix))
+            .take(excess)
+            .for_each(drop);
         json::write_record(&Self::path(folders), self)
     }
 
@@ -89,7 +92,10 @@ impl Ledger {
     }
 
     pub fn next_id(&self) -> String {
-        let numbers = self.fixes.iter().filter_map(|fix| fix.id.parse::<u64>().ok());
+        let numbers = self
+            .fixes
+            .iter()
+            .filter_map(|fix| fix.id.parse::<u64>().ok());
         numbers.max().unwrap_or(0).saturating_add(1).to_string()
     }
 
@@ -98,7 +104,12 @@ impl Ledger {
     }
 
     pub fn has_unfinished_work(&self) -> bool {
-        self.fixes.iter().any(|fix| !matches!(fix.state, FixState::Verified | FixState::Undone))
-            || self.installed.iter().any(|installed| !self.is_wanted(&installed.hook))
+        self.fixes
+            .iter()
+            .any(|fix| !matches!(fix.state, FixState::Verified | FixState::Undone))
+            || self
+                .installed
+                .iter()
+                .any(|installed| !self.is_wanted(&installed.hook))
     }
 }

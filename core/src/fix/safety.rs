@@ -40,7 +40,12 @@ pub(super) fn objection(change: &Change, environment: Option<&str>) -> Option<St
         return Some(format!("the value for {name} has a NUL character"));
     }
     match change {
-        Change::Add { list, entry: new, .. } | Change::Replace { list, with: new, .. } => {
+        Change::Add {
+            list, entry: new, ..
+        }
+        | Change::Replace {
+            list, with: new, ..
+        } => {
             if list.split(new) != [new] {
                 return Some(format!("{new:?} is not one entry of {name}"));
             }
@@ -49,7 +54,9 @@ pub(super) fn objection(change: &Change, environment: Option<&str>) -> Option<St
                 *list == List::Paths && (name.ends_with("PATH") || new.starts_with('/'));
             is_folder.then(|| exposure(Path::new(new)))?
         }
-        Change::Set { value, replaces, .. } if name.ends_with("PATH") && !value.is_empty() => {
+        Change::Set {
+            value, replaces, ..
+        } if name.ends_with("PATH") && !value.is_empty() => {
             let old = List::Paths.split(replaces.as_deref().unwrap_or_default());
             let mut added = value.split(':').filter(|entry| !old.contains(entry));
             added.find_map(|entry| exposure(Path::new(entry)))
@@ -69,13 +76,16 @@ pub(super) fn objection(change: &Change, environment: Option<&str>) -> Option<St
 
 fn texts(change: &Change) -> Vec<&String> {
     match change {
-        Change::Set { value, replaces, .. } => replaces.iter().chain([value]).collect(),
+        Change::Set {
+            value, replaces, ..
+        } => replaces.iter().chain([value]).collect(),
         Change::Unset { value, .. } => value.iter().collect(),
         Change::Drop { entry, .. } | Change::Add { entry, .. } => vec![entry],
         Change::Replace { entry, with, .. } => vec![entry, with],
-        Change::Link { links } => {
-            links.iter().flat_map(|link| [&link.name, &link.target]).collect()
-        }
+        Change::Link { links } => links
+            .iter()
+            .flat_map(|link| [&link.name, &link.target])
+            .collect(),
         Change::Preload { paths } => paths.iter().collect(),
         Change::Limit { .. } => Vec::new(),
     }
@@ -83,8 +93,14 @@ fn texts(change: &Change) -> Vec<&String> {
 
 fn exposure(path: &Path) -> Option<String> {
     if !path.is_absolute() {
-        return Some(format!("{:?} is not a full path", path.display().to_string()));
+        return Some(format!(
+            "{:?} is not a full path",
+            path.display().to_string()
+        ));
     }
     let open = open_to_others(path)?;
-    Some(format!("other users can write to {}, so it is not safe to use", open.display()))
+    Some(format!(
+        "other users can write to {}, so it is not safe to use",
+        open.display()
+    ))
 }

@@ -30,13 +30,21 @@ impl Language {
     }
 
     fn dialect(self) -> Dialect {
-        if self == Self::Fish { Dialect::Fish } else { Dialect::Posix }
+        if self == Self::Fish {
+            Dialect::Fish
+        } else {
+            Dialect::Posix
+        }
     }
 }
 
 impl From<Dialect> for Language {
     fn from(dialect: Dialect) -> Self {
-        if dialect == Dialect::Fish { Self::Fish } else { Self::Posix }
+        if dialect == Dialect::Fish {
+            Self::Fish
+        } else {
+            Self::Posix
+        }
     }
 }
 
@@ -47,7 +55,10 @@ pub(super) fn generate(folders: &Folders, language: Language, fixes: &[&Record])
             let lines = lines(folders, language, &fix.request.changes);
             block(
                 &fix.id,
-                &lines.iter().map(|line| format!("{indent}{line}\n")).collect::<String>(),
+                &lines
+                    .iter()
+                    .map(|line| format!("{indent}{line}\n"))
+                    .collect::<String>(),
             )
         };
         fixes.iter().map(block).collect()
@@ -65,7 +76,10 @@ pub(super) fn generate(folders: &Folders, language: Language, fixes: &[&Record])
         Language::Fish => FISH_TEMPLATE.replace(
             "# FIXES\n",
             &blocks("    ", |id, lines| {
-                format!("if _gpu_ready_wants {}\n{lines}end\n", Dialect::Fish.quote(id))
+                format!(
+                    "if _gpu_ready_wants {}\n{lines}end\n",
+                    Dialect::Fish.quote(id)
+                )
             }),
         ),
         Language::Python => {
@@ -91,35 +105,60 @@ pub(super) fn lines(folders: &Folders, language: Language, changes: &[Change]) -
         }
         _ => format!("_gpu_ready_{}", language.dialect().command(words)),
     };
-    changes.iter().flat_map(|change| calls(folders, change)).map(line).collect()
+    changes
+        .iter()
+        .flat_map(|change| calls(folders, change))
+        .map(line)
+        .collect()
 }
 
 /// Each is the name of a function that all templates have, and its arguments.
 fn calls(folders: &Folders, change: &Change) -> Vec<Vec<String>> {
     let call = |words: &[&str], last: Option<&String>| {
-        words.iter().map(|word| (*word).to_owned()).chain(last.cloned()).collect::<Vec<_>>()
+        words
+            .iter()
+            .map(|word| (*word).to_owned())
+            .chain(last.cloned())
+            .collect::<Vec<_>>()
     };
     vec![match change {
-        Change::Set { name, value, replaces } => call(&["set", name, value], replaces.as_ref()),
+        Change::Set {
+            name,
+            value,
+            replaces,
+        } => call(&["set", name, value], replaces.as_ref()),
         Change::Unset { name, value } => call(&["unset", name], value.as_ref()),
         Change::Drop { name, list, entry } => call(&["drop", name, list.separator(), entry], None),
         Change::Add { name, list, entry } => {
-            let verb = if *list == List::Paths { "prepend" } else { "append" };
+            let verb = if *list == List::Paths {
+                "prepend"
+            } else {
+                "append"
+            };
             call(&[verb, name, list.separator(), entry], None)
         }
-        Change::Replace { name, list, entry, with } => {
-            call(&["replace", name, list.separator(), entry, with], None)
-        }
+        Change::Replace {
+            name,
+            list,
+            entry,
+            with,
+        } => call(&["replace", name, list.separator(), entry, with], None),
         Change::Link { links } => {
             return calls(folders, &link_change(&link_folder(folders, links)));
         }
         Change::Preload { paths } => {
-            return paths.iter().map(|path| call(&["preload", path], None)).collect();
+            return paths
+                .iter()
+                .map(|path| call(&["preload", path], None))
+                .collect();
         }
         Change::Limit { resource, from, to } => {
             let [old, soft, hard] =
                 [from.soft, to.soft, to.hard].map(|amount| ulimit_amount(*resource, amount));
-            call(&["limit", &resource.option().to_string(), &old, &soft, &hard], None)
+            call(
+                &["limit", &resource.option().to_string(), &old, &soft, &hard],
+                None,
+            )
         }
     }]
 }

@@ -53,14 +53,26 @@ pub(crate) fn describe_change(change: &Change) -> String {
         _ => text.replace(char::is_control, " "),
     };
     match change {
-        Change::Set { value, replaces: None, .. } => format!("Set {name} to {}", shown(value)),
+        Change::Set {
+            value,
+            replaces: None,
+            ..
+        } => format!("Set {name} to {}", shown(value)),
         Change::Set { .. } if !is_recorded(&name) => format!("Correct {name}"),
-        Change::Set { value, replaces: Some(old), .. } => {
+        Change::Set {
+            value,
+            replaces: Some(old),
+            ..
+        } => {
             format!("Change {name} from {} to {}", shown(old), shown(value))
         }
         Change::Unset { .. } => format!("Unset {name}"),
         Change::Drop { entry, .. } => format!("Take {} out of {name}", shown(entry)),
-        Change::Add { list: List::Paths, entry, .. } => {
+        Change::Add {
+            list: List::Paths,
+            entry,
+            ..
+        } => {
             format!("Put {} first on {name}", shown(entry))
         }
         Change::Add { entry, .. } => format!("Add {} to {name}", shown(entry)),
@@ -68,7 +80,9 @@ pub(crate) fn describe_change(change: &Change) -> String {
             format!("Replace {} with {} in {name}", shown(entry), shown(with))
         }
         Change::Link { links } => {
-            let links = links.iter().map(|link| format!("{} for {}", link.target, link.name));
+            let links = links
+                .iter()
+                .map(|link| format!("{} for {}", link.target, link.name));
             format!("Use {}", links.collect::<Vec<_>>().join(",\nand "))
         }
         Change::Preload { paths } => format!("Load {} when Python starts", paths.join(", ")),

@@ -13,16 +13,39 @@ pub(super) fn edits(input: &[u8]) {
     for list in [List::Paths, List::Flags, List::Options] {
         let entries = list.split(&value);
         assert_eq!(list.split(&entries.join(list.separator())), entries);
-        let Some(&chosen) = entries.get(input.len() % entries.len().max(1)) else { continue };
-        let (name, entry, new) = (String::from("NAME"), chosen.to_owned(), NEW_ENTRY.to_owned());
+        let Some(&chosen) = entries.get(input.len() % entries.len().max(1)) else {
+            continue;
+        };
+        let (name, entry, new) = (
+            String::from("NAME"),
+            chosen.to_owned(),
+            NEW_ENTRY.to_owned(),
+        );
         let others = |value: &str| -> Vec<String> {
             let is_other = |entry: &&str| ![chosen, NEW_ENTRY, ""].contains(entry);
-            list.split(value).into_iter().filter(is_other).map(str::to_owned).collect()
+            list.split(value)
+                .into_iter()
+                .filter(is_other)
+                .map(str::to_owned)
+                .collect()
         };
         for change in [
-            Change::Drop { name: name.clone(), list, entry: entry.clone() },
-            Change::Replace { name: name.clone(), list, entry, with: new.clone() },
-            Change::Add { name, list, entry: new },
+            Change::Drop {
+                name: name.clone(),
+                list,
+                entry: entry.clone(),
+            },
+            Change::Replace {
+                name: name.clone(),
+                list,
+                entry,
+                with: new.clone(),
+            },
+            Change::Add {
+                name,
+                list,
+                entry: new,
+            },
         ] {
             let once = change.edit(Some(&value));
             assert_eq!(change.edit(once.as_deref()), once, "{change:?}");
@@ -58,8 +81,14 @@ pub(super) fn rules(input: &[u8]) {
         "PYTORCH_CUDA_ALLOC_CONF",
         "XLA_FLAGS",
     ] {
-        snapshot.settings.variables.insert(name.to_owned(), value.to_owned());
+        snapshot
+            .settings
+            .variables
+            .insert(name.to_owned(), value.to_owned());
     }
     let module = ["jax", "torch"][input.len() % 2].to_owned();
-    judge_with(snapshot, run_of(Target::Framework(module), StageStatus::Failed, error));
+    judge_with(
+        snapshot,
+        run_of(Target::Framework(module), StageStatus::Failed, error),
+    );
 }

@@ -60,7 +60,9 @@ pub fn error_text(input: &[u8]) {
 /// A folder in which each of these files has the same contents.
 pub(crate) fn tree(files: &[&str], contents: &[u8]) -> TempDir {
     let root = tempfile::tempdir().expect("a temporary folder can be made");
-    files.iter().for_each(|file| write(&root.path().join(file), contents));
+    files
+        .iter()
+        .for_each(|file| write(&root.path().join(file), contents));
     root
 }
 
@@ -71,16 +73,25 @@ pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) {
 
 /// As Windows tools save text. `None` for text whose own encoding could be mistaken.
 pub(crate) fn as_saved_on_windows(input: &[u8]) -> Option<Vec<u8>> {
-    let text =
-        str::from_utf8(input).ok().filter(|text| !text.contains(['\0', '\r', '\u{feff}']))?;
+    let text = str::from_utf8(input)
+        .ok()
+        .filter(|text| !text.contains(['\0', '\r', '\u{feff}']))?;
     let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect())
 }
 
 pub(crate) fn run_of(target: Target, status: StageStatus, detail: &str) -> Run {
-    let stage =
-        Stage { name: "device".to_owned(), status, detail: detail.to_owned(), ..Stage::default() };
-    Run { target, stages: vec![stage], ..Run::default() }
+    let stage = Stage {
+        name: "device".to_owned(),
+        status,
+        detail: detail.to_owned(),
+        ..Stage::default()
+    };
+    Run {
+        target,
+        stages: vec![stage],
+        ..Run::default()
+    }
 }
 
 /// Puts a run before every rule. Whatever they make of a failure, it is never "ready".
@@ -88,7 +99,13 @@ pub(crate) fn judge_with(mut snapshot: Snapshot, run: Run) {
     let driver = run_of(Target::Driver, StageStatus::Passed, "");
     let below = Some(driver).filter(|_| run.target != Target::Driver);
     let runs = below.into_iter().chain([run.clone()]).collect();
-    snapshot.rounds = vec![Round { runs, ..Round::default() }];
+    snapshot.rounds = vec![Round {
+        runs,
+        ..Round::default()
+    }];
     proposals(&Failure::new(&snapshot, 0, &run));
-    assert!(judge(&snapshot).verdict != Verdict::Ready || !run.failed(), "{run:?}");
+    assert!(
+        judge(&snapshot).verdict != Verdict::Ready || !run.failed(),
+        "{run:?}"
+    );
 }

@@ -20,7 +20,10 @@ pub(super) fn metadata(input: &[u8]) {
     for name in ["torch", "nvidia_cudnn_cu12"] {
         let headers = format!("Name: {name}\nVersion: 2.5.1\n");
         let folder = site.path().join(format!("{name}-2.5.1.dist-info"));
-        write(&folder.join("METADATA"), [headers.as_bytes(), input].concat());
+        write(
+            &folder.join("METADATA"),
+            [headers.as_bytes(), input].concat(),
+        );
     }
     let mut start = run_of(Target::Python, StageStatus::Passed, "");
     start.facts.extend(
@@ -31,14 +34,28 @@ pub(super) fn metadata(input: &[u8]) {
         ]
         .map(|(name, value)| (name.to_owned(), value)),
     );
-    let snapshot = Snapshot { python: python::describe(&start), ..Snapshot::default() };
-    let packages = &snapshot.python.value().expect("bad metadata hides no environment").packages;
+    let snapshot = Snapshot {
+        python: python::describe(&start),
+        ..Snapshot::default()
+    };
+    let packages = &snapshot
+        .python
+        .value()
+        .expect("bad metadata hides no environment")
+        .packages;
     assert!(packages.is_sorted_by(|first, second| first.name < second.name));
-    assert!(packages.iter().all(|package| !package.name.contains(['_', '.'])));
+    assert!(
+        packages
+            .iter()
+            .all(|package| !package.name.contains(['_', '.']))
+    );
     python::installed_frameworks(&[site.path().to_owned()]);
     let module = ["jax", "torch"][input.len() % 2].to_owned();
     let error = "libcudnn.so.9: cannot open shared object file";
-    judge_with(snapshot, run_of(Target::Framework(module), StageStatus::Failed, error));
+    judge_with(
+        snapshot,
+        run_of(Target::Framework(module), StageStatus::Failed, error),
+    );
 }
 
 pub(super) fn libraries(input: &[u8]) {

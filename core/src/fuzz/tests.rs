@@ -9,16 +9,35 @@ use fastrand::Rng;
 use crate::system::entries;
 
 const ROUNDS: usize = 200;
-const AWKWARD: &[&[u8]] =
-    &[b"\0", b"\xff", b"\r\n", b"\n", b"\\", b"'", b"\"", b"\x1b[0m", b"\xef\xbb\xbf", b"\xc4\xb0"];
+const AWKWARD: &[&[u8]] = &[
+    b"\0",
+    b"\xff",
+    b"\r\n",
+    b"\n",
+    b"\\",
+    b"'",
+    b"\"",
+    b"\x1b[0m",
+    b"\xef\xbb\xbf",
+    b"\xc4\xb0",
+];
 
 fn holds(target: &str, property: fn(&[u8])) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fuzz/seeds").join(target);
-    let seeds: Vec<_> = entries(folder, "").iter().map(|seed| fs::read(seed).unwrap()).collect();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../tests/fuzz/seeds")
+        .join(target);
+    let seeds: Vec<_> = entries(folder, "")
+        .iter()
+        .map(|seed| fs::read(seed).unwrap())
+        .collect();
     let mut random = Rng::with_seed(1);
     let changed: Vec<_> = (0..ROUNDS).map(|_| change(&seeds, &mut random)).collect();
     for input in seeds.iter().chain(&changed) {
-        assert!(catch_unwind(|| property(input)).is_ok(), "b\"{}\"", input.escape_ascii());
+        assert!(
+            catch_unwind(|| property(input)).is_ok(),
+            "b\"{}\"",
+            input.escape_ascii()
+        );
     }
 }
 

@@ -8,7 +8,11 @@ const DRAWING_PERCENT: u32 = 60;
 
 /// `samples` were taken while the test itself did nothing.
 pub(super) fn is_busy(test: &GpuTest, samples: &[Sample]) -> bool {
-    let threshold = if test.programs.is_empty() { DRAWING_PERCENT } else { COMPUTING_PERCENT };
+    let threshold = if test.programs.is_empty() {
+        DRAWING_PERCENT
+    } else {
+        COMPUTING_PERCENT
+    };
     let is_at_work = |sample: &&Sample| {
         // At idle clocks, a desktop alone keeps a GPU busy for much of the time.
         let clocks = sample.megahertz.zip(test.hardware.megahertz);

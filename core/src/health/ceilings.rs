@@ -38,12 +38,18 @@ pub(super) fn memory(test: &GpuTest) -> Option<f64> {
 pub(super) fn transfers(test: &GpuTest) -> Option<f64> {
     let link = working_link(test).filter(|_| is_whole_card(test))?;
     let lane = LANE_SPEEDS.get((link.generation as usize).checked_sub(1)?)?;
-    unless_exceeded(lane * f64::from(link.lanes), test.upload_speed.max(test.download_speed), 1.02)
+    unless_exceeded(
+        lane * f64::from(link.lanes),
+        test.upload_speed.max(test.download_speed),
+        1.02,
+    )
 }
 
 /// The best state of the link while data crossed it. An idle link slows down to save power.
 pub(super) fn working_link(test: &GpuTest) -> Option<PcieLink> {
-    test.samples_of(Phase::Transfers).filter_map(|sample| sample.link).max()
+    test.samples_of(Phase::Transfers)
+        .filter_map(|sample| sample.link)
+        .max()
 }
 
 /// Operations each second at the rated clock.

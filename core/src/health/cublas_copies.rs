@@ -15,19 +15,30 @@ pub(super) fn find(
     environment: &Environment,
     cancel: &Cancel,
 ) -> Vec<String> {
-    let options = Options { environment: settings, ..Options::default() };
+    let options = Options {
+        environment: settings,
+        ..Options::default()
+    };
     let interpreter = environments::interpreter_to_test(&options, environment, cancel);
-    let python = interpreter.ok().flatten().map_or(Fact::Absent, |interpreter| {
-        let setup = probe::Setup { interpreter: Some(&interpreter), ..probe::Setup::default() };
-        system::python::describe(&probe::run(&Target::Python, environment, &setup, cancel))
-    });
+    let python = interpreter
+        .ok()
+        .flatten()
+        .map_or(Fact::Absent, |interpreter| {
+            let setup = probe::Setup {
+                interpreter: Some(&interpreter),
+                ..probe::Setup::default()
+            };
+            system::python::describe(&probe::run(&Target::Python, environment, &setup, cancel))
+        });
     let python = python.value();
     let wheels = python.map_or(&[][..], |python| &python.libraries);
     let stems = BTreeSet::from(["libcublas".to_owned()]);
     let mut copies = system::copies::find(&stems, environment, python);
     copies.retain(|copy| probe::LIBRARIES.contains(&copy.name.as_str()));
     copies.sort_by_key(|copy| {
-        let is_pythons = wheels.iter().any(|library| library.real_path == copy.real_path);
+        let is_pythons = wheels
+            .iter()
+            .any(|library| library.real_path == copy.real_path);
         Reverse((is_pythons, copy.name.clone()))
     });
     let mut names = BTreeSet::new();

@@ -12,17 +12,33 @@ use crate::wording::memory_size;
 const FORMAT: u32 = 1;
 
 pub(crate) fn judge(test: &HealthTest) -> Health {
-    let gpus: Vec<GpuHealth> =
-        test.gpus.iter().map(|gpu| judge_gpu(&Case::new(test, gpu))).collect();
-    let verdict = gpus.iter().map(|gpu| gpu.verdict).max().unwrap_or(HealthVerdict::Incomplete);
-    let subject = if gpus.len() > 1 { "One of your graphics cards" } else { "Your graphics card" };
+    let gpus: Vec<GpuHealth> = test
+        .gpus
+        .iter()
+        .map(|gpu| judge_gpu(&Case::new(test, gpu)))
+        .collect();
+    let verdict = gpus
+        .iter()
+        .map(|gpu| gpu.verdict)
+        .max()
+        .unwrap_or(HealthVerdict::Incomplete);
+    let subject = if gpus.len() > 1 {
+        "One of your graphics cards"
+    } else {
+        "Your graphics card"
+    };
     let headline = match verdict {
         HealthVerdict::Healthy if gpus.len() > 1 => "Your graphics cards are healthy".to_owned(),
         HealthVerdict::Healthy => format!("{subject} is healthy"),
         HealthVerdict::Slow => format!("{subject} is slower than it could be"),
         HealthVerdict::Faulty => format!("{subject} makes mistakes"),
         HealthVerdict::Incomplete => {
-            match test.gpus.iter().map(|gpu| &gpu.end).find(|end| **end != End::Finished) {
+            match test
+                .gpus
+                .iter()
+                .map(|gpu| &gpu.end)
+                .find(|end| **end != End::Finished)
+            {
                 Some(End::Cancelled) => "The health test was stopped".to_owned(),
                 Some(End::Busy | End::LowMemory { .. }) => format!("{subject} is in use right now"),
                 _ => "The health test could not finish".to_owned(),
@@ -30,7 +46,14 @@ pub(crate) fn judge(test: &HealthTest) -> Health {
         }
     };
     let (app_version, taken_at) = (crate::VERSION.to_owned(), test.taken_at.clone());
-    Health { format: FORMAT, app_version, taken_at, verdict, headline, gpus }
+    Health {
+        format: FORMAT,
+        app_version,
+        taken_at,
+        verdict,
+        headline,
+        gpus,
+    }
 }
 
 fn judge_gpu(case: &Case) -> GpuHealth {
@@ -44,8 +67,13 @@ fn judge_gpu(case: &Case) -> GpuHealth {
         () => HealthVerdict::Incomplete,
     };
     let measurement = |speed: Speed| {
-        let mut warnings = shortfalls.iter().filter(|it| it.finding.severity == Severity::Warning);
-        speed.measurement(test, warnings.any(|shortfall| shortfall.slows.contains(&speed)))
+        let mut warnings = shortfalls
+            .iter()
+            .filter(|it| it.finding.severity == Severity::Warning);
+        speed.measurement(
+            test,
+            warnings.any(|shortfall| shortfall.slows.contains(&speed)),
+        )
     };
     let speeds = Speed::ALL.map(measurement);
     let name = Some(test.hardware.name.as_str()).filter(|name| !name.is_empty());
@@ -53,8 +81,14 @@ fn judge_gpu(case: &Case) -> GpuHealth {
         name: name.unwrap_or("Graphics card").to_owned(),
         verdict,
         summary: summary(case),
-        measurements: speeds.into_iter().chain([measurements::wrong_values(test)]).collect(),
-        findings: shortfalls.into_iter().map(|shortfall| shortfall.finding).collect(),
+        measurements: speeds
+            .into_iter()
+            .chain([measurements::wrong_values(test)])
+            .collect(),
+        findings: shortfalls
+            .into_iter()
+            .map(|shortfall| shortfall.finding)
+            .collect(),
         details: details(test),
         readings: test.samples.iter().map(Reading::of).collect(),
     }
@@ -95,21 +129,41 @@ fn details(test: &GpuTest) -> Vec<String> {
         lines.push(format!("Memory: {bits}-bit bus, {megahertz} MHz"));
     }
     if let Some(link) = ceilings::working_link(test) {
-        let best = limits.link.map(|best| format!(" (at most {best})")).unwrap_or_default();
+        let best = limits
+            .link
+            .map(|best| format!(" (at most {best})"))
+            .unwrap_or_default();
         lines.push(format!("Link in use: {link}{best}"));
     }
     if let Some(watts) = limits.watts {
-        let usual = limits.default_watts.map(|usual| format!(" (normally {usual} W)"));
-        lines.push(format!("Power limit: {watts} W{}", usual.unwrap_or_default()));
+        let usual = limits
+            .default_watts
+            .map(|usual| format!(" (normally {usual} W)"));
+        lines.push(format!(
+            "Power limit: {watts} W{}",
+            usual.unwrap_or_default()
+        ));
     }
-    let reasons = test.samples_of(Phase::Load).map(|sample| sample.clock_reasons);
+    let reasons = test
+        .samples_of(Phase::Load)
+        .map(|sample| sample.clock_reasons);
     if let Some(reasons) = reasons.reduce(|all, reasons| all | reasons) {
-        lines.push(format!("NVML's clock event reasons under load: {reasons:#x}"));
+        lines.push(format!(
+            "NVML's clock event reasons under load: {reasons:#x}"
+        ));
     }
     if let Some(library) = &test.matrix_library {
-        let format = if Precision::of(hardware) == Precision::Half { "float16" } else { "float32" };
+        let format = if Precision::of(hardware) == Precision::Half {
+            "float16"
+        } else {
+            "float32"
+        };
         lines.push(format!("Matrices: {format}, with {library}"));
     }
-    lines.extend(test.matrix_failure.iter().map(|failure| format!("cuBLAS failed: {failure}")));
+    lines.extend(
+        test.matrix_failure
+            .iter()
+            .map(|failure| format!("cuBLAS failed: {failure}")),
+    );
     lines
 }

@@ -22,10 +22,18 @@ struct Saved {
 /// A test that was stopped, or that stepped aside, does not replace one that measured something.
 pub(super) fn save(test: &HealthTest) {
     let has_result = |end: &End| matches!(end, End::Finished | End::Failed { .. });
-    if !test.gpus.iter().any(|gpu| has_result(&gpu.end) || gpu.wrong_values > 0) {
+    if !test
+        .gpus
+        .iter()
+        .any(|gpu| has_result(&gpu.end) || gpu.wrong_values > 0)
+    {
         return;
     }
-    let saved = Saved { format: FORMAT, computer: computer(), test: test.clone() };
+    let saved = Saved {
+        format: FORMAT,
+        computer: computer(),
+        test: test.clone(),
+    };
     let written = Folders::locate().and_then(|folders| {
         let path = folders.state.join(FILE);
         folders.create(&folders.state)?;

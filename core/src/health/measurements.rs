@@ -30,7 +30,9 @@ impl Speed {
             Self::Matrix => LEAST_MATRIX_SHARE,
         };
         let (value, ceiling) = self.figures(test);
-        value.zip(ceiling).is_some_and(|(value, ceiling)| value < least * ceiling)
+        value
+            .zip(ceiling)
+            .is_some_and(|(value, ceiling)| value < least * ceiling)
     }
 
     pub fn measurement(self, test: &GpuTest, is_held_back: bool) -> Measurement {
@@ -40,14 +42,22 @@ impl Speed {
             Self::Download => ("download", "Fetching data"),
             Self::Matrix => ("matrix", "Calculating"),
         };
-        let unit = if self == Self::Matrix { "TFLOP/s" } else { "GB/s" };
+        let unit = if self == Self::Matrix {
+            "TFLOP/s"
+        } else {
+            "GB/s"
+        };
         let (value, ceiling) = self.figures(test);
         let status = match value {
             None => CardStatus::NotChecked,
             Some(_) if is_held_back => CardStatus::NeedsAttention,
             Some(_) => CardStatus::Working,
         };
-        let source = if matches!(self, Self::Upload | Self::Download) { "link" } else { "card" };
+        let source = if matches!(self, Self::Upload | Self::Download) {
+            "link"
+        } else {
+            "card"
+        };
         let summary = match (value, ceiling) {
             (Some(value), Some(ceiling)) => format!(
                 "{} {unit}, {:.0}% of the {} that this {source} is rated for.",
@@ -56,12 +66,23 @@ impl Speed {
                 rounded(ceiling)
             ),
             (Some(value), None) => {
-                format!("{} {unit}. There is no rating to compare it with.", rounded(value))
+                format!(
+                    "{} {unit}. There is no rating to compare it with.",
+                    rounded(value)
+                )
             }
             (None, _) => self.why_unmeasured(test).to_owned(),
         };
         let (id, title, unit) = (id.to_owned(), title.to_owned(), unit.to_owned());
-        Measurement { id, title, status, summary, value, ceiling, unit }
+        Measurement {
+            id,
+            title,
+            status,
+            summary,
+            value,
+            ceiling,
+            unit,
+        }
     }
 
     /// The speed and its ceiling, in the unit that is shown.
@@ -73,7 +94,10 @@ impl Speed {
             Self::Matrix => (test.matrix_speed, ceilings::matrices(test), 1e12),
         };
         let scaled = |number: f64| (number / unit * 100.0).round() / 100.0;
-        (value.map(|value| scaled(value as f64)), ceiling.map(scaled).filter(|it| *it > 0.0))
+        (
+            value.map(|value| scaled(value as f64)),
+            ceiling.map(scaled).filter(|it| *it > 0.0),
+        )
     }
 
     fn why_unmeasured(self, test: &GpuTest) -> &'static str {
@@ -93,9 +117,10 @@ const NOT_REACHED: &str = "The test ended before this step.";
 pub(super) fn wrong_values(test: &GpuTest) -> Measurement {
     let checked = count(test.checked_values);
     let (status, summary) = match test.wrong_values {
-        0 if test.end == End::Finished => {
-            (CardStatus::Working, format!("All {checked} checked values were right."))
-        }
+        0 if test.end == End::Finished => (
+            CardStatus::Working,
+            format!("All {checked} checked values were right."),
+        ),
         0 => (CardStatus::NotChecked, NOT_REACHED.to_owned()),
         wrong => (
             CardStatus::NotWorking,
@@ -114,7 +139,11 @@ pub(super) fn wrong_values(test: &GpuTest) -> Measurement {
 }
 
 fn rounded(number: f64) -> String {
-    if number < 100.0 { format!("{number:.1}") } else { format!("{number:.0}") }
+    if number < 100.0 {
+        format!("{number:.1}")
+    } else {
+        format!("{number:.0}")
+    }
 }
 
 fn count(number: u64) -> String {

@@ -34,14 +34,21 @@ pub(super) struct Received {
 impl Received {
     /// Takes in a line of the child's output, and tells whether it was a message.
     pub fn read(&mut self, line: &str) -> bool {
-        let Some(Event::Fact { value, .. }) = protocol::receive(line).0.pop() else { return false };
-        let Ok(message) = serde_json::from_str(&value) else { return false };
+        let Some(Event::Fact { value, .. }) = protocol::receive(line).0.pop() else {
+            return false;
+        };
+        let Ok(message) = serde_json::from_str(&value) else {
+            return false;
+        };
         match message {
             Message::DeviceCount(count) => self.device_count = count,
             Message::Phase(phase) => self.phase = phase,
             Message::Sample(sample) => self.test.samples.push(sample),
             Message::Results(test) => {
-                self.test = GpuTest { samples: std::mem::take(&mut self.test.samples), ..*test };
+                self.test = GpuTest {
+                    samples: std::mem::take(&mut self.test.samples),
+                    ..*test
+                };
             }
         }
         true

@@ -83,7 +83,17 @@ pub struct HealthProgress {
 
 impl Reading {
     pub(super) fn of(sample: &Sample) -> Self {
-        let Sample { celsius, megahertz, watts, .. } = *sample;
-        Self { seconds: f64::from(sample.milliseconds) / 1000.0, celsius, megahertz, watts }
+        let Sample {
+            celsius,
+            megahertz,
+            watts,
+            ..
+        } = *sample;
+        Self {
+            seconds: f64::from(sample.milliseconds) / 1000.0,
+            celsius,
+            megahertz,
+            watts,
+        }
     }
 }

@@ -24,12 +24,20 @@ impl Health {
         cancel: &Cancel,
         progress: &(dyn Fn(HealthProgress) + Sync),
     ) -> Self {
-        progress(HealthProgress { step: step(Phase::Start).to_owned(), readings: Vec::new() });
+        progress(HealthProgress {
+            step: step(Phase::Start).to_owned(),
+            readings: Vec::new(),
+        });
         let (mut environment, _) = settings.read(cancel);
         // This debugging aid would be measured in place of the GPU.
         environment.remove("CUDA_LAUNCH_BLOCKING");
         let copies = cublas_copies::find(settings, &environment, cancel);
-        let children = Children { environment, copies, cancel, progress };
+        let children = Children {
+            environment,
+            copies,
+            cancel,
+            progress,
+        };
         let mut test = HealthTest {
             taken_at: time::now(),
             is_wsl: system::platform::collect().is_wsl(),
@@ -61,7 +69,12 @@ impl Children<'_> {
     /// A cuBLAS that crashes or hangs says nothing about the GPU, so the test is repeated without.
     fn test(&self, ordinal: u32) -> Received {
         let first = self.run(ordinal, &self.copies);
-        let End::Failed { phase: Phase::Matrices, code: None, detail } = &first.test.end else {
+        let End::Failed {
+            phase: Phase::Matrices,
+            code: None,
+            detail,
+        } = &first.test.end
+        else {
             return first;
         };
         let mut second = self.run(ordinal, &[]);
@@ -92,7 +105,11 @@ impl Children<'_> {
                 Ending::Cancelled => End::Cancelled,
                 ending => {
                     let detail = format!("the test {ending}");
-                    End::Failed { phase: received.phase, code: None, detail }
+                    End::Failed {
+                        phase: received.phase,
+                        code: None,
+                        detail,
+                    }
                 }
             };
         }
@@ -105,7 +122,10 @@ fn progress_of(received: &Received, ordinal: u32) -> HealthProgress {
         0 | 1 => step(received.phase).to_owned(),
         count => format!("{} (card {} of {count})", step(received.phase), ordinal + 1),
     };
-    HealthProgress { step, readings: received.test.samples.iter().map(Reading::of).collect() }
+    HealthProgress {
+        step,
+        readings: received.test.samples.iter().map(Reading::of).collect(),
+    }
 }
 
 pub(super) fn step(phase: Phase) -> &'static str {

@@ -14,23 +14,38 @@ const MOST_TRIALS: usize = 8;
 
 /// Looks beside the program, as `ml/path.go` in Ollama's source does.
 pub(super) fn list(program: &Path, ollama: &mut Ollama) {
-    let program = program.canonicalize().unwrap_or_else(|_| program.to_owned());
-    let above = [2, 1].into_iter().filter_map(|levels| program.ancestors().nth(levels));
-    let root = above.map(|folder| folder.join("lib/ollama")).find(|root| root.is_dir());
+    let program = program
+        .canonicalize()
+        .unwrap_or_else(|_| program.to_owned());
+    let above = [2, 1]
+        .into_iter()
+        .filter_map(|levels| program.ancestors().nth(levels));
+    let root = above
+        .map(|folder| folder.join("lib/ollama"))
+        .find(|root| root.is_dir());
     let Some(root) = root else { return };
     let bundled = entries(&root, "cuda_v").into_iter().map(|folder| {
-        let cuda = text(&folder).rsplit_once("cuda_v").and_then(|(_, major)| major.parse().ok());
+        let cuda = text(&folder)
+            .rsplit_once("cuda_v")
+            .and_then(|(_, major)| major.parse().ok());
         (folder, cuda)
     });
     // Distributions' own builds and those for Jetson use the system's CUDA.
     let others = entries(&root, "cuda_j").into_iter().chain([root.clone()]);
-    let others = others.filter(|folder| folder.join(BACKEND).exists()).map(|folder| (folder, None));
+    let others = others
+        .filter(|folder| folder.join(BACKEND).exists())
+        .map(|folder| (folder, None));
     let build = |(folder, cuda): (PathBuf, _)| {
         let backend = folder.join(BACKEND);
         let damage = elf::damage(&backend)
             .or_else(|| (!backend.exists()).then(|| "it is missing".to_owned()))
             .map(|reason| format!("{} cannot be used: {reason}", backend.display()));
-        Build { folder: text(&folder), cuda, damage, runs: Vec::new() }
+        Build {
+            folder: text(&folder),
+            cuda,
+            damage,
+            runs: Vec::new(),
+        }
     };
     ollama.builds = bundled.chain(others).map(build).collect();
     ollama.library_folder = Some(text(&root));
@@ -58,8 +73,13 @@ pub(super) fn test(
     let cures = |name: &&String| {
         let mut without = environment.clone();
         without.remove(name);
-        let passes =
-            |build: &Build| Build { runs: run(build, without.clone()), ..build.clone() }.passed();
+        let passes = |build: &Build| {
+            Build {
+                runs: run(build, without.clone()),
+                ..build.clone()
+            }
+            .passed()
+        };
         ollama.builds.iter().any(passes)
     };
     let suspects = ollama.variables.keys();
@@ -74,14 +94,24 @@ fn run_build(
     timeout: Option<Duration>,
     cancel: &Cancel,
 ) -> Vec<Run> {
-    let Some(cuda) = build.cuda.filter(|_| build.damage.is_none()) else { return Vec::new() };
+    let Some(cuda) = build.cuda.filter(|_| build.damage.is_none()) else {
+        return Vec::new();
+    };
     // Ollama puts its own folders before the service's.
     for entry in [root.to_owned(), build.folder.clone()] {
         environment.apply(&Change::put_first(LOADER_PATH, entry));
     }
-    let setup = probe::Setup { timeout, ..probe::Setup::default() };
-    let starts = [format!("libcudart.so.{cuda}"), format!("libcublas.so.{cuda}")];
-    let sonames = probe::LIBRARIES.iter().filter(|it| starts.iter().any(|s| it.starts_with(s)));
+    let setup = probe::Setup {
+        timeout,
+        ..probe::Setup::default()
+    };
+    let starts = [
+        format!("libcudart.so.{cuda}"),
+        format!("libcublas.so.{cuda}"),
+    ];
+    let sonames = probe::LIBRARIES
+        .iter()
+        .filter(|it| starts.iter().any(|s| it.starts_with(s)));
     let mut runs: Vec<Run> = Vec::new();
     for soname in sonames {
         if runs.iter().all(Run::passed) {

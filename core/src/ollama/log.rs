@@ -42,7 +42,10 @@ impl Loading {
             (None, None) => return None,
             _ => Placement::Gpu,
         };
-        Some(Model { placement, was_requested: self.was_requested })
+        Some(Model {
+            placement,
+            was_requested: self.was_requested,
+        })
     }
 }
 
@@ -53,14 +56,21 @@ pub(super) fn read(text: &str) -> Log {
         let number = |name| part(name)?.parse::<u32>().ok();
         if let Some(version) = part("version") {
             // A log file may hold several starts.
-            log = Log { version: Some(version.to_owned()), ..Log::default() };
+            log = Log {
+                version: Some(version.to_owned()),
+                ..Log::default()
+            };
             loading = Loading::default();
         } else if let Some(library) = part("library") {
-            log.found_gpu = log.found_gpu.max(Some(!library.eq_ignore_ascii_case("cpu")));
+            log.found_gpu = log
+                .found_gpu
+                .max(Some(!library.eq_ignore_ascii_case("cpu")));
         } else if part("requested").is_some() {
             // -1 leaves the choice to Ollama.
-            loading =
-                Loading { was_requested: number("requested").is_some(), ..Loading::default() };
+            loading = Loading {
+                was_requested: number("requested").is_some(),
+                ..Loading::default()
+            };
         } else if let Some(layers) = number("on_gpu").zip(number("layers")) {
             loading.layers = Some(layers);
         } else if let Some(device) = part("device").or(part("buffer")) {
@@ -74,7 +84,9 @@ pub(super) fn read(text: &str) -> Log {
 
 /// `CUDA0` and `Vulkan1` are; `CPU_Mapped` and `CUDA_Host` are not.
 fn is_gpu(device: &str) -> bool {
-    let mut numbers = ["CUDA", "ROCm", "Vulkan"].iter().filter_map(|it| device.strip_prefix(it));
+    let mut numbers = ["CUDA", "ROCm", "Vulkan"]
+        .iter()
+        .filter_map(|it| device.strip_prefix(it));
     numbers.any(|rest| !rest.starts_with("_Host"))
 }
 
@@ -99,12 +111,18 @@ mod tests {
 
     #[test]
     fn each_engine_says_where_the_model_went() {
-        assert_eq!(placement(&[LOADING, ALL, ON_CPU, ON_GPU, STARTED]), Some(Placement::Gpu));
+        assert_eq!(
+            placement(&[LOADING, ALL, ON_CPU, ON_GPU, STARTED]),
+            Some(Placement::Gpu)
+        );
         let weights = r#"msg="model weights" device=CUDA0 size="7.1 GiB""#;
         let some = r#"msg="offloaded 20/49 layers to GPU""#;
         assert_eq!(
             placement(&[LOADING, weights, some, STARTED, STARTED]),
-            Some(Placement::Partly { on_gpu: 20, layers: 49 })
+            Some(Placement::Partly {
+                on_gpu: 20,
+                layers: 49
+            })
         );
         assert_eq!(placement(&[LOADING, ON_CPU, STARTED]), Some(Placement::Cpu));
     }
@@ -112,15 +130,24 @@ mod tests {
     #[test]
     fn a_claim_to_offload_is_not_believed_without_weights_on_the_gpu() {
         let pinned = "load_tensors:    CUDA_Host model buffer size =  4155.99 MiB";
-        assert_eq!(placement(&[ALL, ON_CPU, pinned, STARTED]), Some(Placement::Cpu));
+        assert_eq!(
+            placement(&[ALL, ON_CPU, pinned, STARTED]),
+            Some(Placement::Cpu)
+        );
     }
 
     #[test]
     fn only_the_last_finished_load_of_this_start_counts() {
         let on_gpu = [LOADING, ALL, ON_GPU, STARTED];
         let on_cpu = [LOADING, ON_CPU, STARTED];
-        assert_eq!(placement(&[&on_cpu[..], &on_gpu].concat()), Some(Placement::Gpu));
-        assert_eq!(placement(&[&on_gpu[..], &on_cpu[..2]].concat()), Some(Placement::Gpu));
+        assert_eq!(
+            placement(&[&on_cpu[..], &on_gpu].concat()),
+            Some(Placement::Gpu)
+        );
+        assert_eq!(
+            placement(&[&on_gpu[..], &on_cpu[..2]].concat()),
+            Some(Placement::Gpu)
+        );
         assert_eq!(placement(&[&on_cpu[..], &[START]].concat()), None);
     }
 
@@ -129,8 +156,14 @@ mod tests {
         for (line, expected) in [
             (LOADING, false),
             (r#"msg="loading model" "model layers"=33 requested=0"#, true),
-            ("msg=offload library=cuda layers.requested=-1 layers.model=33", false),
-            ("msg=offload library=cuda layers.requested=10 layers.model=33", true),
+            (
+                "msg=offload library=cuda layers.requested=-1 layers.model=33",
+                false,
+            ),
+            (
+                "msg=offload library=cuda layers.requested=10 layers.model=33",
+                true,
+            ),
         ] {
             let log = read(&[line, ON_CPU, STARTED].join("\n"));
             assert_eq!(log.last_model.unwrap().was_requested, expected, "{line}");

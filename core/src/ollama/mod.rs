@@ -36,7 +36,10 @@ pub(crate) fn find(terminal: &Environment, cancel: &Cancel) -> Option<Server> {
         (Some(service), _) if service.facts.is_running => service,
         (_, Some(started)) => started,
         (Some(service), None) => service,
-        (None, None) => Server { facts: Ollama::default(), environment: terminal.clone() },
+        (None, None) => Server {
+            facts: Ollama::default(),
+            environment: terminal.clone(),
+        },
     };
     let program = Some(PathBuf::from(&server.facts.program)).filter(|path| path.is_file());
     let program = program.or(on_path)?;
@@ -56,8 +59,15 @@ impl Server {
     ) -> Ollama {
         // Only a server that is yet to be started by hand gets the terminal's faults.
         let has_own_settings = self.facts.is_running || self.facts.service.is_some();
-        let round = if has_own_settings { snapshot.rounds.last() } else { snapshot.rounds.first() };
-        if round.and_then(|round| round.run(&Target::Driver)).is_some_and(Run::passed) {
+        let round = if has_own_settings {
+            snapshot.rounds.last()
+        } else {
+            snapshot.rounds.first()
+        };
+        if round
+            .and_then(|round| round.run(&Target::Driver))
+            .is_some_and(Run::passed)
+        {
             libraries::test(&mut self.facts, &self.environment, timeout, cancel);
         }
         self.facts

@@ -20,12 +20,20 @@ pub(super) fn find(terminal: &Environment) -> Option<Server> {
     let servers = all_processes().ok()?.flatten().filter(is_server);
     servers.into_iter().find_map(|process| {
         let variables = process.environ().ok()?.into_iter().collect();
-        let environment = Environment { variables, ..Environment::default() };
+        let environment = Environment {
+            variables,
+            ..Environment::default()
+        };
         (environment.get("HOME") == terminal.get("HOME")).then(|| {
             let program = process.exe().map(|path| text(&path)).unwrap_or_default();
             let log = read_log(Path::new(&format!("/proc/{}/fd/2", process.pid)));
             Server {
-                facts: Ollama { program, is_running: true, log, ..Ollama::default() },
+                facts: Ollama {
+                    program,
+                    is_running: true,
+                    log,
+                    ..Ollama::default()
+                },
                 environment,
             }
         })
@@ -45,7 +53,9 @@ fn read_log(output: &Path) -> Fact<Log> {
     }
     let read = || {
         let (mut file, mut bytes) = (File::open(output)?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(LONGEST_LOG_BYTES)))?;
+        file.seek(SeekFrom::Start(
+            file.metadata()?.len().saturating_sub(LONGEST_LOG_BYTES),
+        ))?;
         file.take(LONGEST_LOG_BYTES).read_to_end(&mut bytes)?;
         Ok(log::read(&String::from_utf8_lossy(&bytes)))
     };

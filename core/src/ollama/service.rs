@@ -11,8 +11,11 @@ use crate::system::files::read_small_file;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Each unit, with whether it is the user's own.
-const UNITS: [(&str, bool); 3] =
-    [("ollama.service", false), ("snap.ollama.listener.service", false), ("ollama.service", true)];
+const UNITS: [(&str, bool); 3] = [
+    ("ollama.service", false),
+    ("snap.ollama.listener.service", false),
+    ("ollama.service", true),
+];
 const PROPERTIES: &str = "--property=LoadState,ActiveState,InvocationID,ExecStart,Environment,\
                           EnvironmentFiles,FragmentPath,DropInPaths";
 
@@ -26,7 +29,9 @@ impl Tools<'_> {
     /// What a systemd tool prints, if it succeeds. It gets none of the loader's settings.
     fn run(&self, tool: &str, arguments: &[&str]) -> Option<String> {
         let mut environment = self.terminal.clone();
-        environment.variables.retain(|name, _| !name.to_string_lossy().starts_with("LD_"));
+        environment
+            .variables
+            .retain(|name, _| !name.to_string_lossy().starts_with("LD_"));
         let finished = Job::new(self.terminal.which(tool)?, &environment, TIMEOUT)
             .arguments(self.is_users.then_some("--user"))
             .arguments(["--no-pager"])
@@ -40,7 +45,14 @@ impl Tools<'_> {
 pub(super) fn find(terminal: &Environment, cancel: &Cancel) -> Option<Server> {
     let mut stopped = None;
     for (unit, is_users) in UNITS {
-        match read(unit, &Tools { terminal, cancel, is_users }) {
+        match read(
+            unit,
+            &Tools {
+                terminal,
+                cancel,
+                is_users,
+            },
+        ) {
             Some(server) if server.facts.is_running => return Some(server),
             server => stopped = stopped.or(server),
         }
@@ -53,36 +65,58 @@ pub(super) fn find(terminal: &Environment, cancel: &Cancel) -> Option<Server> {
 fn read(unit: &str, tools: &Tools) -> Option<Server> {
     let shown = tools.run("systemctl", &["show", PROPERTIES, unit])?;
     let values = |name: &'static str| {
-        shown.lines().filter_map(move |line| line.strip_prefix(name)?.strip_prefix('='))
+        shown
+            .lines()
+            .filter_map(move |line| line.strip_prefix(name)?.strip_prefix('='))
     };
     let value = |name| values(name).next().unwrap_or_default();
     if value("LoadState") != "loaded" {
         return None;
     }
     // `/etc/default/ollama (ignore_errors=yes)`
-    let variable_files: Vec<&str> =
-        values("EnvironmentFiles").filter_map(|line| Some(line.rsplit_once(" (")?.0)).collect();
+    let variable_files: Vec<&str> = values("EnvironmentFiles")
+        .filter_map(|line| Some(line.rsplit_once(" (")?.0))
+        .collect();
     let mut environment = Environment::default();
     let inline = shlex::split(value("Environment")).unwrap_or_default();
-    let in_files = variable_files.iter().flat_map(|file| assignments_in(Path::new(file)));
+    let in_files = variable_files
+        .iter()
+        .flat_map(|file| assignments_in(Path::new(file)));
     for assignment in inline.into_iter().chain(in_files) {
         if let Some((name, value)) = assignment.split_once('=') {
             environment.set(name, value);
         }
     }
     let drop_ins = shlex::split(value("DropInPaths")).unwrap_or_default();
-    let unit_files = [value("FragmentPath")].into_iter().chain(drop_ins.iter().map(String::as_str));
+    let unit_files = [value("FragmentPath")]
+        .into_iter()
+        .chain(drop_ins.iter().map(String::as_str));
     let files: Vec<&str> = unit_files.chain(variable_files).collect();
-    let origins = environment.recorded().into_keys().filter_map(|name| origin(name, &files));
-    let service =
-        Service { unit: unit.to_owned(), is_users: tools.is_users, origins: origins.collect() };
-    let program = value("ExecStart").strip_prefix("{ path=").and_then(|it| it.split(" ; ").next());
+    let origins = environment
+        .recorded()
+        .into_keys()
+        .filter_map(|name| origin(name, &files));
+    let service = Service {
+        unit: unit.to_owned(),
+        is_users: tools.is_users,
+        origins: origins.collect(),
+    };
+    let program = value("ExecStart")
+        .strip_prefix("{ path=")
+        .and_then(|it| it.split(" ; ").next());
     let is_running = value("ActiveState") == "active";
     let facts = Ollama {
-        program: program.filter(|it| it.ends_with("/ollama")).unwrap_or_default().to_owned(),
+        program: program
+            .filter(|it| it.ends_with("/ollama"))
+            .unwrap_or_default()
+            .to_owned(),
         service: Some(service),
         is_running,
-        log: if is_running { journal(value("InvocationID"), tools) } else { Fact::Absent },
+        log: if is_running {
+            journal(value("InvocationID"), tools)
+        } else {
+            Fact::Absent
+        },
         ..Ollama::default()
     };
     Some(Server { facts, environment })
@@ -95,7 +129,10 @@ fn is_comment(line: &str) -> bool {
 /// Each `NAME=value` of an `EnvironmentFile`, without its quotes.
 fn assignments_in(file: &Path) -> Vec<String> {
     let text = read_small_file(file).unwrap_or_default();
-    let pairs = text.lines().filter(|line| !is_comment(line)).filter_map(|it| it.split_once('='));
+    let pairs = text
+        .lines()
+        .filter(|line| !is_comment(line))
+        .filter_map(|it| it.split_once('='));
     pairs
         .map(|(name, value)| format!("{}={}", name.trim(), value.trim().trim_matches(['"', '\''])))
         .collect()
@@ -109,17 +146,27 @@ fn origin(name: String, files: &[&str]) -> Option<Origin> {
     };
     let (file, line) = files.iter().rev().find_map(|file| {
         let text = read_small_file(Path::new(file))?;
-        let (line, _) = (1..).zip(text.lines()).filter(|(_, line)| sets_it(line)).last()?;
+        let (line, _) = (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| sets_it(line))
+            .last()?;
         Some(((*file).to_owned(), line))
     })?;
-    Some(Origin { setting: name, file, line })
+    Some(Origin {
+        setting: name,
+        file,
+        line,
+    })
 }
 
 /// The log of the service's present run.
 fn journal(invocation: &str, tools: &Tools) -> Fact<Log> {
     let this_run = format!("_SYSTEMD_INVOCATION_ID={invocation}");
     let lines = |selection: &str| {
-        let text = tools.run("journalctl", &["--quiet", "--output=cat", selection, &this_run]);
+        let text = tools.run(
+            "journalctl",
+            &["--quiet", "--output=cat", selection, &this_run],
+        );
         text.filter(|text| !text.trim().is_empty())
     };
     // Requests can fill the log, and journalctl may have been built without --grep.

@@ -33,7 +33,10 @@ pub(super) struct Aside {
 
 impl Aside {
     pub fn at(folder: &Path) -> Self {
-        Self { root: folder.parent().unwrap_or(folder).to_owned(), folder: folder.to_owned() }
+        Self {
+            root: folder.parent().unwrap_or(folder).to_owned(),
+            folder: folder.to_owned(),
+        }
     }
 
     pub fn scratch(&self) -> PathBuf {
@@ -72,7 +75,10 @@ impl Aside {
             let _alive = alive;
             let opened = links::open_up(&self.root, &listing)?;
             let result = change();
-            opened.iter().try_for_each(links::Opened::close).map(|()| result)
+            opened
+                .iter()
+                .try_for_each(links::Opened::close)
+                .map(|()| result)
         });
         tree::remove(&self.scratch())?;
         fs::write(self.pulse(), ENDED)?;
@@ -90,7 +96,9 @@ impl Aside {
             // These are the files that a manager edits in place.
             let is_edited = path.starts_with("conda-meta") || path.ends_with("easy-install.pth");
             if kind.is_dir() {
-                DirBuilder::new().mode(from.metadata()?.mode() | 0o700).create(to)?;
+                DirBuilder::new()
+                    .mode(from.metadata()?.mode() | 0o700)
+                    .create(to)?;
             } else if kind.is_symlink() {
                 symlink(from.read_link()?, to)?;
             } else if is_edited || fs::hard_link(&from, &to).is_err() {
@@ -121,7 +129,11 @@ impl Aside {
 
     /// Also drops each folder that this empties, but for the one that marks a conda environment.
     fn let_go(&self, kept: &Listing, is_unwanted: impl Fn(&Path) -> bool) -> io::Result<()> {
-        for (path, kind) in kept.iter().rev().filter(|(path, _)| *path != Path::new("conda-meta")) {
+        for (path, kind) in kept
+            .iter()
+            .rev()
+            .filter(|(path, _)| *path != Path::new("conda-meta"))
+        {
             let mut after =
                 kept.range::<Path, _>((Bound::Excluded(path.as_path()), Bound::Unbounded));
             let had_contents = after.next().is_some_and(|(next, _)| next.starts_with(path));
@@ -136,13 +148,19 @@ impl Aside {
 
     fn added(&self) -> io::Result<Vec<PathBuf>> {
         let list = fs::read(self.added_list())?;
-        let paths = list.split(|byte| *byte == 0).filter(|path| !path.is_empty());
+        let paths = list
+            .split(|byte| *byte == 0)
+            .filter(|path| !path.is_empty());
         Ok(paths.map(|path| OsStr::from_bytes(path).into()).collect())
     }
 
     fn later(&self, kept: &Listing) -> io::Result<Later<'_>> {
         let has_ended = fs::read(self.pulse())? == ENDED.as_bytes();
-        let margin = if has_ended { Duration::ZERO } else { PULSE_MARGIN };
+        let margin = if has_ended {
+            Duration::ZERO
+        } else {
+            PULSE_MARGIN
+        };
         let since = self.pulse().metadata()?.modified()? + margin;
         Ok(Later::find(&self.root, since, &self.kept(), kept))
     }
@@ -152,18 +170,33 @@ impl Aside {
         let (kept, added) = (tree::list(&self.kept())?, self.added()?);
         let later = self.later(&kept)?;
         let is_gone = |path: &&PathBuf| !self.root.join(path).exists();
-        let gone = added.iter().filter(is_gone).find_map(|path| recorded_package(path));
-        let mut touched = added.iter().chain(kept.keys()).filter_map(|path| recorded_package(path));
+        let gone = added
+            .iter()
+            .filter(is_gone)
+            .find_map(|path| recorded_package(path));
+        let mut touched = added
+            .iter()
+            .chain(kept.keys())
+            .filter_map(|path| recorded_package(path));
         Ok(gone
             .or_else(|| touched.find(|name| later.packages.contains(name)))
-            .or_else(|| later.has_conda_run().then(|| "the conda environment".to_owned())))
+            .or_else(|| {
+                later
+                    .has_conda_run()
+                    .then(|| "the conda environment".to_owned())
+            }))
     }
 
     /// The space that only the kept files take.
     pub fn bytes(&self) -> u64 {
         let kept = tree::list(&self.kept()).unwrap_or_default();
-        let files = kept.keys().filter_map(|path| self.kept().join(path).symlink_metadata().ok());
-        files.filter(|file| file.is_file()).map(|file| file.len()).sum()
+        let files = kept
+            .keys()
+            .filter_map(|path| self.kept().join(path).symlink_metadata().ok());
+        files
+            .filter(|file| file.is_file())
+            .map(|file| file.len())
+            .sum()
     }
 
     /// Takes the change back, and leaves later work alone. It can be killed and run again.

@@ -65,7 +65,10 @@ impl Hardware {
     /// A driver that is yet to be installed will be a current one.
     pub fn assumed(snapshot: &Snapshot) -> Self {
         let driver = snapshot.driver_cuda().map_or(13, |version| version.major());
-        Self { driver, gpu: capability(snapshot).unwrap_or(TURING) }
+        Self {
+            driver,
+            gpu: capability(snapshot).unwrap_or(TURING),
+        }
     }
 
     /// The CUDA for JAX, TensorFlow and the others, none of which has a build below 12.

@@ -20,7 +20,11 @@ const WIDTH: usize = 3;
 pub(super) type Companion = (&'static str, &'static str);
 
 pub(super) fn installed(python: &PythonEnvironment) -> Vec<Companion> {
-    COMPANIONS.iter().copied().filter(|(name, _)| python.package(name).is_some()).collect()
+    COMPANIONS
+        .iter()
+        .copied()
+        .filter(|(name, _)| python.package(name).is_some())
+        .collect()
 }
 
 /// Those of the companions that can be imported.

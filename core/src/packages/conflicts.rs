@@ -12,7 +12,10 @@ pub(super) type Conflicts = BTreeSet<(String, String)>;
 pub(super) fn parse(output: &str) -> Conflicts {
     let of_pip = |line: &str| {
         let (package, rest) = line.split_once(" has requirement ")?;
-        Some((package.split(' ').next()?.to_owned(), rest.split_once(", but")?.0.to_owned()))
+        Some((
+            package.split(' ').next()?.to_owned(),
+            rest.split_once(", but")?.0.to_owned(),
+        ))
     };
     let of_uv = |line: &str| match line.split('`').collect::<Vec<_>>()[..] {
         [_, package, " requires ", requirement, ", but ", _, _] => {
@@ -20,16 +23,25 @@ pub(super) fn parse(output: &str) -> Conflicts {
         }
         _ => None,
     };
-    output.lines().filter_map(|line| of_pip(line).or_else(|| of_uv(line))).collect()
+    output
+        .lines()
+        .filter_map(|line| of_pip(line).or_else(|| of_uv(line)))
+        .collect()
 }
 
 /// Frameworks often disagree on NVIDIA's wheels and work, and the retest covers them.
 pub(super) fn warning(before: &Conflicts, after: &Conflicts) -> Option<String> {
-    let new = after.difference(before).filter(|(_, wanted)| !wanted.starts_with("nvidia-"));
-    let wishes: Vec<String> =
-        new.map(|(name, wanted)| format!("{name} asks for {wanted}")).collect();
+    let new = after
+        .difference(before)
+        .filter(|(_, wanted)| !wanted.starts_with("nvidia-"));
+    let wishes: Vec<String> = new
+        .map(|(name, wanted)| format!("{name} asks for {wanted}"))
+        .collect();
     (!wishes.is_empty()).then(|| {
-        format!("If another package stops working, undo this fix: {}.", wording::list(wishes))
+        format!(
+            "If another package stops working, undo this fix: {}.",
+            wording::list(wishes)
+        )
     })
 }
 

@@ -18,7 +18,12 @@ pub(crate) fn is_repair(id: &str) -> bool {
 
 /// The newest first.
 pub(crate) fn history() -> Result<Vec<HistoryEntry>, Error> {
-    Ok(Ledger::load(&Folders::locate()?)?.repairs.iter().rev().map(entry).collect())
+    Ok(Ledger::load(&Folders::locate()?)?
+        .repairs
+        .iter()
+        .rev()
+        .map(entry)
+        .collect())
 }
 
 pub(crate) fn recover() -> Result<(), Error> {
@@ -37,7 +42,9 @@ pub(crate) fn undo(id: &str) -> Result<(), Error> {
     if repair.state == FixState::Undone {
         return Err(Error::Input(format!("fix {id} is already undone")));
     } else if let Some(obstacle) = obstacle(repair) {
-        return Err(Error::Refused(format!("fix {id} can no longer be undone, as {obstacle}")));
+        return Err(Error::Refused(format!(
+            "fix {id} can no longer be undone, as {obstacle}"
+        )));
     }
     journal.update(id, |repair| repair.state = FixState::Undoing)?;
     journal.take_back(id, None)
@@ -47,7 +54,10 @@ fn obstacle(repair: &Record) -> Option<String> {
     let aside = Aside::at(&repair.aside);
     match aside.is_whole().then(|| aside.overtaken()) {
         Some(Ok(overtaken)) => overtaken.map(|name| format!("{name} has been changed since")),
-        _ => Some(format!("the files that were kept in {} are gone", repair.aside.display())),
+        _ => Some(format!(
+            "the files that were kept in {} are gone",
+            repair.aside.display()
+        )),
     }
 }
 

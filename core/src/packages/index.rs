@@ -16,8 +16,13 @@ const FOR_UV: &[(&str, &str)] = &[
     ("cert", "SSL_CERT_FILE"),
     ("proxy", "HTTPS_PROXY"),
 ];
-const UV_INDEX_VARIABLES: &[&str] =
-    &["UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"];
+const UV_INDEX_VARIABLES: &[&str] = &[
+    "UV_DEFAULT_INDEX",
+    "UV_INDEX",
+    "UV_INDEX_URL",
+    "UV_EXTRA_INDEX_URL",
+    "UV_FIND_LINKS",
+];
 
 /// May hold a password, so it has no `Debug`.
 pub(super) struct IndexSettings {
@@ -30,29 +35,39 @@ impl IndexSettings {
     /// In pip's order: the system's, the user's and the environment's file, then the variables.
     pub fn read(environment: &Environment, prefix: &Path) -> Self {
         let home = PathBuf::from(environment.get("HOME").unwrap_or("/"));
-        let config = environment.folder("XDG_CONFIG_HOME").unwrap_or(home.join(".config"));
+        let config = environment
+            .folder("XDG_CONFIG_HOME")
+            .unwrap_or(home.join(".config"));
         let mut shared = environment.folders("XDG_CONFIG_DIRS");
         shared.extend(shared.is_empty().then(|| "/etc/xdg".into()));
         let in_shared = |file| shared.iter().map(move |folder| folder.join(file));
         let named = environment.get("PIP_CONFIG_FILE").map(PathBuf::from);
-        let mut files: Vec<PathBuf> =
-            in_shared("pip/pip.conf").chain(["/etc/pip.conf".into()]).collect();
+        let mut files: Vec<PathBuf> = in_shared("pip/pip.conf")
+            .chain(["/etc/pip.conf".into()])
+            .collect();
         if !named.as_ref().is_some_and(|file| file.exists()) {
             files.extend([home.join(".pip/pip.conf"), config.join("pip/pip.conf")]);
         }
         files.extend([prefix.join("pip.conf")].into_iter().chain(named.clone()));
         files.retain(|_| named.as_deref() != Some(Path::new("/dev/null")));
-        let texts: Vec<String> = files.iter().filter_map(|file| read_small_file(file)).collect();
+        let texts: Vec<String> = files
+            .iter()
+            .filter_map(|file| read_small_file(file))
+            .collect();
         let mut pip = BTreeMap::new();
         for section in ["global", "install"] {
-            let merged: BTreeMap<_, _> =
-                texts.iter().flat_map(|text| settings(text, section)).collect();
+            let merged: BTreeMap<_, _> = texts
+                .iter()
+                .flat_map(|text| settings(text, section))
+                .collect();
             // An empty value takes back that of an earlier file.
             pip.extend(merged.into_iter().filter(|(_, value)| !value.is_empty()));
         }
         for (name, value) in &environment.variables {
-            if let Some((name, value)) =
-                name.to_str().and_then(|name| name.strip_prefix("PIP_")).zip(value.to_str())
+            if let Some((name, value)) = name
+                .to_str()
+                .and_then(|name| name.strip_prefix("PIP_"))
+                .zip(value.to_str())
                 && !value.is_empty()
             {
                 pip.insert(normalised(name), value.to_owned());
@@ -67,12 +82,20 @@ impl IndexSettings {
         .filter_map(|file| read_small_file(&file))
         .collect();
         let names_an_index = |text: &String| text.contains("index") || text.contains("find-links");
-        let uv_has_its_own = UV_INDEX_VARIABLES.iter().any(|name| environment.contains(name))
+        let uv_has_its_own = UV_INDEX_VARIABLES
+            .iter()
+            .any(|name| environment.contains(name))
             || uv_files.iter().any(names_an_index);
         let of_projects = projects().filter_map(|it| read_small_file(&it.join("pyproject.toml")));
-        let uv_redirection =
-            uv_files.into_iter().chain(of_projects).find_map(|it| uv_redirection(&it));
-        Self { pip, uv_has_its_own, uv_redirection }
+        let uv_redirection = uv_files
+            .into_iter()
+            .chain(of_projects)
+            .find_map(|it| uv_redirection(&it));
+        Self {
+            pip,
+            uv_has_its_own,
+            uv_redirection,
+        }
     }
 
     /// Whether packages come from somewhere else than PyPI, so other indexes may be out of reach.
@@ -97,11 +120,16 @@ impl IndexSettings {
             return None;
         }
         for (setting, variable) in FOR_UV {
-            if let Some(value) = self.pip.get(*setting).filter(|_| !environment.contains(variable))
+            if let Some(value) = self
+                .pip
+                .get(*setting)
+                .filter(|_| !environment.contains(variable))
             {
                 let separator = if *setting == "find-links" { "," } else { " " };
-                environment
-                    .set(variable, value.split_whitespace().collect::<Vec<_>>().join(separator));
+                environment.set(
+                    variable,
+                    value.split_whitespace().collect::<Vec<_>>().join(separator),
+                );
             }
         }
         // pip takes the best version of all indexes, while uv stops at the first with the name.
@@ -113,19 +141,28 @@ impl IndexSettings {
 
     fn is_on(&self, name: &str) -> bool {
         let value = self.pip.get(name).map(|value| value.to_lowercase());
-        matches!(value.as_deref(), Some("1" | "y" | "yes" | "t" | "true" | "on"))
+        matches!(
+            value.as_deref(),
+            Some("1" | "y" | "yes" | "t" | "true" | "on")
+        )
     }
 }
 
 /// Reads `target = "vendor"` under `[pip]` in uv.toml, or under `[tool.uv.pip]` in pyproject.toml.
 fn uv_redirection(text: &str) -> Option<&'static str> {
     let file: toml::Table = toml::from_str(text).ok()?;
-    let pip = file.get("pip").or_else(|| file.get("tool")?.get("uv")?.get("pip"))?;
-    ["target", "prefix"].into_iter().find(|name| pip.get(name).is_some())
+    let pip = file
+        .get("pip")
+        .or_else(|| file.get("tool")?.get("uv")?.get("pip"))?;
+    ["target", "prefix"]
+        .into_iter()
+        .find(|name| pip.get(name).is_some())
 }
 
 fn normalised(name: &str) -> String {
-    name.trim_start_matches('-').to_lowercase().replace('_', "-")
+    name.trim_start_matches('-')
+        .to_lowercase()
+        .replace('_', "-")
 }
 
 /// Reads lines such as `extra-index-url =` with one indented address on each line below.
@@ -138,10 +175,15 @@ fn settings(text: &str, section: &str) -> Vec<(String, String)> {
     };
     let file = ini::Ini::load_from_str_opt(&text.replace('\r', ""), options).unwrap_or_default();
     // As in Python's configparser, each section that exists inherits these.
-    let inherited = file.section(Some(section)).and(file.section(Some("DEFAULT")));
-    (inherited.into_iter().chain(file.section_all(Some(section))).flat_map(|it| it.iter()))
-        .map(|(name, value)| (normalised(name), value.trim().to_owned()))
-        .collect()
+    let inherited = file
+        .section(Some(section))
+        .and(file.section(Some("DEFAULT")));
+    (inherited
+        .into_iter()
+        .chain(file.section_all(Some(section)))
+        .flat_map(|it| it.iter()))
+    .map(|(name, value)| (normalised(name), value.trim().to_owned()))
+    .collect()
 }
 
 #[cfg(test)]
@@ -164,7 +206,10 @@ mod tests {
         let mut for_uv = environment.clone();
         let settings = IndexSettings::read(&environment, &home.path().join("env"));
         assert_eq!(settings.pass_to_uv(&mut for_uv), Some("--no-index"));
-        assert_eq!(for_uv.get("UV_DEFAULT_INDEX"), Some("https://b.example/simple"));
+        assert_eq!(
+            for_uv.get("UV_DEFAULT_INDEX"),
+            Some("https://b.example/simple")
+        );
         assert_eq!(for_uv.get("UV_FIND_LINKS"), Some("/one,/two"));
 
         environment.set("UV_INDEX_URL", "https://c.example/simple");
@@ -193,10 +238,22 @@ mod tests {
         let target = ("shared/pip/pip.conf", "[global]\ntarget = /elsewhere");
         for (tool, file) in [
             (Tool::Pip, target),
-            (Tool::Pip, (".config/pip/pip.conf", "[global]\npython = /other/env")),
-            (Tool::Pip, (".pip/pip.conf", "[DEFAULT]\nprefix = /elsewhere\n[global]\n")),
+            (
+                Tool::Pip,
+                (".config/pip/pip.conf", "[global]\npython = /other/env"),
+            ),
+            (
+                Tool::Pip,
+                (
+                    ".pip/pip.conf",
+                    "[DEFAULT]\nprefix = /elsewhere\n[global]\n",
+                ),
+            ),
             (Tool::Uv, ("uv.toml", "[pip]\ntarget = 'vendor'")),
-            (Tool::Uv, ("project/pyproject.toml", "[tool.uv.pip]\nprefix = 'vendor'")),
+            (
+                Tool::Uv,
+                ("project/pyproject.toml", "[tool.uv.pip]\nprefix = 'vendor'"),
+            ),
         ] {
             assert!(with_files(&[file]).redirection(tool).is_some(), "{file:?}");
         }
@@ -207,9 +264,15 @@ mod tests {
 
     #[test]
     fn an_extra_index_means_to_uv_what_it_means_to_pip() {
-        let extra = (".pip/pip.conf", "[global]\nextra-index-url = https://b.example/simple");
+        let extra = (
+            ".pip/pip.conf",
+            "[global]\nextra-index-url = https://b.example/simple",
+        );
         let mut environment = Environment::default();
         with_files(&[extra]).pass_to_uv(&mut environment);
-        assert_eq!(environment.get("UV_INDEX_STRATEGY"), Some("unsafe-best-match"));
+        assert_eq!(
+            environment.get("UV_INDEX_STRATEGY"),
+            Some("unsafe-best-match")
+        );
     }
 }

@@ -18,7 +18,11 @@ pub(super) struct Later<'a> {
 
 /// The package that a path such as `lib/python3.12/site-packages/jax-0.5.3.dist-info/RECORD` is of.
 pub(super) fn recorded_package(path: &Path) -> Option<String> {
-    let folder = path.parent().filter(|_| path.ends_with("RECORD"))?.file_name()?.to_str()?;
+    let folder = path
+        .parent()
+        .filter(|_| path.ends_with("RECORD"))?
+        .file_name()?
+        .to_str()?;
     let (name, _) = folder.strip_suffix(".dist-info")?.rsplit_once('-')?;
     Some(name.to_lowercase().replace(['_', '.'], "-"))
 }
@@ -26,7 +30,12 @@ pub(super) fn recorded_package(path: &Path) -> Option<String> {
 impl<'a> Later<'a> {
     /// `kept` are the files that were set aside, which lie under `kept_root`.
     pub fn find(root: &'a Path, since: SystemTime, kept_root: &Path, kept: &Listing) -> Self {
-        let mut later = Self { root, since, packages: BTreeSet::new(), files: BTreeSet::new() };
+        let mut later = Self {
+            root,
+            since,
+            packages: BTreeSet::new(),
+            files: BTreeSet::new(),
+        };
         // An installer writes RECORD afresh, while the other files can be older links to a cache.
         for record in records(root) {
             if later.is_newer(&record) {
@@ -62,7 +71,12 @@ impl<'a> Later<'a> {
 
 fn records(root: &Path) -> Vec<PathBuf> {
     let inside = |folder: PathBuf| {
-        let entries = root.join(&folder).read_dir().into_iter().flatten().flatten();
+        let entries = root
+            .join(&folder)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
         entries.map(move |entry| folder.join(entry.file_name()))
     };
     (["lib", "lib64"].into_iter().map(PathBuf::from))
@@ -78,8 +92,10 @@ fn records(root: &Path) -> Vec<PathBuf> {
 /// Reads rows such as `../../../bin/ptxas,sha256=47DEQpj8,125136`.
 fn recorded_files(root: &Path, record: &Path) -> Vec<PathBuf> {
     let site = record.ancestors().nth(2).unwrap_or(record);
-    let rows =
-        csv::ReaderBuilder::new().has_headers(false).flexible(true).from_path(root.join(record));
+    let rows = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_path(root.join(record));
     let resolve = |row: csv::StringRecord| {
         let mut path = site.to_owned();
         for part in Path::new(row.get(0)?).components() {
@@ -90,5 +106,8 @@ fn recorded_files(root: &Path, record: &Path) -> Vec<PathBuf> {
         }
         Some(path)
     };
-    rows.into_iter().flat_map(|rows| rows.into_records().flatten()).filter_map(resolve).collect()
+    rows.into_iter()
+        .flat_map(|rows| rows.into_records().flatten())
+        .filter_map(resolve)
+        .collect()
 }

@@ -44,7 +44,11 @@ pub(super) fn open_up(root: &Path, listing: &Listing) -> io::Result<Vec<Opened>>
                 None => fs::create_dir(entry)?,
             }
         }
-        opened.push(Opened { path, target, contents });
+        opened.push(Opened {
+            path,
+            target,
+            contents,
+        });
     }
     Ok(opened)
 }
@@ -53,12 +57,21 @@ fn mirror(real: &Path, link: &Path, room: &mut usize) -> io::Result<Contents> {
     let walk = WalkDir::new(real).follow_links(true).into_iter();
     let mut contents = Contents::from([(link.to_owned(), None)]);
     // Loops, dangling links and unreadable folders are of no use to the manager either.
-    for entry in walk.filter_entry(|entry| entry.file_name() != BYTECODE).flatten().skip(1) {
+    for entry in walk
+        .filter_entry(|entry| entry.file_name() != BYTECODE)
+        .flatten()
+        .skip(1)
+    {
         *room = room.checked_sub(1).ok_or_else(|| {
             io::Error::other(format!("{} is a link to too many files", link.display()))
         })?;
         let file = (!entry.file_type().is_dir()).then(|| entry.path().to_owned());
-        contents.extend(entry.path().strip_prefix(real).map(|path| (link.join(path), file)));
+        contents.extend(
+            entry
+                .path()
+                .strip_prefix(real)
+                .map(|path| (link.join(path), file)),
+        );
     }
     Ok(contents)
 }
@@ -67,8 +80,13 @@ impl Opened {
     /// Puts the link back, unless the manager has written there.
     pub fn close(&self) -> io::Result<()> {
         let mut now = Contents::new();
-        let walk = WalkDir::new(&self.path).follow_root_links(false).into_iter();
-        for entry in walk.filter_entry(|entry| entry.file_name() != BYTECODE).flatten() {
+        let walk = WalkDir::new(&self.path)
+            .follow_root_links(false)
+            .into_iter();
+        for entry in walk
+            .filter_entry(|entry| entry.file_name() != BYTECODE)
+            .flatten()
+        {
             if entry.file_type().is_file() {
                 return Ok(());
             }

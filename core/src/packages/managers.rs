@@ -58,9 +58,16 @@ fn find_conda(environment: &Environment, prefix: &Path) -> Option<PathBuf> {
     // Each change adds a line such as `# cmd: /opt/conda/bin/conda install numpy`.
     let history = fs::read_to_string(prefix.join("conda-meta/history")).unwrap_or_default();
     let used = (history.lines().rev())
-        .filter_map(|line| line.strip_prefix("# cmd: ")?.split(' ').next().map(PathBuf::from))
+        .filter_map(|line| {
+            line.strip_prefix("# cmd: ")?
+                .split(' ')
+                .next()
+                .map(PathBuf::from)
+        })
         .filter(|path| path.is_absolute() && NAMES.iter().any(|name| path.ends_with(name)));
-    let named = ["CONDA_EXE", "MAMBA_EXE"].into_iter().filter_map(|name| environment.get(name));
+    let named = ["CONDA_EXE", "MAMBA_EXE"]
+        .into_iter()
+        .filter_map(|name| environment.get(name));
     used.chain(["bin/conda", "../../bin/conda"].map(|path| prefix.join(path)))
         .chain(named.map(PathBuf::from))
         .chain(NAMES.into_iter().filter_map(|name| environment.which(name)))
@@ -78,7 +85,9 @@ impl<'a> Managers<'a> {
     ) -> Self {
         let mut environment = environment.clone();
         environment.limits.clear();
-        QUIET_AND_CONTAINED.iter().for_each(|(name, value)| environment.set(name, value));
+        QUIET_AND_CONTAINED
+            .iter()
+            .for_each(|(name, value)| environment.set(name, value));
         environment.set("TMPDIR", scratch);
         let own_uv = Some(Path::new(prefix).join("bin/uv")).filter(|path| is_executable(path));
         Self {
@@ -102,10 +111,16 @@ impl<'a> Managers<'a> {
             _ => (self.announce)("Looking for the packages".to_owned()),
         }
         let mut environment = self.environment.clone();
-        operation.variables.iter().for_each(|(name, value)| environment.set(name, value));
+        operation
+            .variables
+            .iter()
+            .for_each(|(name, value)| environment.set(name, value));
         let (tool, mut words) = self.program(operation.tool)?;
         words.extend(
-            operation.arguments(tool, &self.interpreter, &self.prefix).into_iter().map(Into::into),
+            operation
+                .arguments(tool, &self.interpreter, &self.prefix)
+                .into_iter()
+                .map(Into::into),
         );
         let mut folder = self.scratch.as_path();
         let name = match tool {
@@ -116,9 +131,15 @@ impl<'a> Managers<'a> {
             }
             Tool::Uv | Tool::UvModule => {
                 let option = self.index.pass_to_uv(&mut environment);
-                words.extend(option.filter(|_| operation.action != Action::Remove).map(Into::into));
+                words.extend(
+                    option
+                        .filter(|_| operation.action != Action::Remove)
+                        .map(Into::into),
+                );
                 // A project's own settings lie beside its environment.
-                let project = Path::new(&self.prefix).parent().filter(|_| tool == Tool::Uv);
+                let project = Path::new(&self.prefix)
+                    .parent()
+                    .filter(|_| tool == Tool::Uv);
                 folder = project.unwrap_or(folder);
                 "uv"
             }
@@ -144,7 +165,10 @@ impl<'a> Managers<'a> {
 
     /// Ubuntu has no `ensurepip` until `python3-venv` is installed, and uv then stands in.
     fn add_pip(&mut self) -> Result<(), Error> {
-        let added = self.run("ensurepip", &[&self.interpreter, "-m", "ensurepip"].map(Into::into));
+        let added = self.run(
+            "ensurepip",
+            &[&self.interpreter, "-m", "ensurepip"].map(Into::into),
+        );
         if added.is_err() && self.uv.is_some() {
             self.pip = None;
             return Ok(());
@@ -153,18 +177,25 @@ impl<'a> Managers<'a> {
     }
 
     fn program(&self, wanted: Tool) -> Result<(Tool, Vec<OsString>), Error> {
-        let missing =
-            |name| Error::Refused(format!("{name}, which manages these packages, was not found"));
+        let missing = |name| {
+            Error::Refused(format!(
+                "{name}, which manages these packages, was not found"
+            ))
+        };
         let (tool, words) = match (wanted, &self.uv, &self.pip) {
             (Tool::Conda, ..) => {
                 let conda = find_conda(&self.environment, Path::new(&self.prefix));
-                (Tool::Conda, vec![conda.ok_or_else(|| missing("conda"))?.into()])
+                (
+                    Tool::Conda,
+                    vec![conda.ok_or_else(|| missing("conda"))?.into()],
+                )
             }
             (Tool::Pip, _, Some(pip)) => (Tool::Pip, pip.clone()),
             (_, Some(uv), _) => (Tool::Uv, vec![uv.into()]),
-            (Tool::UvModule, ..) => {
-                (wanted, [&self.interpreter, "-m", "uv"].map(Into::into).to_vec())
-            }
+            (Tool::UvModule, ..) => (
+                wanted,
+                [&self.interpreter, "-m", "uv"].map(Into::into).to_vec(),
+            ),
             _ => return Err(missing("uv")),
         };
         match self.index.redirection(tool) {
@@ -183,7 +214,9 @@ impl<'a> Managers<'a> {
         folder: &Path,
     ) -> Result<(), Error> {
         let watch = |line: &str| progress(line).into_iter().for_each(self.announce);
-        let job = Job::new(&words[0], environment, TIMEOUT).arguments(&words[1..]).folder(folder);
+        let job = Job::new(&words[0], environment, TIMEOUT)
+            .arguments(&words[1..])
+            .folder(folder);
         let finished = job.watching(&watch).run(self.cancel);
         match &finished.ending {
             Ending::Exited(0) => Ok(()),
@@ -201,7 +234,12 @@ impl<'a> Managers<'a> {
 /// `Downloading nvidia-cublas (403.5MiB)` from uv.
 fn progress(line: &str) -> Option<String> {
     let line = line.trim();
-    let installing = ["Installing collected packages", "Prepared ", "Linking ", "Executing trans"];
+    let installing = [
+        "Installing collected packages",
+        "Prepared ",
+        "Linking ",
+        "Executing trans",
+    ];
     if installing.iter().any(|start| line.starts_with(start)) {
         return Some("Installing the packages".to_owned());
     } else if line.starts_with("Building ") {
@@ -210,8 +248,15 @@ fn progress(line: &str) -> Option<String> {
         return Some("Downloading the packages".to_owned());
     }
     let (file, size) = line.strip_prefix("Downloading ")?.split_once(" (")?;
-    let file = file.rsplit('/').next().filter(|file| !file.ends_with(".metadata"))?;
-    let name = if file.contains('.') { file.split('-').next()? } else { name_of(file) };
+    let file = file
+        .rsplit('/')
+        .next()
+        .filter(|file| !file.ends_with(".metadata"))?;
+    let name = if file.contains('.') {
+        file.split('-').next()?
+    } else {
+        name_of(file)
+    };
     Some(format!("Downloading {} ({size}", name.replace('_', "-")))
 }
 
@@ -232,7 +277,11 @@ fn failure(name: &str, ending: &Ending, output: &str) -> String {
         format!("{name} {ending}")
     };
     let plain = strip_ansi_escapes::strip_str(output);
-    let lines: Vec<&str> = plain.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<&str> = plain
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
     match &lines[lines.len().saturating_sub(QUOTED_LINES)..] {
         [] => reason,
         last => format!("{reason}. The last words of {name}:\n{}", last.join("\n")),
@@ -254,11 +303,17 @@ mod tests {
                 "Downloading https://me:x@a.example/p/jax-0.5.3-py3-none-any.whl (2 MB)",
                 "jax (2 MB)",
             ),
-            ("Downloading nvidia-cudnn-cu12 (689.0MiB)", "nvidia-cudnn-cu12 (689.0MiB)"),
+            (
+                "Downloading nvidia-cudnn-cu12 (689.0MiB)",
+                "nvidia-cudnn-cu12 (689.0MiB)",
+            ),
         ] {
             assert_eq!(progress(line), Some(format!("Downloading {expected}")));
         }
-        assert_eq!(progress("Downloading jax-0.5.3-py3-none-any.whl.metadata (9 kB)"), None);
+        assert_eq!(
+            progress("Downloading jax-0.5.3-py3-none-any.whl.metadata (9 kB)"),
+            None
+        );
     }
 
     #[test]
@@ -266,11 +321,21 @@ mod tests {
         let outside = tempfile::tempdir().unwrap();
         fs::create_dir(outside.path().join("pip")).unwrap();
         fs::write(outside.path().join("pip/__init__.py"), "").unwrap();
-        fs::write(outside.path().join("pip/__main__.py"), "import sys; print(*sys.path)").unwrap();
+        fs::write(
+            outside.path().join("pip/__main__.py"),
+            "import sys; print(*sys.path)",
+        )
+        .unwrap();
         let mut environment = Environment::default();
         environment.set("PYTHONPATH", outside.path());
         let job = Job::new("/usr/bin/python3", &environment, CHECK_TIMEOUT);
-        let seen = job.arguments(["-c", CONTAINED_PIP]).run(&Cancel::default()).stdout_text();
-        assert!(seen.split(' ').all(|folder| folder.starts_with("/usr/")), "{seen:?}");
+        let seen = job
+            .arguments(["-c", CONTAINED_PIP])
+            .run(&Cancel::default())
+            .stdout_text();
+        assert!(
+            seen.split(' ').all(|folder| folder.starts_with("/usr/")),
+            "{seen:?}"
+        );
     }
 }

@@ -46,9 +46,20 @@ pub(crate) struct Repair {
 impl Operation {
     /// Of the words, those that start with a dash are options.
     pub fn new(tool: Tool, action: Action, text: &str, words: &[String]) -> Self {
-        let (options, requirements) = words.iter().cloned().partition(|word| word.starts_with('-'));
+        let (options, requirements) = words
+            .iter()
+            .cloned()
+            .partition(|word| word.starts_with('-'));
         let (text, pins, variables) = (text.to_owned(), Vec::new(), Vec::new());
-        Self { tool, action, text, requirements, pins, options, variables }
+        Self {
+            tool,
+            action,
+            text,
+            requirements,
+            pins,
+            options,
+            variables,
+        }
     }
 
     pub fn keeping(mut self, pins: impl IntoIterator<Item = String>) -> Self {
@@ -58,11 +69,16 @@ impl Operation {
 
     /// Whether it only readies the package manager.
     pub fn is_preparation(&self) -> bool {
-        matches!(self.action, Action::AddPip | Action::UpdatePip | Action::AddUv)
+        matches!(
+            self.action,
+            Action::AddPip | Action::UpdatePip | Action::AddUv
+        )
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.requirements.iter().map(|requirement| name_of(requirement))
+        self.requirements
+            .iter()
+            .map(|requirement| name_of(requirement))
     }
 
     /// What follows `pip`, `uv` or `conda`.
@@ -84,8 +100,17 @@ impl Operation {
             (Action::UpdatePip, _) => &["--upgrade"],
             _ => &[],
         };
-        let own = self.options.iter().chain(&self.pins).chain(&self.requirements);
-        start.iter().chain(options).map(|word| (*word).to_owned()).chain(own.cloned()).collect()
+        let own = self
+            .options
+            .iter()
+            .chain(&self.pins)
+            .chain(&self.requirements);
+        start
+            .iter()
+            .chain(options)
+            .map(|word| (*word).to_owned())
+            .chain(own.cloned())
+            .collect()
     }
 
     /// As a person would type it.
@@ -99,18 +124,23 @@ impl Operation {
             Tool::Conda => "conda".to_owned(),
         };
         let arguments = self.arguments(self.tool, interpreter, prefix);
-        (self.variables.iter().map(|(name, value)| format!("{name}={}", quote(value))))
-            .chain([program])
-            .chain(arguments.iter().map(|word| quote(word)))
-            .collect::<Vec<_>>()
-            .join(" ")
+        (self
+            .variables
+            .iter()
+            .map(|(name, value)| format!("{name}={}", quote(value))))
+        .chain([program])
+        .chain(arguments.iter().map(|word| quote(word)))
+        .collect::<Vec<_>>()
+        .join(" ")
     }
 }
 
 /// The name in `jax[cuda12]==0.5.3` or `conda-forge::pytorch=*=*cuda*`.
 pub(super) fn name_of(requirement: &str) -> &str {
     let text = requirement.rsplit("::").next().unwrap_or(requirement);
-    text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next().unwrap_or(text)
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c))
+        .next()
+        .unwrap_or(text)
 }
 
 impl Repair {
@@ -120,7 +150,10 @@ impl Repair {
     }
 
     pub(super) fn installed(&self) -> Vec<String> {
-        self.installs().flat_map(Operation::names).map(str::to_owned).collect()
+        self.installs()
+            .flat_map(Operation::names)
+            .map(str::to_owned)
+            .collect()
     }
 
     pub(super) fn download_bytes(&self) -> Option<u64> {
@@ -169,7 +202,8 @@ impl Fix {
             "{}\nDownload: {}\nThis has not been tried. It is retested, and taken back if it does \
              not help.\n\n{}",
             self.repair()?.changes().join("\n"),
-            self.download_size().unwrap_or_else(|| "size not known".to_owned()),
+            self.download_size()
+                .unwrap_or_else(|| "size not known".to_owned()),
             self.preview
         ))
     }

@@ -93,30 +93,61 @@ impl Journal {
         let Some(lock) = Lock::take(&folders.state.join("packages.lock"), patience)? else {
             return Ok(None);
         };
-        let mut journal = Self { ledger: Ledger::load(&folders)?, folders, _lock: lock };
+        let mut journal = Self {
+            ledger: Ledger::load(&folders)?,
+            folders,
+            _lock: lock,
+        };
         journal.abandon_setup()?;
-        for repair in journal.ledger.repairs.clone().iter().filter(|it| it.is_unfinished()) {
+        for repair in journal
+            .ledger
+            .repairs
+            .clone()
+            .iter()
+            .filter(|it| it.is_unfinished())
+        {
             tracing::info!(id = repair.id, "taking back an interrupted repair");
             let note = "It was interrupted, so GPU Ready took it back at its next start.";
-            journal.take_back(&repair.id, (repair.state != FixState::Undoing).then_some(note))?;
+            journal.take_back(
+                &repair.id,
+                (repair.state != FixState::Undoing).then_some(note),
+            )?;
         }
         Ok(Some(journal))
     }
 
     /// An edit that could not be saved has not happened.
     pub fn commit(&mut self, edit: impl FnOnce(&mut Ledger)) -> Result<(), Error> {
-        let mut ledger = Ledger { format: FORMAT, ..self.ledger.clone() };
+        let mut ledger = Ledger {
+            format: FORMAT,
+            ..self.ledger.clone()
+        };
         edit(&mut ledger);
         let is_undone = |repair: &Record| repair.state == FixState::Undone;
-        let excess = ledger.repairs.iter().filter(|it| is_undone(it)).skip(MOST_UNDONE).count();
-        ledger.repairs.extract_if(.., |repair| is_undone(repair)).take(excess).for_each(drop);
+        let excess = ledger
+            .repairs
+            .iter()
+            .filter(|it| is_undone(it))
+            .skip(MOST_UNDONE)
+            .count();
+        ledger
+            .repairs
+            .extract_if(.., |repair| is_undone(repair))
+            .take(excess)
+            .for_each(drop);
         json::write_record(&Ledger::path(&self.folders), &ledger)?;
         self.ledger = ledger;
         Ok(())
     }
 
     pub fn update(&mut self, id: &str, edit: impl Fn(&mut Record)) -> Result<(), Error> {
-        self.commit(|ledger| ledger.repairs.iter_mut().filter(|it| it.id == id).for_each(edit))
+        self.commit(|ledger| {
+            ledger
+                .repairs
+                .iter_mut()
+                .filter(|it| it.id == id)
+                .for_each(edit)
+        })
     }
 
     /// Restores before it writes anything, since a full disk may be why the repair failed.
@@ -125,9 +156,13 @@ impl Journal {
             return Ok(());
         };
         let aside = Aside::at(&repair.aside);
-        let is_restored = (if aside.is_whole() { aside.restore() } else { Ok(true) })
-            .and_then(|is_restored| aside.discard().map(|()| is_restored))
-            .map_err(Error::file("restore the files kept in", &repair.aside))?;
+        let is_restored = (if aside.is_whole() {
+            aside.restore()
+        } else {
+            Ok(true)
+        })
+        .and_then(|is_restored| aside.discard().map(|()| is_restored))
+        .map_err(Error::file("restore the files kept in", &repair.aside))?;
         let overtaken = "It was interrupted, and conda has run since, so nothing was put back.";
         self.update(id, |repair| {
             repair.state = FixState::Undone;
@@ -137,7 +172,9 @@ impl Journal {
     }
 
     pub fn abandon_setup(&mut self) -> Result<(), Error> {
-        let Some(setup) = &self.ledger.setup else { return Ok(()) };
+        let Some(setup) = &self.ledger.setup else {
+            return Ok(());
+        };
         setup.remove()?;
         self.commit(|ledger| ledger.setup = None)
     }

@@ -42,21 +42,40 @@ pub(crate) fn repair_all(
     cancel: &Cancel,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Mended, Error> {
-    let (mut latest, mut outcomes) =
-        so_far.map_or((None, Vec::new()), |mended| (Some(mended.check), mended.outcomes));
+    let (mut latest, mut outcomes) = so_far.map_or((None, Vec::new()), |mended| {
+        (Some(mended.check), mended.outcomes)
+    });
     for chosen in findings {
         let check = latest.as_ref().unwrap_or(first);
         // An earlier change may have cured it, and only what the user has seen may be run.
         let is_chosen = |it: &&Finding| it.severity == chosen.severity && it.fixes == chosen.fixes;
-        let attempt = check.diagnosis().findings.iter().find(is_chosen).and_then(|finding| {
-            let (fix, python) = (finding.automatic_fix()?, check.snapshot().python.value()?);
-            let repair = fix.repair()?;
-            Some(Attempt { check, python, finding, fix, repair, options, cancel, progress })
-        });
+        let attempt = check
+            .diagnosis()
+            .findings
+            .iter()
+            .find(is_chosen)
+            .and_then(|finding| {
+                let (fix, python) = (finding.automatic_fix()?, check.snapshot().python.value()?);
+                let repair = fix.repair()?;
+                Some(Attempt {
+                    check,
+                    python,
+                    finding,
+                    fix,
+                    repair,
+                    options,
+                    cancel,
+                    progress,
+                })
+            });
         let Some(attempt) = attempt else { continue };
         let (result, retested) = attempt.run()?;
         let summary = attempt.fix.summary.clone();
-        outcomes.push(FixOutcome { finding: (*chosen).clone(), summary, result });
+        outcomes.push(FixOutcome {
+            finding: (*chosen).clone(),
+            summary,
+            result,
+        });
         latest = retested.or(latest);
     }
     let check = latest.map_or_else(|| Check::run(options, cancel, progress), Ok)?;
@@ -68,23 +87,42 @@ impl Attempt<'_> {
     fn run(&self) -> Result<(FixResult, Option<Check>), Error> {
         let not_applied = |start: &str, error: Error| {
             let reason = format!("{start}: {error}");
-            Ok((FixResult::NotApplied { reason, line_to_copy: None }, None))
+            Ok((
+                FixResult::NotApplied {
+                    reason,
+                    line_to_copy: None,
+                },
+                None,
+            ))
         };
         let (mut journal, id, folder) = match self.begin() {
             Ok(begun) => begun,
             Err(error) => return not_applied("Nothing was changed", error),
         };
         let verified = self.install_and_retest(&folder).and_then(|retested| {
-            journal.update(&id, |repair| repair.state = FixState::Verified).map(|()| retested)
+            journal
+                .update(&id, |repair| repair.state = FixState::Verified)
+                .map(|()| retested)
         });
         match verified {
             Ok((check, warning)) => {
                 let is_retested = !retest::is_driver_broken(check.snapshot());
-                let mut reopen =
-                    if is_retested { history::restart_advice() } else { vec![UNTESTED.to_owned()] };
+                let mut reopen = if is_retested {
+                    history::restart_advice()
+                } else {
+                    vec![UNTESTED.to_owned()]
+                };
                 reopen.extend(warning);
                 let scope = self.fix.scope.clone();
-                Ok((FixResult::Applied { id, scope, reopen, is_retested }, Some(check)))
+                Ok((
+                    FixResult::Applied {
+                        id,
+                        scope,
+                        reopen,
+                        is_retested,
+                    },
+                    Some(check),
+                ))
             }
             Err(error) => {
                 self.announce("Putting the old packages back".to_owned());
@@ -95,7 +133,10 @@ impl Attempt<'_> {
     }
 
     fn announce(&self, step: String) {
-        (self.progress)(Progress { step, cards: self.check.diagnosis().cards.clone() });
+        (self.progress)(Progress {
+            step,
+            cards: self.check.diagnosis().cards.clone(),
+        });
     }
 
     fn begin(&self) -> Result<(Journal, String, PathBuf), Error> {
@@ -142,17 +183,24 @@ impl Attempt<'_> {
         let mut managers = Managers::new(place, environment, &aside.scratch(), cancel, &announce);
         let install = || {
             let before = managers.conflicts();
-            let installed = self.repair.operations.iter().try_for_each(|it| managers.perform(it));
+            let installed = self
+                .repair
+                .operations
+                .iter()
+                .try_for_each(|it| managers.perform(it));
             installed.map(|()| conflicts::warning(&before, &managers.conflicts()))
         };
-        let warning =
-            aside.around(install).map_err(Error::file("keep the files of", &python.prefix))??;
+        let warning = aside
+            .around(install)
+            .map_err(Error::file("keep the files of", &python.prefix))??;
 
         let still_working = working(&broken);
         broken.retain(|companion| !still_working.contains(companion));
         if !broken.is_empty() && !cancel.is_cancelled() {
             let names = wording::list(broken.iter().map(|(name, _)| *name));
-            return Err(Error::Refused(format!("with the change, {names} stopped working")));
+            return Err(Error::Refused(format!(
+                "with the change, {names} stopped working"
+            )));
         }
         let after = Check::run(self.options, cancel, self.progress)?;
         let (before, findings) = (self.check.snapshot(), &after.diagnosis().findings);
@@ -166,12 +214,22 @@ impl Attempt<'_> {
 
 /// The environment's real folder, provided that its packages are in it and are the user's.
 fn own_folder(python: &PythonEnvironment) -> Result<PathBuf, Error> {
-    let real = |path: &str| Path::new(path).canonicalize().map_err(Error::file("find", path));
+    let real = |path: &str| {
+        Path::new(path)
+            .canonicalize()
+            .map_err(Error::file("find", path))
+    };
     let (root, packages) = (real(&python.prefix)?, real(&python.site_packages)?);
     let refuse = |problem: String| Err(Error::Refused(format!("{} {problem}", python.prefix)));
     if !packages.starts_with(&root) {
-        refuse(format!("keeps its packages outside itself, in {}", packages.display()))
-    } else if [&root, &packages].iter().any(|folder| access(*folder, Access::WRITE_OK).is_err()) {
+        refuse(format!(
+            "keeps its packages outside itself, in {}",
+            packages.display()
+        ))
+    } else if [&root, &packages]
+        .iter()
+        .any(|folder| access(*folder, Access::WRITE_OK).is_err())
+    {
         refuse("cannot be changed by you; ask its owner, or set up one of your own".to_owned())
     } else {
         Ok(root)

@@ -11,7 +11,9 @@ fn last_runs(snapshot: &Snapshot) -> &[Run] {
 
 /// Only the files can speak while the driver fails.
 pub(super) fn is_driver_broken(snapshot: &Snapshot) -> bool {
-    last_runs(snapshot).iter().any(|run| run.target == Target::Driver && run.failed())
+    last_runs(snapshot)
+        .iter()
+        .any(|run| run.target == Target::Driver && run.failed())
 }
 
 /// Why the repair of `finding` cannot stay. `findings` are those of `after`.
@@ -21,14 +23,26 @@ pub(super) fn shortfall(
     after: &Snapshot,
     findings: &[Finding],
 ) -> Option<String> {
-    if let Some(broken) = before.runs().iter().find(|run| got_worse(run, after.run(&run.target))) {
-        return Some(format!("with it, {} stopped working", target_name(&broken.target)));
+    if let Some(broken) = before
+        .runs()
+        .iter()
+        .find(|run| got_worse(run, after.run(&run.target)))
+    {
+        return Some(format!(
+            "with it, {} stopped working",
+            target_name(&broken.target)
+        ));
     }
     let is_reported = |id: &str, target: &str| {
-        findings.iter().any(|other| other.id == id && other.targets.iter().any(|it| it == target))
+        findings
+            .iter()
+            .any(|other| other.id == id && other.targets.iter().any(|it| it == target))
     };
-    let run_of =
-        |snapshot, target: &str| last_runs(snapshot).iter().find(|run| run.target.id() == target);
+    let run_of = |snapshot, target: &str| {
+        last_runs(snapshot)
+            .iter()
+            .find(|run| run.target.id() == target)
+    };
     let is_cured = |target: &String| match (run_of(before, target), run_of(after, target)) {
         (_, None) => false,
         (Some(earlier), Some(run)) if earlier.passed() => failures(run) < failures(earlier),
@@ -45,7 +59,10 @@ pub(super) fn shortfall(
 }
 
 fn failures(run: &Run) -> usize {
-    run.stages.iter().filter(|stage| stage.status == StageStatus::Failed).count()
+    run.stages
+        .iter()
+        .filter(|stage| stage.status == StageStatus::Failed)
+        .count()
 }
 
 /// An optional stage counts too: that is where add-ons are loaded.

@@ -18,16 +18,20 @@ struct Megabytes {
 }
 
 static SIZES: LazyLock<Megabytes> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../resources/tables/download-sizes.toml"))
-        .expect("the embedded table is valid")
+    toml::from_str(include_str!(
+        "../../../resources/tables/download-sizes.toml"
+    ))
+    .expect("the embedded table is valid")
 });
 
 /// `None` unless the table has every package.
 pub(super) fn download(operation: &Operation) -> Option<u64> {
     let size = |requirement: &String| {
         let key = requirement.split(['=', '<', '>', '!', '~']).next()?;
-        let whole =
-            SIZES.with_dependencies.get(key).filter(|_| operation.action == Action::Install);
+        let whole = SIZES
+            .with_dependencies
+            .get(key)
+            .filter(|_| operation.action == Action::Install);
         Some(whole.or(SIZES.wheels.get(key))? * MEGABYTE)
     };
     (operation.tool != Tool::Conda).then(|| operation.requirements.iter().map(size).sum())?
@@ -48,7 +52,9 @@ pub(super) fn room_for(download: u64) -> u64 {
 
 /// Of the disk that has this path, or will have it.
 pub(super) fn free_bytes(path: &Path) -> Option<u64> {
-    let disk = path.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok())?;
+    let disk = path
+        .ancestors()
+        .find_map(|folder| rustix::fs::statvfs(folder).ok())?;
     // Some network file systems report no size at all.
     (disk.f_blocks > 0).then(|| disk.f_bavail.saturating_mul(disk.f_frsize))
 }
@@ -77,9 +83,18 @@ mod tests {
         };
         let wheels = ["nvidia-cudnn-cu12>=9.1,<10.0", "nvidia-cublas-cu12"];
         assert_eq!(size(Action::Install, &wheels).unwrap(), "about 1.3 GB");
-        assert_eq!(size(Action::Install, &["torch==2.11.0"]).unwrap(), "about 2.8 GB");
-        assert_eq!(size(Action::Reinstall, &["torch==2.11.0"]).unwrap(), "about 530 MB");
-        assert_eq!(size(Action::Install, &["nvidia-cublas", "unheard-of"]), None);
+        assert_eq!(
+            size(Action::Install, &["torch==2.11.0"]).unwrap(),
+            "about 2.8 GB"
+        );
+        assert_eq!(
+            size(Action::Reinstall, &["torch==2.11.0"]).unwrap(),
+            "about 530 MB"
+        );
+        assert_eq!(
+            size(Action::Install, &["nvidia-cublas", "unheard-of"]),
+            None
+        );
     }
 
     #[test]

@@ -13,7 +13,9 @@ pub(super) const BYTECODE: &str = "__pycache__";
 pub(super) const OWN_FOLDER: &str = ".gpu-ready-";
 
 /// A venv can share its folder with the user's project.
-const VENV_PARTS: &[&str] = &[".lock", "bin", "etc", "include", "lib", "lib64", "man", "share"];
+const VENV_PARTS: &[&str] = &[
+    ".lock", "bin", "etc", "include", "lib", "lib64", "man", "share",
+];
 /// A conda base also holds the other environments and the download cache, and services keep
 /// their data in `var`.
 const NOT_CONDA_PARTS: &[&str] = &["conda-bld", "envs", "pkgs", "var"];
@@ -28,16 +30,24 @@ pub(super) fn list(root: &Path) -> io::Result<Listing> {
         true => !NOT_CONDA_PARTS.contains(&name) && !name.starts_with(OWN_FOLDER),
         false => VENV_PARTS.contains(&name),
     };
-    let walk = WalkDir::new(root).min_depth(1).into_iter().filter_entry(|entry| {
-        let name = entry.file_name().to_string_lossy();
-        name != BYTECODE && (entry.depth() > 1 || is_part(&name))
-    });
+    let walk = WalkDir::new(root)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(|entry| {
+            let name = entry.file_name().to_string_lossy();
+            name != BYTECODE && (entry.depth() > 1 || is_part(&name))
+        });
     let mut listing = Listing::new();
     for entry in walk {
         let entry = entry?;
         let kind = entry.file_type();
         if kind.is_dir() || kind.is_file() || kind.is_symlink() {
-            listing.extend(entry.path().strip_prefix(root).map(|path| (path.to_owned(), kind)));
+            listing.extend(
+                entry
+                    .path()
+                    .strip_prefix(root)
+                    .map(|path| (path.to_owned(), kind)),
+            );
         }
     }
     Ok(listing)
@@ -73,7 +83,8 @@ fn has_same_bytes(first: &Path, second: &Path) -> io::Result<bool> {
 /// Whether the path's folder exists, and no link leads to it. `root` has no link in it.
 pub(super) fn is_reached_directly(root: &Path, path: &Path) -> bool {
     let full = root.join(path);
-    full.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder))
+    full.parent()
+        .is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder))
 }
 
 /// Removes a file, a folder, or a link but not its target. Its absence is no error.

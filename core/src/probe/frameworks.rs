@@ -28,27 +28,44 @@ pub(crate) const FRAMEWORKS: &[Framework] = &[
     row!("jax", "JAX", ["jax", "jaxlib", "jax-cuda*"], ["with-cuda"]),
     row!("torch", "PyTorch", ["torch"], []),
     row!("cupy", "CuPy", ["cupy", "cupy-cuda*"], ["ctk"]),
-    row!("tensorflow", "TensorFlow", ["tensorflow", "tensorflow-cpu", "tf-nightly"], ["and-cuda"]),
+    row!(
+        "tensorflow",
+        "TensorFlow",
+        ["tensorflow", "tensorflow-cpu", "tf-nightly"],
+        ["and-cuda"]
+    ),
     row!("numba", "Numba", ["numba", "numba-cuda"], ["cu12", "cu13"]),
-    row!("onnxruntime", "ONNX Runtime", ["onnxruntime", "onnxruntime-gpu"], ["cuda", "cudnn"]),
+    row!(
+        "onnxruntime",
+        "ONNX Runtime",
+        ["onnxruntime", "onnxruntime-gpu"],
+        ["cuda", "cudnn"]
+    ),
     row!("ctranslate2", "CTranslate2", ["ctranslate2"], []),
     row!("llama_cpp", "llama-cpp-python", ["llama-cpp-python"], []),
 ];
 
 impl Framework {
     pub fn owns(&self, package: &str) -> bool {
-        self.packages.iter().any(|pattern| match pattern.strip_suffix('*') {
-            Some(start) => package.starts_with(start),
-            None => package == *pattern,
-        })
+        self.packages
+            .iter()
+            .any(|pattern| match pattern.strip_suffix('*') {
+                Some(start) => package.starts_with(start),
+                None => package == *pattern,
+            })
     }
 
     /// Its CPU build often comes along with other packages, and nobody expects it on the GPU.
     pub fn is_often_incidental(&self) -> bool {
-        matches!(self.module, "onnxruntime" | "llama_cpp" | "tensorflow" | "ctranslate2")
+        matches!(
+            self.module,
+            "onnxruntime" | "llama_cpp" | "tensorflow" | "ctranslate2"
+        )
     }
 }
 
 pub(crate) fn framework(module: &str) -> Option<&'static Framework> {
-    FRAMEWORKS.iter().find(|framework| framework.module == module)
+    FRAMEWORKS
+        .iter()
+        .find(|framework| framework.module == module)
 }

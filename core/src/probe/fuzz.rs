@@ -15,7 +15,12 @@ pub(crate) fn transcripts(input: &[u8]) {
     };
     let read = |stdout: &[u8]| -> Run {
         let (stdout, ending) = (stdout.to_vec(), Ending::Signalled(libc::SIGSEGV));
-        let finished = Finished { ending, stdout, stderr: vec![], elapsed: Duration::ZERO };
+        let finished = Finished {
+            ending,
+            stdout,
+            stderr: vec![],
+            elapsed: Duration::ZERO,
+        };
         transcript::read(&target, "load", &finished)
     };
     let run = read(input);
@@ -23,7 +28,10 @@ pub(crate) fn transcripts(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let ended_on_an_extra = run.stages.last().is_some_and(|stage| stage.optional);
     let may_be_done = text.contains("done") || text.contains("\\u");
-    assert!(!run.passed() || may_be_done || ended_on_an_extra, "a crash has passed");
+    assert!(
+        !run.passed() || may_be_done || ended_on_an_extra,
+        "a crash has passed"
+    );
     judge_with(Snapshot::default(), run);
 
     // No noise before an event, and nothing in its value, changes what arrives.

@@ -66,7 +66,9 @@ static NOT_FOUND: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 
 pub(crate) fn is_gpu_library(file_name: &str) -> bool {
     (file_name.ends_with(".so") || file_name.contains(".so."))
-        && GPU_PREFIXES.iter().any(|prefix| file_name.starts_with(prefix))
+        && GPU_PREFIXES
+            .iter()
+            .any(|prefix| file_name.starts_with(prefix))
 }
 
 /// The GPU libraries that this text says were not found, each once.

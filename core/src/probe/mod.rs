@@ -67,7 +67,10 @@ pub(crate) fn run(
         Target::Python => ("start", in_python(python::INTERPRETER_PROBE)),
         Target::Framework(module) => match framework(module) {
             Some(framework) => ("import", in_python(framework.source)),
-            None => ("import", not_started(format!("there is no test for {module}"))),
+            None => (
+                "import",
+                not_started(format!("there is no test for {module}")),
+            ),
         },
         Target::Program => ("run", not_started("a program is not a probe".to_owned())),
     };
@@ -75,7 +78,8 @@ pub(crate) fn run(
     if *target == Target::Python && run.failed() {
         python::excuse_if_too_old(&mut run);
         let lost = setup.interpreter.and_then(lost_installation);
-        run.facts.extend(lost.map(|path| ("lost_python".to_owned(), path.display().to_string())));
+        run.facts
+            .extend(lost.map(|path| ("lost_python".to_owned(), path.display().to_string())));
     }
     run
 }
@@ -137,5 +141,10 @@ fn run_self(
 
 fn not_started(reason: String) -> Finished {
     let ending = Ending::NotStarted(reason);
-    Finished { ending, stdout: Vec::new(), stderr: Vec::new(), elapsed: Duration::ZERO }
+    Finished {
+        ending,
+        stdout: Vec::new(),
+        stderr: Vec::new(),
+        elapsed: Duration::ZERO,
+    }
 }

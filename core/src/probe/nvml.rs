@@ -22,7 +22,12 @@ pub(crate) fn nvml(
     timeout: Option<Duration>,
     cancel: &Cancel,
 ) -> Fact<Nvml> {
-    let finished = run_self(SUBJECT, environment, timeout.unwrap_or(NATIVE_TIMEOUT), cancel);
+    let finished = run_self(
+        SUBJECT,
+        environment,
+        timeout.unwrap_or(NATIVE_TIMEOUT),
+        cancel,
+    );
     let (events, _) = protocol::receive(&finished.stdout_text());
     let newest = events.into_iter().rev().find_map(|event| match event {
         Event::Fact { value, .. } => serde_json::from_str(&value).ok(),
@@ -40,11 +45,16 @@ pub(super) fn serve() {
         Err(NvmlError::LibloadingError(error)) => {
             let reason = error.to_string();
             let is_absent = reason.starts_with("libnvidia-ml.so.1: cannot open");
-            send(&if is_absent { Fact::Absent } else { Fact::Unreadable(reason) });
+            send(&if is_absent {
+                Fact::Absent
+            } else {
+                Fact::Unreadable(reason)
+            });
         }
-        Err(error) => {
-            send(&Fact::Value(&Nvml { error_code: Some(code(error)), ..Nvml::default() }))
-        }
+        Err(error) => send(&Fact::Value(&Nvml {
+            error_code: Some(code(error)),
+            ..Nvml::default()
+        })),
     }
 }
 
@@ -53,10 +63,14 @@ fn describe(library: &Library) {
     let mut nvml = Nvml {
         driver_version: library.sys_driver_version().ok(),
         library_version: library.sys_nvml_version().ok(),
-        cuda_version: cuda_version.and_then(|version| version.try_into().ok()).map(CudaVersion),
+        cuda_version: cuda_version
+            .and_then(|version| version.try_into().ok())
+            .map(CudaVersion),
         ..Nvml::default()
     };
-    let count = library.device_count().map_err(|error| nvml.error_code = Some(code(error)));
+    let count = library
+        .device_count()
+        .map_err(|error| nvml.error_code = Some(code(error)));
     send(&Fact::Value(&nvml));
     for index in 0..count.unwrap_or(0) {
         match library.device_by_index(index) {
@@ -73,7 +87,11 @@ fn describe_gpu(library: &Library, device: &Device) -> Gpu {
     let processes = compute_processes(device).into_iter();
     let processes = processes.map(|process| GpuProcess {
         id: process.pid,
-        name: library.sys_process_name(process.pid, 1024).ok().as_deref().and_then(program_name),
+        name: library
+            .sys_process_name(process.pid, 1024)
+            .ok()
+            .as_deref()
+            .and_then(program_name),
         memory_bytes: match process.used_gpu_memory {
             UsedGpuMemory::Used(bytes) => Some(bytes),
             UsedGpuMemory::Unavailable => None,
@@ -98,10 +116,19 @@ fn describe_gpu(library: &Library, device: &Device) -> Gpu {
 pub(crate) fn compute_processes(device: &Device) -> Vec<ProcessInfo> {
     // Such as `12.535.54.03`. On WSL the driver's own number is that of Windows.
     let version = device.nvml().sys_nvml_version().unwrap_or_default();
-    let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
+    let numbers: Vec<u32> = version
+        .split('.')
+        .map_while(|number| number.parse().ok())
+        .collect();
     let is_spoilt = matches!(numbers[..], [_, 535, ..104, ..])
-        && device.running_compute_processes_count().is_ok_and(|count| count > 1);
-    if is_spoilt { Vec::new() } else { device.running_compute_processes().unwrap_or_default() }
+        && device
+            .running_compute_processes_count()
+            .is_ok_and(|count| count > 1);
+    if is_spoilt {
+        Vec::new()
+    } else {
+        device.running_compute_processes().unwrap_or_default()
+    }
 }
 
 /// NVML gives a path, and for programs that rewrite their title the arguments too.

@@ -12,10 +12,21 @@ const TAG: &str = "@gpu-ready-probe@";
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Event {
-    Begin { stage: String, device: Option<u32>, optional: bool },
-    End { failure: Option<Failure> },
-    Fact { name: String, value: String },
-    Mapped { paths: Vec<String> },
+    Begin {
+        stage: String,
+        device: Option<u32>,
+        optional: bool,
+    },
+    End {
+        failure: Option<Failure>,
+    },
+    Fact {
+        name: String,
+        value: String,
+    },
+    Mapped {
+        paths: Vec<String>,
+    },
     Done,
 }
 
@@ -28,19 +39,30 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub fn new(detail: impl Into<String>) -> Self {
-        Self { code: None, detail: detail.into() }
+        Self {
+            code: None,
+            detail: detail.into(),
+        }
     }
 }
 
 pub(crate) fn send(event: &Event) {
-    let Ok(json) = serde_json::to_string(event) else { return };
+    let Ok(json) = serde_json::to_string(event) else {
+        return;
+    };
     let mut output = io::stdout().lock();
     // Without a reader there is nobody to tell.
-    output.write_all(format!("{TAG}{json}\n").as_bytes()).and_then(|()| output.flush()).ok();
+    output
+        .write_all(format!("{TAG}{json}\n").as_bytes())
+        .and_then(|()| output.flush())
+        .ok();
 }
 
 pub(crate) fn send_fact(name: impl Into<String>, value: impl ToString) {
-    send(&Event::Fact { name: name.into(), value: value.to_string() });
+    send(&Event::Fact {
+        name: name.into(),
+        value: value.to_string(),
+    });
 }
 
 /// Splits a child's standard output into its events and everything else.

@@ -48,7 +48,9 @@ pub(super) fn run(
 /// A Python that cannot read our probes is not broken: it only cannot be checked.
 pub(super) fn excuse_if_too_old(run: &mut Run) {
     let is_too_old = run.output.contains("harness.py")
-        && run.output.contains("future feature annotations is not defined");
+        && run
+            .output
+            .contains("future feature annotations is not defined");
     if let Some(stage) = run.stages.last_mut().filter(|_| is_too_old) {
         stage.status = StageStatus::Unfinished;
         stage.detail = "this Python is older than 3.8, which the tests need".to_owned();
@@ -59,7 +61,9 @@ pub(super) fn excuse_if_too_old(run: &mut Run) {
 pub(crate) fn lost_installation(interpreter: &Path) -> Option<PathBuf> {
     const MOST_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-    let target = iter::successors(Some(interpreter.to_owned()), follow).take(MOST_LINKS).last()?;
+    let target = iter::successors(Some(interpreter.to_owned()), follow)
+        .take(MOST_LINKS)
+        .last()?;
     if interpreter.is_symlink() && !target.exists() {
         return Some(target);
     }
@@ -68,8 +72,11 @@ pub(crate) fn lost_installation(interpreter: &Path) -> Option<PathBuf> {
 }
 
 fn write_scripts(folder: &Path, source: &str) -> io::Result<()> {
-    for (name, text) in [("harness.py", HARNESS), ("workloads.py", WORKLOADS), ("probe.py", source)]
-    {
+    for (name, text) in [
+        ("harness.py", HARNESS),
+        ("workloads.py", WORKLOADS),
+        ("probe.py", source),
+    ] {
         fs::write(folder.join(name), text)?;
     }
     fs::create_dir(folder.join("empty"))

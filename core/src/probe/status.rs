@@ -10,8 +10,16 @@ const STATUSES: &[(i32, &str, &str)] = &[
     (2, "OUT_OF_MEMORY", "out of memory"),
     (3, "NOT_INITIALIZED", "initialization error"),
     (34, "STUB_LIBRARY", "CUDA driver is a stub library"),
-    (35, "INSUFFICIENT_DRIVER", "CUDA driver version is insufficient"),
-    (36, "CALL_REQUIRES_NEWER_DRIVER", "not supported in the installed CUDA driver"),
+    (
+        35,
+        "INSUFFICIENT_DRIVER",
+        "CUDA driver version is insufficient",
+    ),
+    (
+        36,
+        "CALL_REQUIRES_NEWER_DRIVER",
+        "not supported in the installed CUDA driver",
+    ),
     (46, "DEVICE_UNAVAILABLE", "busy or unavailable"),
     (100, "NO_DEVICE", "no CUDA-capable device is detected"),
     (101, "INVALID_DEVICE", "invalid device ordinal"),
@@ -20,17 +28,37 @@ const STATUSES: &[(i32, &str, &str)] = &[
     (209, "NO_BINARY_FOR_GPU", "no kernel image is available"),
     (214, "ECC_UNCORRECTABLE", "uncorrectable ECC error"),
     (218, "INVALID_PTX", "a PTX JIT compilation failed"),
-    (221, "JIT_COMPILER_NOT_FOUND", "PTX JIT compiler library not found"),
-    (222, "UNSUPPORTED_PTX_VERSION", "compiled with an unsupported toolchain"),
-    (223, "JIT_COMPILATION_DISABLED", "PTX JIT compilation was disabled"),
+    (
+        221,
+        "JIT_COMPILER_NOT_FOUND",
+        "PTX JIT compiler library not found",
+    ),
+    (
+        222,
+        "UNSUPPORTED_PTX_VERSION",
+        "compiled with an unsupported toolchain",
+    ),
+    (
+        223,
+        "JIT_COMPILATION_DISABLED",
+        "PTX JIT compilation was disabled",
+    ),
     (304, "OPERATING_SYSTEM", "OS call failed"),
     (500, "NOT_FOUND", "named symbol not found"),
     (700, "ILLEGAL_ADDRESS", "an illegal memory access"),
     (719, "LAUNCH_FAILED", "unspecified launch failure"),
     (801, "NOT_SUPPORTED", "CUDA error: operation not supported"),
     (802, "SYSTEM_NOT_READY", "system not yet initialized"),
-    (803, "SYSTEM_DRIVER_MISMATCH", "unsupported display driver / cuda driver combination"),
-    (804, "COMPAT_NOT_SUPPORTED_ON_DEVICE", "forward compatibility was attempted"),
+    (
+        803,
+        "SYSTEM_DRIVER_MISMATCH",
+        "unsupported display driver / cuda driver combination",
+    ),
+    (
+        804,
+        "COMPAT_NOT_SUPPORTED_ON_DEVICE",
+        "forward compatibility was attempted",
+    ),
     (999, "UNKNOWN", "CUDA error: unknown error"),
 ];
 
@@ -65,8 +93,14 @@ mod tests {
 
     #[test]
     fn a_status_is_read_from_its_whole_name_or_its_sentence() {
-        assert_eq!(code_in("cuInit(0) failed: CUDA_ERROR_INVALID_DEVICE: no"), Some(101));
-        assert_eq!(code_in("CUDA error: no kernel image is available for execution"), Some(209));
+        assert_eq!(
+            code_in("cuInit(0) failed: CUDA_ERROR_INVALID_DEVICE: no"),
+            Some(101)
+        );
+        assert_eq!(
+            code_in("CUDA error: no kernel image is available for execution"),
+            Some(209)
+        );
         assert_eq!(code_in("CUDA_ERROR_INVALID_DEVICE_THING"), None);
         assert_eq!(code_in("CUBLAS_STATUS_INVALID_VALUE"), None);
     }

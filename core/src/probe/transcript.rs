@@ -26,7 +26,10 @@ pub(super) fn read(target: &Target, first_stage: &str, finished: &Finished) -> R
         blame_last_stage(&mut run, first_stage);
     }
     // On a shared server some GPU is usually taken, and work runs on the first unless told not to.
-    for stage in run.stages.iter_mut().filter(|stage| stage.device.is_some_and(|device| device > 0))
+    for stage in run
+        .stages
+        .iter_mut()
+        .filter(|stage| stage.device.is_some_and(|device| device > 0))
     {
         stage.optional |= stage.found_gpu_taken();
     }
@@ -37,11 +40,22 @@ pub(super) fn read(target: &Target, first_stage: &str, finished: &Finished) -> R
 
 fn record(run: &mut Run, event: Event) {
     match event {
-        Event::Begin { stage, device, optional } => {
-            run.stages.push(Stage { name: stage, device, optional, ..Stage::default() });
+        Event::Begin {
+            stage,
+            device,
+            optional,
+        } => {
+            run.stages.push(Stage {
+                name: stage,
+                device,
+                optional,
+                ..Stage::default()
+            });
         }
         Event::End { failure } => {
-            let Some(stage) = run.stages.last_mut() else { return };
+            let Some(stage) = run.stages.last_mut() else {
+                return;
+            };
             stage.status = StageStatus::Passed;
             if let Some(Failure { code, detail }) = failure {
                 stage.status = StageStatus::Failed;
@@ -68,9 +82,15 @@ fn record(run: &mut Run, event: Event) {
 
 fn blame_last_stage(run: &mut Run, first_stage: &str) {
     if run.stages.is_empty() {
-        run.stages.push(Stage { name: first_stage.to_owned(), ..Stage::default() });
+        run.stages.push(Stage {
+            name: first_stage.to_owned(),
+            ..Stage::default()
+        });
     }
-    let Some(stage) = run.stages.last_mut().filter(|stage| stage.status != StageStatus::Failed)
+    let Some(stage) = run
+        .stages
+        .last_mut()
+        .filter(|stage| stage.status != StageStatus::Failed)
     else {
         return;
     };
@@ -101,7 +121,12 @@ mod tests {
 
     fn transcript(lines: &[&str], ending: Ending) -> Run {
         let stdout = lines.join("\n").into_bytes();
-        let finished = Finished { ending, stdout, stderr: vec![], elapsed: Duration::ZERO };
+        let finished = Finished {
+            ending,
+            stdout,
+            stderr: vec![],
+            elapsed: Duration::ZERO,
+        };
         read(&Target::Driver, "load", &finished)
     }
 
@@ -114,7 +139,11 @@ mod tests {
 
     #[test]
     fn a_child_that_stops_early_never_passes() {
-        for (lines, stage) in [(&[][..], "load"), (&[BEGIN], "init"), (&[BEGIN, END], "init")] {
+        for (lines, stage) in [
+            (&[][..], "load"),
+            (&[BEGIN], "init"),
+            (&[BEGIN, END], "init"),
+        ] {
             for ending in [Ending::Exited(0), Ending::Signalled(11), Ending::TimedOut] {
                 assert_eq!(transcript(lines, ending).failure().unwrap().name, stage);
             }

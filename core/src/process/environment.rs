@@ -25,7 +25,13 @@ impl Environment {
     pub fn current() -> Self {
         let limit = |resource| {
             let limit = getrlimit(system_resource(resource));
-            (resource, Limit { soft: limit.current, hard: limit.maximum })
+            (
+                resource,
+                Limit {
+                    soft: limit.current,
+                    hard: limit.maximum,
+                },
+            )
         };
         Self {
             variables: std::env::vars_os().collect(),
@@ -45,7 +51,11 @@ impl Environment {
 
     /// The absolute ones of a list.
     pub fn folders(&self, name: &str) -> Vec<PathBuf> {
-        let list = self.variables.get(OsStr::new(name)).into_iter().flat_map(std::env::split_paths);
+        let list = self
+            .variables
+            .get(OsStr::new(name))
+            .into_iter()
+            .flat_map(std::env::split_paths);
         list.filter(|folder| folder.is_absolute()).collect()
     }
 
@@ -70,11 +80,18 @@ impl Environment {
     /// Edits a variable or a limit. Links and preloads need files, which are the caller's job.
     pub fn apply(&mut self, change: &Change) {
         if let Change::Limit { resource, from, to } = change {
-            if self.limits.get(resource).is_some_and(|limit| limit.soft == from.soft) {
+            if self
+                .limits
+                .get(resource)
+                .is_some_and(|limit| limit.soft == from.soft)
+            {
                 self.limits.insert(*resource, *to);
             }
         } else if let Some(name) = change.variable() {
-            let current = self.variables.get(OsStr::new(name)).map(|value| as_text(value));
+            let current = self
+                .variables
+                .get(OsStr::new(name))
+                .map(|value| as_text(value));
             match change.edit(current.as_deref()) {
                 edited if edited.as_deref() == current.as_deref() => {}
                 Some(value) => self.set(name, as_bytes(&value)),
@@ -108,14 +125,22 @@ fn as_text(value: &OsStr) -> String {
     let stand_in = |byte: &u8| char::from_u32(FIRST_RAW_BYTE + u32::from(*byte));
     let chunks = value.as_bytes().utf8_chunks();
     chunks
-        .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().filter_map(stand_in)))
+        .flat_map(|chunk| {
+            chunk
+                .valid()
+                .chars()
+                .chain(chunk.invalid().iter().filter_map(stand_in))
+        })
         .collect()
 }
 
 fn as_bytes(text: &str) -> OsString {
     let mut bytes = Vec::new();
     for character in text.chars() {
-        match u32::from(character).checked_sub(FIRST_RAW_BYTE).map(u8::try_from) {
+        match u32::from(character)
+            .checked_sub(FIRST_RAW_BYTE)
+            .map(u8::try_from)
+        {
             Some(Ok(byte)) => bytes.push(byte),
             _ => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
         }

@@ -22,8 +22,14 @@ use crate::snapshot::Ending;
 
 /// A process that is stuck in the driver may never die.
 const WAIT_AFTER_KILL: Duration = Duration::from_secs(5);
-const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
-const NO_WAIT: Timespec = Timespec { tv_sec: 0, tv_nsec: 0 };
+const POLL_INTERVAL: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 20_000_000,
+};
+const NO_WAIT: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 0,
+};
 
 /// The child gets its own session, no standard input, and the given environment with a mark.
 pub(crate) struct Job<'a> {
@@ -79,7 +85,11 @@ impl<'a> Job<'a> {
     }
 
     pub fn arguments(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.arguments.extend(arguments.into_iter().map(|argument| argument.as_ref().to_owned()));
+        self.arguments.extend(
+            arguments
+                .into_iter()
+                .map(|argument| argument.as_ref().to_owned()),
+        );
         self
     }
 
@@ -114,8 +124,12 @@ impl<'a> Job<'a> {
 
     pub fn run(&self, cancel: &Cancel) -> Finished {
         let start = Instant::now();
-        let unstarted =
-            |ending| Finished { ending, stdout: vec![], stderr: vec![], elapsed: Duration::ZERO };
+        let unstarted = |ending| Finished {
+            ending,
+            stdout: vec![],
+            stderr: vec![],
+            elapsed: Duration::ZERO,
+        };
         if cancel.is_cancelled() {
             return unstarted(Ending::Cancelled);
         }
@@ -126,13 +140,22 @@ impl<'a> Job<'a> {
         };
         let id = Pid::from_child(&child);
         let watchdog = mark.watchdog(id);
-        let mut pipes = [Pipe::new(child.stdout.take()), Pipe::new(child.stderr.take())];
+        let mut pipes = [
+            Pipe::new(child.stdout.take()),
+            Pipe::new(child.stderr.take()),
+        ];
         let interruption = loop {
             read_ready(&mut pipes, &POLL_INTERVAL);
             if let Some(watcher) = self.watcher {
-                pipes.iter_mut().for_each(|pipe| pipe.new_lines().lines().for_each(watcher));
+                pipes
+                    .iter_mut()
+                    .for_each(|pipe| pipe.new_lines().lines().for_each(watcher));
             }
-            if self.end_marker.as_ref().is_some_and(|marker| pipes[0].has_received(marker)) {
+            if self
+                .end_marker
+                .as_ref()
+                .is_some_and(|marker| pipes[0].has_received(marker))
+            {
                 break Some(Ending::Exited(0));
             } else if has_exited(id) {
                 break None;
@@ -169,7 +192,12 @@ impl<'a> Job<'a> {
         let ending = interruption.unwrap_or(reaped);
         tracing::debug!(program = ?self.program, ?ending, elapsed = ?start.elapsed(), "child ended");
         let [stdout, stderr] = pipes.map(Pipe::into_bytes);
-        Finished { ending, stdout, stderr, elapsed: start.elapsed() }
+        Finished {
+            ending,
+            stdout,
+            stderr,
+            elapsed: start.elapsed(),
+        }
     }
 
     /// Starts something for the user, such as a terminal or a browser, which outlives GPU Ready.
@@ -197,11 +225,23 @@ impl<'a> Job<'a> {
     fn spawn(&self, mark: &Mark) -> io::Result<Child> {
         let mut limits: Vec<(Resource, Rlimit)> = (self.environment.limits.iter())
             .map(|(resource, limit)| {
-                (system_resource(*resource), Rlimit { current: limit.soft, maximum: limit.hard })
+                (
+                    system_resource(*resource),
+                    Rlimit {
+                        current: limit.soft,
+                        maximum: limit.hard,
+                    },
+                )
             })
             .collect();
         // A crash is an expected result here, and must not leave a core file.
-        limits.push((Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) }));
+        limits.push((
+            Resource::Core,
+            Rlimit {
+                current: Some(0),
+                ..getrlimit(Resource::Core)
+            },
+        ));
         let prepare = move || {
             setsid()?;
             set_parent_process_death_signal(Some(Signal::KILL))?;
@@ -212,7 +252,10 @@ impl<'a> Job<'a> {
             Ok(())
         };
         let mut command = self.command();
-        command.env(JOB_VARIABLE, &mark.0).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .env(JOB_VARIABLE, &mark.0)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         // SAFETY: `prepare` makes only system calls and allocates nothing.
         unsafe { command.pre_exec(prepare) };
         command.spawn()
@@ -221,7 +264,10 @@ impl<'a> Job<'a> {
 
 /// Tells whether a pipe had anything.
 fn read_ready(pipes: &mut [Pipe; 2], wait: &Timespec) -> bool {
-    let mut open: Vec<&mut Pipe> = pipes.iter_mut().filter(|pipe| pipe.file.is_some()).collect();
+    let mut open: Vec<&mut Pipe> = pipes
+        .iter_mut()
+        .filter(|pipe| pipe.file.is_some())
+        .collect();
     if open.is_empty() {
         thread::sleep(Duration::from_nanos(wait.tv_nsec.unsigned_abs() / 10));
         return false;
@@ -231,8 +277,15 @@ fn read_ready(pipes: &mut [Pipe; 2], wait: &Timespec) -> bool {
     if poll(&mut polled, Some(wait)).is_err() {
         return false;
     }
-    let ready: Vec<bool> = polled.iter().map(|entry| !entry.revents().is_empty()).collect();
-    for (pipe, _) in open.iter_mut().zip(&ready).filter(|(_, is_ready)| **is_ready) {
+    let ready: Vec<bool> = polled
+        .iter()
+        .map(|entry| !entry.revents().is_empty())
+        .collect();
+    for (pipe, _) in open
+        .iter_mut()
+        .zip(&ready)
+        .filter(|(_, is_ready)| **is_ready)
+    {
         pipe.read_once();
     }
     ready.contains(&true)
@@ -258,9 +311,10 @@ fn signal_group(id: Pid, signal: Signal) {
 
 fn reap(mut child: Child) -> Ending {
     if let Ok(Some(status)) = child.try_wait() {
-        return status
-            .signal()
-            .map_or(Ending::Exited(status.code().unwrap_or(-1)), Ending::Signalled);
+        return status.signal().map_or(
+            Ending::Exited(status.code().unwrap_or(-1)),
+            Ending::Signalled,
+        );
     }
     tracing::warn!(id = child.id(), "a killed child has not died");
     thread::spawn(move || child.wait());

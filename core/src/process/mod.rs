@@ -35,7 +35,10 @@ impl Cancel {
 
     /// One that stops with this one, and can also be stopped alone.
     pub(crate) fn child(&self) -> Self {
-        Self { flag: Arc::default(), parent: Some(Box::new(self.clone())) }
+        Self {
+            flag: Arc::default(),
+            parent: Some(Box::new(self.clone())),
+        }
     }
 }
 

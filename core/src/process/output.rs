@@ -18,7 +18,12 @@ pub(super) struct Pipe {
 impl Pipe {
     pub fn new(descriptor: Option<impl Into<OwnedFd>>) -> Self {
         let file = descriptor.map(|descriptor| File::from(descriptor.into()));
-        Self { file, bytes: Vec::new(), searched: 0, watched: 0 }
+        Self {
+            file,
+            bytes: Vec::new(),
+            searched: 0,
+            watched: 0,
+        }
     }
 
     /// Call only when `poll` has found the pipe ready.
@@ -41,13 +46,18 @@ impl Pipe {
     pub fn has_received(&mut self, marker: &[u8]) -> bool {
         let start = self.searched.saturating_sub(marker.len());
         self.searched = self.bytes.len();
-        self.bytes[start..].windows(marker.len()).any(|window| window == marker)
+        self.bytes[start..]
+            .windows(marker.len())
+            .any(|window| window == marker)
     }
 
     /// The whole lines that arrived since the last call.
     pub fn new_lines(&mut self) -> String {
         let new = &self.bytes[self.watched..];
-        let length = new.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+        let length = new
+            .iter()
+            .rposition(|byte| *byte == b'\n')
+            .map_or(0, |last| last + 1);
         self.watched += length;
         String::from_utf8_lossy(&new[..length]).into_owned()
     }

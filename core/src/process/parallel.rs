@@ -10,7 +10,10 @@ pub(crate) fn both<A: Send, B>(
     thread::scope(|scope| {
         let first = scope.spawn(first);
         let second = second();
-        (first.join().unwrap_or_else(|panic| resume_unwind(panic)), second)
+        (
+            first.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            second,
+        )
     })
 }
 
@@ -29,8 +32,9 @@ pub(crate) fn side_by_side<T: Sync, R: Send>(
         .collect::<Vec<_>>()
     };
     let mut results: Vec<(usize, R)> = thread::scope(|scope| {
-        let threads: Vec<_> =
-            (0..width.max(1).min(items.len())).map(|_| scope.spawn(worker)).collect();
+        let threads: Vec<_> = (0..width.max(1).min(items.len()))
+            .map(|_| scope.spawn(worker))
+            .collect();
         threads
             .into_iter()
             .flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))

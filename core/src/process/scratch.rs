@@ -27,7 +27,10 @@ impl ScratchFolder {
                 .tempdir_in(parent)?;
             // The second try is for a file that a dying child has only just made.
             let remove = r#"rm -rf -- "$1"; sleep 1; rm -rf -- "$1""#;
-            let scratch = Self { _watchdog: Watchdog::start(remove, [folder.path()]), folder };
+            let scratch = Self {
+                _watchdog: Watchdog::start(remove, [folder.path()]),
+                folder,
+            };
             fill(scratch.path()).map(|()| scratch)
         };
         (inside(&env::temp_dir()).or_else(|_| inside(Path::new("/tmp"))))

@@ -36,7 +36,11 @@ impl Mark {
         let (start, entry) = (Instant::now(), self.entry());
         while start.elapsed() < PATIENCE {
             let bearers = started_after(leader).filter(|id| bears(*id, &entry));
-            if bearers.filter(|id| kill_process(*id, Signal::KILL).is_ok()).count() == 0 {
+            if bearers
+                .filter(|id| kill_process(*id, Signal::KILL).is_ok())
+                .count()
+                == 0
+            {
                 return;
             }
             thread::sleep(RETRY_INTERVAL);
@@ -65,6 +69,8 @@ fn bears(id: Pid, entry: &str) -> bool {
     let may_be_asked = (Process::new(id.as_raw_pid()).and_then(|process| process.stat()))
         .is_ok_and(|status| status.state != 'D' && status.ppid != getpid().as_raw_pid());
     may_be_asked
-        && fs::read(format!("/proc/{}/environ", id.as_raw_pid()))
-            .is_ok_and(|all| all.split(|byte| *byte == 0).any(|one| one == entry.as_bytes()))
+        && fs::read(format!("/proc/{}/environ", id.as_raw_pid())).is_ok_and(|all| {
+            all.split(|byte| *byte == 0)
+                .any(|one| one == entry.as_bytes())
+        })
 }

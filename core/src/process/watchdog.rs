@@ -19,7 +19,11 @@ impl Watchdog {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn();
-        Self(shell.inspect_err(|error| tracing::debug!(%error, "no watchdog was started")).ok())
+        Self(
+            shell
+                .inspect_err(|error| tracing::debug!(%error, "no watchdog was started"))
+                .ok(),
+        )
     }
 }
 

@@ -29,7 +29,10 @@ impl Program {
             words if words.is_empty() => {
                 Err(Error::Input("the command to run is empty".to_owned()))
             }
-            command => Ok(Self { command, folder: None }),
+            command => Ok(Self {
+                command,
+                folder: None,
+            }),
         }
     }
 
@@ -37,7 +40,10 @@ impl Program {
     pub fn from_file(file: &Path, arguments: &str, folder: Option<PathBuf>) -> Result<Self, Error> {
         let file = std::path::absolute(file).map_err(Error::file("find", file))?;
         let folder = folder.or_else(|| file.parent().map(Path::to_owned));
-        Ok(Self { command: [vec![text(&file)], split(arguments)?].concat(), folder })
+        Ok(Self {
+            command: [vec![text(&file)], split(arguments)?].concat(),
+            folder,
+        })
     }
 
     /// `python` is the interpreter for a `.py` file that names none of its own.
@@ -47,15 +53,22 @@ impl Program {
         python: Option<&Path>,
     ) -> Result<ProgramFacts, Error> {
         let folder = self.folder.clone().unwrap_or_else(|| ".".into());
-        let folder =
-            std::path::absolute(&folder).ok().filter(|folder| folder.is_dir()).ok_or_else(
-                || Error::Input(format!("the working folder {} does not exist", folder.display())),
-            )?;
+        let folder = std::path::absolute(&folder)
+            .ok()
+            .filter(|folder| folder.is_dir())
+            .ok_or_else(|| {
+                Error::Input(format!(
+                    "the working folder {} does not exist",
+                    folder.display()
+                ))
+            })?;
         let (name, arguments) = self
             .command
             .split_first()
             .ok_or_else(|| Error::Input("the command to run is empty".to_owned()))?;
-        let on_path = (!name.contains('/')).then(|| environment.which(name)).flatten();
+        let on_path = (!name.contains('/'))
+            .then(|| environment.which(name))
+            .flatten();
         let file = on_path
             .or_else(|| Some(folder.join(name)).filter(|file| file.is_file()))
             .ok_or_else(|| Error::Input(format!("the program {name} was not found")))?;
@@ -86,11 +99,16 @@ impl Program {
                     "{name} is a Windows program; only Linux programs can be tested"
                 )));
             }
-            Some("sh") if !is_executable(&file) || shebang.is_none() => {
-                Some(needs("bash", shebang.clone().or_else(|| environment.which("bash")))?)
-            }
+            Some("sh") if !is_executable(&file) || shebang.is_none() => Some(needs(
+                "bash",
+                shebang.clone().or_else(|| environment.which("bash")),
+            )?),
             _ if is_executable(&file) => None,
-            _ => return Err(Error::Input(format!("{name} is not a program, or may not be run"))),
+            _ => {
+                return Err(Error::Input(format!(
+                    "{name} is not a program, or may not be run"
+                )));
+            }
         };
         let interpreter = [launcher.as_ref(), Some(&file), shebang.as_ref()]
             .into_iter()
@@ -115,9 +133,14 @@ fn split(words: &str) -> Result<Vec<String>, Error> {
 }
 
 fn is_python(path: &Path) -> bool {
-    let version = path.file_name().and_then(|name| name.to_str()?.strip_prefix("python"));
+    let version = path
+        .file_name()
+        .and_then(|name| name.to_str()?.strip_prefix("python"));
     version.is_some_and(|version| {
-        version.trim_end_matches('t').chars().all(|c| c.is_ascii_digit() || c == '.')
+        version
+            .trim_end_matches('t')
+            .chars()
+            .all(|c| c.is_ascii_digit() || c == '.')
     })
 }
 
@@ -129,7 +152,11 @@ fn is_venv_python(path: &Path) -> bool {
 /// The interpreter of `#!/bin/bash` or `#!/usr/bin/env python3`.
 fn shebang(file: &Path, environment: &Environment) -> Option<PathBuf> {
     let mut start = Vec::new();
-    File::open(file).ok()?.take(512).read_to_end(&mut start).ok()?;
+    File::open(file)
+        .ok()?
+        .take(512)
+        .read_to_end(&mut start)
+        .ok()?;
     let start = String::from_utf8_lossy(&start);
     let mut words = start.strip_prefix("#!")?.lines().next()?.split_whitespace();
     match words.next()? {
@@ -171,10 +198,19 @@ mod tests {
             resolve(&script).unwrap().command,
             [&python, &script, "-n", "two words", "$HOME"]
         );
-        assert_eq!(resolve(&file("app.dll", "MZ", 0o644)).unwrap().command[0], dotnet);
-        assert_eq!(resolve(&file("start.sh", "true\n", 0o755)).unwrap().command[0], bash);
         assert_eq!(
-            resolve(&file("tool", "#!/usr/bin/env python3\n", 0o755)).unwrap().interpreter.unwrap(),
+            resolve(&file("app.dll", "MZ", 0o644)).unwrap().command[0],
+            dotnet
+        );
+        assert_eq!(
+            resolve(&file("start.sh", "true\n", 0o755)).unwrap().command[0],
+            bash
+        );
+        assert_eq!(
+            resolve(&file("tool", "#!/usr/bin/env python3\n", 0o755))
+                .unwrap()
+                .interpreter
+                .unwrap(),
             python
         );
         assert!(
@@ -183,8 +219,23 @@ mod tests {
                 .to_string()
                 .contains("is not a program")
         );
-        assert!(resolve("/no-such-file").unwrap_err().to_string().contains("was not found"));
-        assert!(resolve("/no/such/file").unwrap_err().to_string().contains("/no/such does not"));
-        assert!(Program::parse("a 'b").unwrap_err().to_string().contains("quote"));
+        assert!(
+            resolve("/no-such-file")
+                .unwrap_err()
+                .to_string()
+                .contains("was not found")
+        );
+        assert!(
+            resolve("/no/such/file")
+                .unwrap_err()
+                .to_string()
+                .contains("/no/such does not")
+        );
+        assert!(
+            Program::parse("a 'b")
+                .unwrap_err()
+                .to_string()
+                .contains("quote")
+        );
     }
 }

@@ -34,11 +34,19 @@ pub(crate) fn run(
         Ok(watcher) => watcher,
         Err(error) => {
             let ending = Ending::NotStarted(format!("no temporary file could be made: {error}"));
-            return Run { target: Target::Program, ending, ..Run::default() };
+            return Run {
+                target: Target::Program,
+                ending,
+                ..Run::default()
+            };
         }
     };
-    let finished =
-        job(program, &watcher.environment, timeout.unwrap_or(DEFAULT_TIMEOUT)).run(cancel);
+    let finished = job(
+        program,
+        &watcher.environment,
+        timeout.unwrap_or(DEFAULT_TIMEOUT),
+    )
+    .run(cancel);
     let trace = watcher.trace();
     let started_cuda = trace.called_init || trace.loaded_driver && !init_shows(environment, cancel);
     let mut run = judge(&finished, trace, started_cuda);
@@ -60,7 +68,12 @@ pub(crate) fn run(
 /// Whether this driver's `cuInit` shows in a trace. If not, having loaded it is all that is known.
 fn init_shows(environment: &Environment, cancel: &Cancel) -> bool {
     Watcher::new(environment).is_ok_and(|watcher| {
-        probe::run(&Target::Driver, &watcher.environment, &probe::Setup::default(), cancel);
+        probe::run(
+            &Target::Driver,
+            &watcher.environment,
+            &probe::Setup::default(),
+            cancel,
+        );
         watcher.trace().called_init
     })
 }
@@ -78,10 +91,19 @@ pub(crate) fn job<'a>(
 
 fn judge(finished: &Finished, trace: Trace, started_cuda: bool) -> Run {
     let output = finished.stdout_text() + &finished.stderr_text();
-    let last_line = || output.lines().rev().find(|line| !line.trim().is_empty()).map(str::to_owned);
+    let last_line = || {
+        output
+            .lines()
+            .rev()
+            .find(|line| !line.trim().is_empty())
+            .map(str::to_owned)
+    };
     let ending = &finished.ending;
     let how_it_ended = || match explain::key_line(&output).or_else(last_line) {
-        Some(line) => format!("it {ending}: {}", line.chars().take(400).collect::<String>()),
+        Some(line) => format!(
+            "it {ending}: {}",
+            line.chars().take(400).collect::<String>()
+        ),
         None => format!("it {ending}"),
     };
     let loader_error = output.lines().find(|line| {
@@ -89,8 +111,10 @@ fn judge(finished: &Finished, trace: Trace, started_cuda: bool) -> Run {
             || line.contains("symbol lookup error")
     });
     // ./server: /lib/libc.so.6: version `GLIBC_2.38' not found (required by ./server)
-    let version_error =
-        output.lines().next().filter(|line| line.contains("' not found (required by "));
+    let version_error = output
+        .lines()
+        .next()
+        .filter(|line| line.contains("' not found (required by "));
     let lacks_thread_storage = output.contains("cannot allocate memory in static TLS block");
     let gpu_error = explain::gpu_error_line(&output);
     let (failed, unfinished) = (StageStatus::Failed, StageStatus::Unfinished);
@@ -98,12 +122,16 @@ fn judge(finished: &Finished, trace: Trace, started_cuda: bool) -> Run {
         Ending::Cancelled => ("start", unfinished, "cancelled".to_owned()),
         Ending::NotStarted(_) => ("start", failed, how_it_ended()),
         // The watcher itself can be the reason.
-        Ending::Exited(1..) if lacks_thread_storage => {
-            ("start", unfinished, format!("it could not be watched: {}", how_it_ended()))
-        }
-        Ending::Exited(1) if version_error.is_some() && !trace.called_init => {
-            ("start", failed, version_error.unwrap_or_default().to_owned())
-        }
+        Ending::Exited(1..) if lacks_thread_storage => (
+            "start",
+            unfinished,
+            format!("it could not be watched: {}", how_it_ended()),
+        ),
+        Ending::Exited(1) if version_error.is_some() && !trace.called_init => (
+            "start",
+            failed,
+            version_error.unwrap_or_default().to_owned(),
+        ),
         Ending::Exited(127) if loader_error.is_some() => {
             ("start", failed, loader_error.unwrap_or_default().to_owned())
         }
@@ -129,10 +157,16 @@ fn judge(finished: &Finished, trace: Trace, started_cuda: bool) -> Run {
             "it exited with status 0, but what it loaded could not be watched".to_owned(),
         ),
         Ending::Exited(0) if started_cuda => ("run", StageStatus::Passed, String::new()),
-        Ending::Exited(0) => {
-            ("start-cuda", failed, "it exited with status 0 without having started CUDA".to_owned())
-        }
-        _ => (if started_cuda { "run" } else { "start-cuda" }, failed, how_it_ended()),
+        Ending::Exited(0) => (
+            "start-cuda",
+            failed,
+            "it exited with status 0 without having started CUDA".to_owned(),
+        ),
+        _ => (
+            if started_cuda { "run" } else { "start-cuda" },
+            failed,
+            how_it_ended(),
+        ),
     };
     let stage = |name: &str, status, detail| Stage {
         name: name.to_owned(),
@@ -140,7 +174,9 @@ fn judge(finished: &Finished, trace: Trace, started_cuda: bool) -> Run {
         detail,
         ..Stage::default()
     };
-    let before = ["start", "start-cuda"].into_iter().take_while(|name| *name != stop);
+    let before = ["start", "start-cuda"]
+        .into_iter()
+        .take_while(|name| *name != stop);
     let stages = before
         .map(|name| stage(name, StageStatus::Passed, String::new()))
         .chain([stage(stop, status, detail)]);

@@ -67,10 +67,14 @@ impl Trace {
     /// loaded /usr/lib/wsl/lib/libcuda.so.1
     /// ```
     fn take(&mut self, line: &str, found: &mut BTreeSet<String>) {
-        let Some((event, subject)) = line.split_once(' ') else { return };
+        let Some((event, subject)) = line.split_once(' ') else {
+            return;
+        };
         let path = Path::new(subject);
-        let gpu_name =
-            path.file_name().and_then(|name| name.to_str()).filter(|it| is_gpu_library(it));
+        let gpu_name = path
+            .file_name()
+            .and_then(|name| name.to_str())
+            .filter(|it| is_gpu_library(it));
         match (event, gpu_name) {
             ("started", _) => {
                 self.was_written = true;
@@ -92,7 +96,10 @@ impl Trace {
 /// Plain `env` only finds a script's interpreter; with an option it may clear the variables.
 fn is_launcher(command: &str) -> bool {
     let mut words = command.split('\0');
-    let name = words.next().and_then(|program| program.rsplit('/').next()).unwrap_or_default();
+    let name = words
+        .next()
+        .and_then(|program| program.rsplit('/').next())
+        .unwrap_or_default();
     let is_option = |word: &str| word.starts_with('-') && !word.starts_with("-S");
     LAUNCHERS.contains(&name) || name == "env" && words.next().is_some_and(is_option)
 }

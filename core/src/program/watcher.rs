@@ -41,7 +41,9 @@ impl Watcher {
         File::create(&log)?;
         let mut library = File::from(memfd_create("gpu-ready-watcher", MemfdFlags::CLOEXEC)?);
         library.write_all(&writing_to(&log)?)?;
-        let own_files = Path::new("/proc").join(fs::read_link("/proc/self")?).join("fd");
+        let own_files = Path::new("/proc")
+            .join(fs::read_link("/proc/self")?)
+            .join("fd");
         let path = text(&own_files.join(library.as_raw_fd().to_string()));
 
         let mut environment = environment.clone();
@@ -50,19 +52,26 @@ impl Watcher {
         if !environment.contains(PROFILER_VARIABLE) {
             environment.set(PROFILER_VARIABLE, MARKER);
         }
-        Ok(Self { environment, folder, _library: library })
+        Ok(Self {
+            environment,
+            folder,
+            _library: library,
+        })
     }
 
     pub fn trace(self) -> Trace {
         let log = File::open(self.folder.path().join(LOG_NAME));
-        log.map(|log| Trace::read(BufReader::new(log))).unwrap_or_default()
+        log.map(|log| Trace::read(BufReader::new(log)))
+            .unwrap_or_default()
     }
 }
 
 /// The placeholder has room for the longest path that Linux allows.
 fn writing_to(log: &Path) -> io::Result<Vec<u8>> {
     let path = [log.as_os_str().as_bytes(), b"\0"].concat();
-    let start = LIBRARY.windows(LOG_PLACEHOLDER.len()).position(|bytes| bytes == LOG_PLACEHOLDER);
+    let start = LIBRARY
+        .windows(LOG_PLACEHOLDER.len())
+        .position(|bytes| bytes == LOG_PLACEHOLDER);
     let start = start.ok_or_else(|| io::Error::other("the watcher was built wrongly"))?;
     Ok([&LIBRARY[..start], &path, &LIBRARY[start + path.len()..]].concat())
 }

@@ -21,8 +21,16 @@ pub(super) const WSL_CONFIGURATION: &str = "wsl-configuration.txt";
 const TOOL_TIMEOUT: Duration = Duration::from_secs(10);
 const KEPT_LINES: usize = 1000;
 /// Those that issue templates ask about.
-const VERSIONED_TOOLS: [&str; 8] =
-    ["ldd", "gcc", "clang", "cmake", "nvcc", "ollama", "llama-cli", "llama-server"];
+const VERSIONED_TOOLS: [&str; 8] = [
+    "ldd",
+    "gcc",
+    "clang",
+    "cmake",
+    "nvcc",
+    "ollama",
+    "llama-cli",
+    "llama-server",
+];
 
 #[derive(Clone, Debug)]
 pub(super) struct Attachment {
@@ -32,17 +40,28 @@ pub(super) struct Attachment {
     pub text: String,
 }
 
-type Source = (&'static str, &'static str, fn(&Snapshot, &Environment) -> String);
+type Source = (
+    &'static str,
+    &'static str,
+    fn(&Snapshot, &Environment) -> String,
+);
 
 /// What cannot be read says why, so that nobody has to ask.
 pub(super) fn gather(snapshot: &Snapshot, environment: &Environment) -> Vec<Attachment> {
     let sources: [Source; 7] = [
         (TOOLS, "Processor and tools", tools),
-        (NVIDIA_SMI, "nvidia-smi", |_, environment| nvidia_smi(environment)),
+        (NVIDIA_SMI, "nvidia-smi", |_, environment| {
+            nvidia_smi(environment)
+        }),
         (KERNEL_LOG, "The kernel's log about the GPU", kernel_log),
         (WSL_VERSIONS, "WSL's versions", wsl_versions),
         (WSL_CONFIGURATION, "WSL's configuration", |snapshot, _| {
-            snapshot.host.wsl.value().map(wsl_configuration).unwrap_or_default()
+            snapshot
+                .host
+                .wsl
+                .value()
+                .map(wsl_configuration)
+                .unwrap_or_default()
         }),
         ("fix-history.txt", "Fixes", |_, _| fix_history()),
         ("gpu-ready.log", "GPU Ready's log", |_, _| own_log()),
@@ -57,15 +76,24 @@ pub(super) fn gather(snapshot: &Snapshot, environment: &Environment) -> Vec<Atta
 }
 
 fn output_of(program: &Path, arguments: &[&str], environment: &Environment) -> String {
-    let finished =
-        Job::new(program, environment, TOOL_TIMEOUT).arguments(arguments).run(&Cancel::default());
+    let finished = Job::new(program, environment, TOOL_TIMEOUT)
+        .arguments(arguments)
+        .run(&Cancel::default());
     let printed = finished.stdout_text() + &finished.stderr_text();
-    if finished.succeeded() { printed } else { format!("{printed}[It {}.]\n", finished.ending) }
+    if finished.succeeded() {
+        printed
+    } else {
+        format!("{printed}[It {}.]\n", finished.ending)
+    }
 }
 
 /// Whole lines, since half a secret is no longer recognised.
 fn last_lines<'a>(lines: impl DoubleEndedIterator<Item = &'a str>) -> String {
-    let last: Vec<&str> = lines.rev().filter(|line| line.len() <= 4096).take(KEPT_LINES).collect();
+    let last: Vec<&str> = lines
+        .rev()
+        .filter(|line| line.len() <= 4096)
+        .take(KEPT_LINES)
+        .collect();
     last.iter().rev().map(|line| format!("{line}\n")).collect()
 }
 
@@ -77,7 +105,9 @@ fn tools(_: &Snapshot, environment: &Environment) -> String {
     // `model name\t: AMD EPYC 9R14`
     let field = |file: &str, name: &str| {
         let text = read(file);
-        let value = text.lines().find_map(|line| line.strip_prefix(name)?.split_once(':'));
+        let value = text
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.split_once(':'));
         value.map_or("unknown".to_owned(), |(_, value)| value.trim().to_owned())
     };
     // Ollama asks its server for the version, and that must be this computer's.
@@ -85,19 +115,27 @@ fn tools(_: &Snapshot, environment: &Environment) -> String {
     local.remove("OLLAMA_HOST");
     let versions = side_by_side(&VERSIONED_TOOLS, 4, |tool| {
         let printed = output_of(&local.which(tool)?, &["--version"], &local);
-        let labelled =
-            printed.lines().find(|line| line.contains("version") || line.contains("release"));
+        let labelled = printed
+            .lines()
+            .find(|line| line.contains("version") || line.contains("release"));
         let version = labelled
             .filter(|line| line.contains(|c: char| c.is_ascii_digit()))
             .or(printed.lines().next())?;
-        Some(format!("{}: {}\n", if *tool == "ldd" { "C library" } else { tool }, version.trim()))
+        Some(format!(
+            "{}: {}\n",
+            if *tool == "ldd" { "C library" } else { tool },
+            version.trim()
+        ))
     });
     let hardware = format!(
         "CPU: {}\nMemory: {}\n",
         field("/proc/cpuinfo", "model name"),
         field("/proc/meminfo", "MemTotal")
     );
-    [hardware].into_iter().chain(versions.into_iter().flatten()).collect()
+    [hardware]
+        .into_iter()
+        .chain(versions.into_iter().flatten())
+        .collect()
 }
 
 fn nvidia_smi(environment: &Environment) -> String {
@@ -107,7 +145,13 @@ fn nvidia_smi(environment: &Environment) -> String {
     };
     // The table of processes cuts paths short, which would leave halves of names unrecognised.
     let printed = output_of(&program, &[], environment);
-    last_lines(printed.split("| Processes:").next().unwrap_or_default().lines())
+    last_lines(
+        printed
+            .split("| Processes:")
+            .next()
+            .unwrap_or_default()
+            .lines(),
+    )
 }
 
 fn kernel_log(snapshot: &Snapshot, environment: &Environment) -> String {
@@ -118,7 +162,9 @@ fn kernel_log(snapshot: &Snapshot, environment: &Environment) -> String {
         (_, Some(dmesg)) => {
             let printed = output_of(&dmesg, &[], environment);
             last_lines(
-                printed.lines().filter(|line| line.contains("dxg") || line.starts_with("dmesg:")),
+                printed
+                    .lines()
+                    .filter(|line| line.contains("dxg") || line.starts_with("dmesg:")),
             )
         }
         (_, None) => "The kernel's log was not read: dmesg was not found.\n".to_owned(),
@@ -131,14 +177,18 @@ fn kernel_log(snapshot: &Snapshot, environment: &Environment) -> String {
 }
 
 fn wsl_versions(snapshot: &Snapshot, environment: &Environment) -> String {
-    let Some(wsl) = snapshot.host.wsl.value() else { return String::new() };
+    let Some(wsl) = snapshot.host.wsl.value() else {
+        return String::new();
+    };
     let cancel = Cancel::default();
     let from_windows = Windows::find(environment, &cancel).and_then(|windows| {
         let build = windows.run("System32/cmd.exe", &["/d", "/u", "/c", "ver"])?;
         // The WSL that comes with Windows 10 has no such option.
         Ok(format!(
             "{build}\n{}",
-            windows.run("System32/wsl.exe", &["--version"]).unwrap_or_default()
+            windows
+                .run("System32/wsl.exe", &["--version"])
+                .unwrap_or_default()
         ))
     });
     let text = format!(
@@ -154,7 +204,10 @@ fn wsl_versions(snapshot: &Snapshot, environment: &Environment) -> String {
 /// Only the keys that bear on the GPU: these files also hold commands that run at start-up.
 fn wsl_configuration(wsl: &Wsl) -> String {
     let settings = wsl.settings.iter().map(|setting| {
-        format!("{}, line {}: {} = {}", setting.file, setting.line, setting.name, setting.value)
+        format!(
+            "{}, line {}: {} = {}",
+            setting.file, setting.line, setting.name, setting.value
+        )
     });
     let mut lines: Vec<String> = settings.collect();
     if lines.is_empty() {
@@ -187,9 +240,12 @@ fn fix_history() -> String {
 }
 
 fn own_log() -> String {
-    let Ok(folders) = Folders::locate() else { return String::new() };
-    let log =
-        ["gpu-ready.old.log", "gpu-ready.log"].map(|name| read(folders.state.join(name))).concat();
+    let Ok(folders) = Folders::locate() else {
+        return String::new();
+    };
+    let log = ["gpu-ready.old.log", "gpu-ready.log"]
+        .map(|name| read(folders.state.join(name)))
+        .concat();
     last_lines(log.lines())
 }
 
@@ -229,7 +285,10 @@ mod tests {
     fn the_kernel_log_gives_its_lines_or_the_reason_why_not() {
         let mut snapshot = Snapshot::default();
         snapshot.host.kernel.log = Fact::Value(vec!["NVRM: Xid 79".to_owned()]);
-        assert_eq!(kernel_log(&snapshot, &Environment::default()), "NVRM: Xid 79\n");
+        assert_eq!(
+            kernel_log(&snapshot, &Environment::default()),
+            "NVRM: Xid 79\n"
+        );
         snapshot.host.kernel.log = Fact::Unreadable("only root may read it".to_owned());
         assert!(kernel_log(&snapshot, &Environment::default()).contains("only root may read it"));
     }

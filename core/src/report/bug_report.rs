@@ -11,15 +11,28 @@ use crate::snapshot::{Run, Snapshot, Stage, StageStatus, Target, is_gpu_setting}
 use crate::wording;
 
 pub(super) fn text(contents: &Contents) -> String {
-    let Document { diagnosis, snapshot, .. } = &contents.document;
-    let attachment = |file| contents.attachments.iter().find(|attachment| attachment.file == file);
+    let Document {
+        diagnosis,
+        snapshot,
+        ..
+    } = &contents.document;
+    let attachment = |file| {
+        contents
+            .attachments
+            .iter()
+            .find(|attachment| attachment.file == file)
+    };
     let mut environment = details::machine(snapshot);
     for versions in [TOOLS, WSL_VERSIONS].into_iter().filter_map(attachment) {
         environment.extend(versions.text.lines().map(str::to_owned));
     }
     environment.extend(details::packages(snapshot, is_gpu_package));
-    let variables =
-        snapshot.settings.variables.clone().into_iter().chain(snapshot.python_startup_variables());
+    let variables = snapshot
+        .settings
+        .variables
+        .clone()
+        .into_iter()
+        .chain(snapshot.python_startup_variables());
     // NVIDIA's images fill a page with that one, for the container's runtime alone.
     let settings =
         variables.filter(|(name, _)| is_gpu_setting(name) && name != "NVIDIA_REQUIRE_CUDA");
@@ -27,11 +40,17 @@ pub(super) fn text(contents: &Contents) -> String {
     fitted(|page| {
         page.add(format!("## {}", inline(&diagnosis.headline)));
         page.account(&contents.document);
-        for finding in
-            diagnosis.findings.iter().filter(|finding| finding.severity != Severity::Note)
+        for finding in diagnosis
+            .findings
+            .iter()
+            .filter(|finding| finding.severity != Severity::Note)
         {
             let is_explained = finding.id != "unexplained-failure";
-            let label = if is_explained { "Likely cause" } else { "Fails, for no known cause" };
+            let label = if is_explained {
+                "Likely cause"
+            } else {
+                "Fails, for no known cause"
+            };
             page.add(format!("**{label}:** {}", inline(&finding.cause)));
             for fix in finding.fixes.iter().filter(|fix| fix.proven) {
                 page.add(format!(
@@ -42,9 +61,15 @@ pub(super) fn text(contents: &Contents) -> String {
             }
         }
         for (run, stage) in to_reproduce(snapshot) {
-            let (name, activity) =
-                (wording::target_name(&run.target), wording::activity(&run.target, stage));
-            page.add(format!("### To reproduce: {} while {}", inline(&name), inline(&activity)));
+            let (name, activity) = (
+                wording::target_name(&run.target),
+                wording::activity(&run.target, stage),
+            );
+            page.add(format!(
+                "### To reproduce: {} while {}",
+                inline(&name),
+                inline(&activity)
+            ));
             reproduce::script(&run.target, stage)
                 .iter()
                 .for_each(|script| page.block("python", script));
@@ -54,8 +79,14 @@ pub(super) fn text(contents: &Contents) -> String {
         page.add("### Environment".to_owned());
         page.block("text", &environment.join("\n"));
         page.folded("Every test", &details::tests(diagnosis).join("\n"));
-        page.folded("Libraries really loaded", &details::libraries(snapshot).join("\n"));
-        for log in [NVIDIA_SMI, KERNEL_LOG, WSL_CONFIGURATION].into_iter().filter_map(attachment) {
+        page.folded(
+            "Libraries really loaded",
+            &details::libraries(snapshot).join("\n"),
+        );
+        for log in [NVIDIA_SMI, KERNEL_LOG, WSL_CONFIGURATION]
+            .into_iter()
+            .filter_map(attachment)
+        {
             page.folded(log.title, &log.text);
         }
         page.untested(&contents.document);
@@ -66,7 +97,10 @@ pub(super) fn text(contents: &Contents) -> String {
 /// The lowest layer that fails, and each failing framework, since each has its own tracker.
 /// The user's own command is already shown.
 fn to_reproduce(snapshot: &Snapshot) -> Vec<(&Run, &Stage)> {
-    let failures = snapshot.runs().iter().filter_map(|run| Some((run, run.failure()?)));
+    let failures = snapshot
+        .runs()
+        .iter()
+        .filter_map(|run| Some((run, run.failure()?)));
     let (workloads, layers): (Vec<_>, Vec<_>) =
         failures.partition(|(run, _)| run.target.is_workload());
     // A route that the driver's test lets pass may be the very one that the failing work takes.
@@ -75,9 +109,21 @@ fn to_reproduce(snapshot: &Snapshot) -> Vec<(&Run, &Stage)> {
             "load-unversioned" => snapshot.run(&Target::Program).is_some_and(Run::failed),
             _ => !workloads.is_empty(),
         };
-        let mut failed = driver.stages.iter().filter(|stage| stage.status == StageStatus::Failed);
+        let mut failed = driver
+            .stages
+            .iter()
+            .filter(|stage| stage.status == StageStatus::Failed);
         Some((driver, failed.find(|stage| is_taken(stage))?))
     });
-    let frameworks = workloads.iter().copied().filter(|(run, _)| run.target != Target::Program);
-    layers.first().copied().or(route).into_iter().chain(frameworks).collect()
+    let frameworks = workloads
+        .iter()
+        .copied()
+        .filter(|(run, _)| run.target != Target::Program);
+    layers
+        .first()
+        .copied()
+        .or(route)
+        .into_iter()
+        .chain(frameworks)
+        .collect()
 }

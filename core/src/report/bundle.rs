@@ -13,7 +13,11 @@ use super::{bug_report, details, html, markdown};
 pub(super) const JSON_ENTRY: &str = "report.json";
 
 fn files(contents: &Contents) -> Vec<(String, String)> {
-    let Document { diagnosis, snapshot, .. } = &contents.document;
+    let Document {
+        diagnosis,
+        snapshot,
+        ..
+    } = &contents.document;
     let sections = details::sections(diagnosis, snapshot).into_iter();
     let attachments = contents.attachments.iter();
     let mut files = vec![
@@ -21,17 +25,22 @@ fn files(contents: &Contents) -> Vec<(String, String)> {
         ("bug-report.md".to_owned(), bug_report::text(contents)),
     ];
     files.extend(sections.map(|section| (format!("details/{}", section.file), section.text)));
-    files.extend(
-        attachments
-            .map(|attachment| (format!("logs/{}", attachment.file), visible(&attachment.text))),
-    );
+    files.extend(attachments.map(|attachment| {
+        (
+            format!("logs/{}", attachment.file),
+            visible(&attachment.text),
+        )
+    }));
     files.push(("report.html".to_owned(), html::page(contents)));
     files.push((JSON_ENTRY.to_owned(), contents.document.json()));
     files
 }
 
 pub(super) fn preview(contents: &Contents) -> String {
-    files(contents).iter().map(|(name, text)| format!("==> {name} <==\n{text}\n")).collect()
+    files(contents)
+        .iter()
+        .map(|(name, text)| format!("==> {name} <==\n{text}\n"))
+        .collect()
 }
 
 pub(super) fn zip(contents: &Contents) -> io::Result<Vec<u8>> {
@@ -49,8 +58,10 @@ pub(super) fn zip(contents: &Contents) -> io::Result<Vec<u8>> {
 
 /// A zip has no time zones.
 fn zip_time(time: &str) -> Option<DateTime> {
-    let local =
-        time.parse::<jiff::Timestamp>().ok()?.to_zoned_datetime(jiff::tz::TimeZone::system());
+    let local = time
+        .parse::<jiff::Timestamp>()
+        .ok()?
+        .to_zoned_datetime(jiff::tz::TimeZone::system());
     let [month, day, hour, minute] =
         [local.month(), local.day(), local.hour(), local.minute()].map(i8::unsigned_abs);
     DateTime::from_date_and_time(local.year().unsigned_abs(), month, day, hour, minute, 0).ok()

@@ -12,7 +12,9 @@ const LISTED_CHANGES: usize = 12;
 
 /// Pure, so that a saved report says the same when it is judged again.
 pub(crate) fn mention_changes(snapshot: &Snapshot, diagnosis: &mut Diagnosis) {
-    let Some(since) = &snapshot.since_last_pass else { return };
+    let Some(since) = &snapshot.since_last_pass else {
+        return;
+    };
     let mut findings = diagnosis.findings.iter_mut();
     let Some(finding) = findings.find(|finding| finding.severity == Severity::Error) else {
         return;
@@ -25,10 +27,16 @@ pub(crate) fn mention_changes(snapshot: &Snapshot, diagnosis: &mut Diagnosis) {
         summary => format!("What changed since then: {summary}"),
     };
     let passed_at = readable_time(&since.passed_at);
-    let effect = format!("{} A check passed on {passed_at}. {outcome}.", finding.effect);
+    let effect = format!(
+        "{} A check passed on {passed_at}. {outcome}.",
+        finding.effect
+    );
     effect.trim_start().clone_into(&mut finding.effect);
-    let mut lines: Vec<String> =
-        differences.iter().take(LISTED_CHANGES).map(|change| describe(change)).collect();
+    let mut lines: Vec<String> = differences
+        .iter()
+        .take(LISTED_CHANGES)
+        .map(|change| describe(change))
+        .collect();
     if differences.len() > LISTED_CHANGES {
         lines.push(format!("and {} more", differences.len() - LISTED_CHANGES));
     }
@@ -43,16 +51,30 @@ pub(crate) fn mention_changes(snapshot: &Snapshot, diagnosis: &mut Diagnosis) {
 /// First what the cause names, then what its evidence names, then what GPU work depends on.
 fn likeliest_first<'a>(differences: &'a [Difference], finding: &Finding) -> Vec<&'a Difference> {
     let in_cause: HashSet<&str> = words(&finding.cause).collect();
-    let in_evidence: HashSet<&str> =
-        finding.evidence.iter().flat_map(|evidence| words(&evidence.text)).collect();
+    let in_evidence: HashSet<&str> = finding
+        .evidence
+        .iter()
+        .flat_map(|evidence| words(&evidence.text))
+        .collect();
     let mut sorted: Vec<&Difference> = differences.iter().collect();
-    sorted.sort_by_cached_key(|Difference { layer, name, after, .. }| {
-        let is_among = |words: &HashSet<&str>| {
-            words.contains(name.as_str())
-                || after.as_deref().is_some_and(|value| value.len() > 4 && words.contains(value))
-        };
-        (!is_among(&in_cause), !layer.bears_on_gpu(name), !is_among(&in_evidence), *layer)
-    });
+    sorted.sort_by_cached_key(
+        |Difference {
+             layer, name, after, ..
+         }| {
+            let is_among = |words: &HashSet<&str>| {
+                words.contains(name.as_str())
+                    || after
+                        .as_deref()
+                        .is_some_and(|value| value.len() > 4 && words.contains(value))
+            };
+            (
+                !is_among(&in_cause),
+                !layer.bears_on_gpu(name),
+                !is_among(&in_evidence),
+                *layer,
+            )
+        },
+    );
     sorted
 }
 
@@ -65,7 +87,10 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 fn summary(differences: &[&Difference]) -> String {
     let mut layers: Vec<(Layer, Vec<&str>)> = Vec::new();
     for difference in differences {
-        match layers.iter_mut().find(|(layer, _)| *layer == difference.layer) {
+        match layers
+            .iter_mut()
+            .find(|(layer, _)| *layer == difference.layer)
+        {
             Some((_, names)) => names.push(&difference.name),
             None => layers.push((difference.layer, vec![&difference.name])),
         }
@@ -82,7 +107,14 @@ fn summary(differences: &[&Difference]) -> String {
     }))
 }
 
-fn describe(Difference { layer, name, before, after }: &Difference) -> String {
+fn describe(
+    Difference {
+        layer,
+        name,
+        before,
+        after,
+    }: &Difference,
+) -> String {
     if let (Layer::Setting, Some(before), Some(after)) = (layer, before, after)
         && let Some(entries) = changed_entries(name, before, after)
     {
@@ -98,14 +130,19 @@ fn describe(Difference { layer, name, before, after }: &Difference) -> String {
 /// For a long list, only the entries that came or went.
 fn changed_entries(name: &str, before: &str, after: &str) -> Option<String> {
     let lists = [("PATH", List::Paths), ("FLAGS", List::Flags)];
-    let (_, list) = lists.into_iter().find(|(ending, _)| name.ends_with(ending))?;
+    let (_, list) = lists
+        .into_iter()
+        .find(|(ending, _)| name.ends_with(ending))?;
     let only_in = |verb: &str, one: &str, other: &str| {
         let others: HashSet<&str> = list.split(other).into_iter().collect();
         let mut entries = list.split(one);
         entries.retain(|entry| !entry.is_empty() && !others.contains(entry));
         (!entries.is_empty()).then(|| format!("{verb} {}", entries.join(", ")))
     };
-    let parts = [only_in("gained", after, before), only_in("lost", before, after)];
+    let parts = [
+        only_in("gained", after, before),
+        only_in("lost", before, after),
+    ];
     Some(wording::list(parts.into_iter().flatten())).filter(|text| !text.is_empty())
 }
 
@@ -117,21 +154,30 @@ mod tests {
     use crate::snapshot::history::SinceLastPass;
 
     fn mentioned(changes: &[(Layer, &str, Option<&str>, Option<&str>)]) -> Finding {
-        let differences = changes.iter().map(|(layer, name, before, after)| Difference {
-            layer: *layer,
-            name: (*name).to_owned(),
-            before: before.map(str::to_owned),
-            after: after.map(str::to_owned),
-        });
+        let differences = changes
+            .iter()
+            .map(|(layer, name, before, after)| Difference {
+                layer: *layer,
+                name: (*name).to_owned(),
+                before: before.map(str::to_owned),
+                after: after.map(str::to_owned),
+            });
         let since = SinceLastPass {
             passed_at: "2026-12-24T09:05:00Z".into(),
             differences: differences.collect(),
         };
         let mut diagnosis = judge(&Snapshot::default());
-        diagnosis.findings =
-            vec![Finding::new("stub-libcuda", Area::Driver, "", "LD_LIBRARY_PATH has a stub.")];
+        diagnosis.findings = vec![Finding::new(
+            "stub-libcuda",
+            Area::Driver,
+            "",
+            "LD_LIBRARY_PATH has a stub.",
+        )];
         mention_changes(
-            &Snapshot { since_last_pass: Some(since), ..Snapshot::default() },
+            &Snapshot {
+                since_last_pass: Some(since),
+                ..Snapshot::default()
+            },
             &mut diagnosis,
         );
         diagnosis.findings.remove(0)
@@ -143,15 +189,23 @@ mod tests {
             (Layer::Package, "requests", None, Some("2.32.0")),
             (Layer::Package, "jax", Some("0.5.0"), Some("0.5.3")),
             (Layer::System, "Kernel", Some("6.8.0"), Some("6.11.0")),
-            (Layer::Setting, "LD_LIBRARY_PATH", Some("/a:/b"), Some("/stubs:/a")),
+            (
+                Layer::Setting,
+                "LD_LIBRARY_PATH",
+                Some("/a:/b"),
+                Some("/stubs:/a"),
+            ),
         ]);
         assert_eq!(
             finding.effect,
             "A check passed on 24 December 2026 at 09:05 UTC. What changed since then: 1 setting, \
              the Linux kernel and 2 Python packages."
         );
-        let lines: Vec<_> =
-            finding.evidence.iter().map(|line| line.text.split_once(": ").unwrap().1).collect();
+        let lines: Vec<_> = finding
+            .evidence
+            .iter()
+            .map(|line| line.text.split_once(": ").unwrap().1)
+            .collect();
         assert_eq!(
             lines,
             [
@@ -166,7 +220,9 @@ mod tests {
     #[test]
     fn no_change_is_worth_saying_too() {
         assert!(
-            mentioned(&[]).effect.ends_with("Nothing that GPU Ready records has changed since.")
+            mentioned(&[])
+                .effect
+                .ends_with("Nothing that GPU Ready records has changed since.")
         );
     }
 }

@@ -81,8 +81,10 @@ impl Comparison {
             let file = visible_line(&path.to_string_lossy());
             match Saved::read(path) {
                 Ok(saved) => count(&mut tallies, &file, &saved.snapshot),
-                Err(error) => unreadable
-                    .push(UnreadableReport { file, reason: visible_line(&error.to_string()) }),
+                Err(error) => unreadable.push(UnreadableReport {
+                    file,
+                    reason: visible_line(&error.to_string()),
+                }),
             }
         }
         let working = tallies.get(&(Verdict::Ready, None));
@@ -99,7 +101,12 @@ impl Comparison {
             };
         let mut groups: Vec<MachineGroup> = tallies.iter().map(group).collect();
         groups.sort_by_key(|group| (group.verdict, Reverse(group.files.len())));
-        Self { format: FORMAT, reports: paths.len() - unreadable.len(), groups, unreadable }
+        Self {
+            format: FORMAT,
+            reports: paths.len() - unreadable.len(),
+            groups,
+            unreadable,
+        }
     }
 }
 
@@ -116,9 +123,17 @@ struct Tally {
 
 fn count(tallies: &mut Tallies, file: &str, snapshot: &Snapshot) {
     let diagnosis = judge(snapshot);
-    let errors = diagnosis.findings.iter().filter(|finding| finding.severity == Severity::Error);
+    let errors = diagnosis
+        .findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error);
     let mut causes: BTreeMap<_, _> = errors
-        .map(|finding| (Some(visible_line(&finding.id)), Some(visible_line(&finding.title))))
+        .map(|finding| {
+            (
+                Some(visible_line(&finding.id)),
+                Some(visible_line(&finding.title)),
+            )
+        })
         .collect();
     if causes.is_empty() {
         causes.insert(None, None);
@@ -127,7 +142,10 @@ fn count(tallies: &mut Tallies, file: &str, snapshot: &Snapshot) {
     for (cause, title) in causes {
         let tally = tallies
             .entry((diagnosis.verdict, cause))
-            .or_insert_with(|| Tally { title, ..Tally::default() });
+            .or_insert_with(|| Tally {
+                title,
+                ..Tally::default()
+            });
         tally.files.push(file.to_owned());
         for (layer, values) in &profile.0 {
             *tally.collected.entry(*layer).or_default() += 1;
@@ -145,8 +163,9 @@ impl Tally {
     /// `None` where none of these machines had the layer collected.
     fn counts(&self, key: &(Layer, String)) -> Option<Counts<'_>> {
         let present = self.values.get(key).into_iter().flatten();
-        let mut counts: Counts =
-            present.map(|(value, count)| (Some(value.as_str()), *count)).collect();
+        let mut counts: Counts = present
+            .map(|(value, count)| (Some(value.as_str()), *count))
+            .collect();
         let absent = self.collected.get(&key.0)? - counts.values().sum::<usize>();
         counts.extend((absent > 0).then_some((None, absent)));
         Some(counts)
@@ -155,10 +174,15 @@ impl Tally {
 
 fn contrasts(failing: &Tally, working: &Tally) -> Vec<Contrast> {
     let mut ranked = Vec::new();
-    for key @ (layer, name) in
-        failing.values.keys().chain(working.values.keys()).collect::<BTreeSet<_>>()
+    for key @ (layer, name) in failing
+        .values
+        .keys()
+        .chain(working.values.keys())
+        .collect::<BTreeSet<_>>()
     {
-        let (Some(bad), Some(good)) = (failing.counts(key), working.counts(key)) else { continue };
+        let (Some(bad), Some(good)) = (failing.counts(key), working.counts(key)) else {
+            continue;
+        };
         let shared = shared_percent(&bad, &good);
         if shared < 100 {
             let contrast = Contrast {
@@ -170,7 +194,10 @@ fn contrasts(failing: &Tally, working: &Tally) -> Vec<Contrast> {
             };
             // A value that differs on every machine separates them too, and explains nothing.
             let is_scattered = bad.len() + good.len() > 4 && contrast.failing[0].machines == 1;
-            ranked.push(((is_scattered, shared, !layer.bears_on_gpu(name), *layer), contrast));
+            ranked.push((
+                (is_scattered, shared, !layer.bears_on_gpu(name), *layer),
+                contrast,
+            ));
         }
     }
     ranked.sort_by_key(|(rank, _)| *rank);

@@ -72,7 +72,11 @@ impl Material {
     pub fn redacted(&self, notes: &ReportNotes) -> Result<Contents, Error> {
         let account = Account {
             description: notes.description.trim().to_owned(),
-            error_text: notes.error_text.trim_end().trim_start_matches(['\r', '\n']).to_owned(),
+            error_text: notes
+                .error_text
+                .trim_end()
+                .trim_start_matches(['\r', '\n'])
+                .to_owned(),
         };
         let mut redactor = Redactor::new(&self.identity, &notes.hidden_words);
         for version in earlier_versions(&self.snapshot) {
@@ -81,7 +85,9 @@ impl Material {
         redactor.learn_tree(&self.snapshot)?;
         redactor.learn_tree(&self.diagnosis)?;
         redactor.learn_tree(&account)?;
-        self.attachments.iter().for_each(|attachment| redactor.learn(&attachment.text));
+        self.attachments
+            .iter()
+            .for_each(|attachment| redactor.learn(&attachment.text));
         let snapshot = redact_keeping_judgement(&mut redactor, &self.snapshot)?;
         let document = Document {
             diagnosis: redactor.tree(&self.diagnosis)?,
@@ -89,7 +95,10 @@ impl Material {
             snapshot,
         };
         let attachments = (self.attachments.iter())
-            .map(|attachment| Attachment { text: redactor.text(&attachment.text), ..*attachment })
+            .map(|attachment| Attachment {
+                text: redactor.text(&attachment.text),
+                ..*attachment
+            })
             .collect();
         Ok(Contents {
             document,
@@ -102,7 +111,10 @@ impl Material {
 
 /// No field's name says that these are versions.
 fn earlier_versions(snapshot: &Snapshot) -> impl Iterator<Item = &str> {
-    let differences = snapshot.since_last_pass.iter().flat_map(|since| &since.differences);
+    let differences = snapshot
+        .since_last_pass
+        .iter()
+        .flat_map(|since| &since.differences);
     differences
         .filter(|difference| matches!(difference.layer, Layer::Package | Layer::System))
         .filter_map(|difference| difference.before.as_deref())
@@ -136,7 +148,10 @@ fn redact_keeping_judgement(
 
 fn judgement(snapshot: &Snapshot) -> (Verdict, Vec<(String, Severity)>) {
     let diagnosis = judge(snapshot);
-    let findings = diagnosis.findings.into_iter().map(|finding| (finding.id, finding.severity));
+    let findings = diagnosis
+        .findings
+        .into_iter()
+        .map(|finding| (finding.id, finding.severity));
     (diagnosis.verdict, findings.collect())
 }
 
@@ -156,7 +171,11 @@ impl Document {
     }
 
     fn plain_json(&self) -> serde_json::Result<String> {
-        let Self { diagnosis, account, snapshot } = self;
+        let Self {
+            diagnosis,
+            account,
+            snapshot,
+        } = self;
         let mut rest: Map<String, Value> =
             serde_json::from_value(serde_json::to_value(diagnosis)?)?;
         rest.retain(|field, _| !["format", "verdict", "headline"].contains(&field.as_str()));
@@ -180,12 +199,19 @@ impl Document {
 
 /// The user's own command as they would type it, and what it printed.
 pub(super) fn command_and_output(snapshot: &Snapshot) -> (String, String) {
-    let words = snapshot.program.value().into_iter().flat_map(|program| &program.command);
+    let words = snapshot
+        .program
+        .value()
+        .into_iter()
+        .flat_map(|program| &program.command);
     let quoted = words.map(|word| shlex::try_quote(word).unwrap_or(word.into()));
     let output = snapshot.run(&Target::Program).map(|run| {
         format!("{}\n[The program {}.]", run.output.trim_end(), run.ending)
             .trim_start_matches('\n')
             .to_owned()
     });
-    (quoted.collect::<Vec<_>>().join(" "), output.unwrap_or_default())
+    (
+        quoted.collect::<Vec<_>>().join(" "),
+        output.unwrap_or_default(),
+    )
 }

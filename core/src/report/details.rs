@@ -26,11 +26,23 @@ pub(super) fn sections(diagnosis: &Diagnosis, snapshot: &Snapshot) -> Vec<Sectio
     let sections = [
         ("This machine", "machine.txt", machine(snapshot)),
         ("Every test", "tests.txt", tests(diagnosis)),
-        ("Health test", "health.txt", super::health_section::lines(snapshot)),
+        (
+            "Health test",
+            "health.txt",
+            super::health_section::lines(snapshot),
+        ),
         ("Settings", "settings.txt", settings(snapshot)),
-        ("Libraries really loaded", "libraries.txt", libraries(snapshot)),
+        (
+            "Libraries really loaded",
+            "libraries.txt",
+            libraries(snapshot),
+        ),
         ("Changes tried", "trials.txt", trials(snapshot)),
-        ("Python packages", "packages.txt", packages(snapshot, |_| true)),
+        (
+            "Python packages",
+            "packages.txt",
+            packages(snapshot, |_| true),
+        ),
         (
             "Hardware and system",
             "host.txt",
@@ -38,13 +50,21 @@ pub(super) fn sections(diagnosis: &Diagnosis, snapshot: &Snapshot) -> Vec<Sectio
         ),
     ];
     let lines = |lines: Vec<String>| lines.iter().map(|line| visible_line(line) + "\n").collect();
-    let listed = sections.map(|(title, file, list)| Section { title, file, text: lines(list) });
+    let listed = sections.map(|(title, file, list)| Section {
+        title,
+        file,
+        text: lines(list),
+    });
     let output = Section {
         title: "What the tests printed",
         file: "probes.txt",
         text: visible(&probes(snapshot)),
     };
-    listed.into_iter().chain([output]).filter(|section| !section.text.is_empty()).collect()
+    listed
+        .into_iter()
+        .chain([output])
+        .filter(|section| !section.text.is_empty())
+        .collect()
 }
 
 pub(super) fn platform_name(platform: &Platform) -> String {
@@ -53,7 +73,11 @@ pub(super) fn platform_name(platform: &Platform) -> String {
         PlatformKind::Wsl1 => "WSL1",
         PlatformKind::Wsl2 => "WSL2",
     };
-    if platform.in_container { format!("a container on {kind}") } else { kind.to_owned() }
+    if platform.in_container {
+        format!("a container on {kind}")
+    } else {
+        kind.to_owned()
+    }
 }
 
 pub(super) fn machine(snapshot: &Snapshot) -> Vec<String> {
@@ -85,16 +109,35 @@ pub(super) fn machine(snapshot: &Snapshot) -> Vec<String> {
         Fact::NotCollected => "NVIDIA driver: not checked".to_owned(),
     });
     lines.extend(
-        snapshot.driver_cuda().map(|version| format!("CUDA version of the driver: {version}")),
+        snapshot
+            .driver_cuda()
+            .map(|version| format!("CUDA version of the driver: {version}")),
     );
-    lines.extend(snapshot.toolkit.folders.iter().map(|folder| format!("CUDA toolkit: {folder}")));
+    lines.extend(
+        snapshot
+            .toolkit
+            .folders
+            .iter()
+            .map(|folder| format!("CUDA toolkit: {folder}")),
+    );
     if let Some(python) = snapshot.python.value() {
         let kind = format!("{:?}", python.kind).to_lowercase();
-        lines.push(format!("Python: {} ({kind}, {})", python.version, python.interpreter));
+        lines.push(format!(
+            "Python: {} ({kind}, {})",
+            python.version, python.interpreter
+        ));
     }
-    for run in snapshot.runs().iter().filter(|run| run.target.is_workload()) {
-        let Some(version) = run.fact("version") else { continue };
-        let build = run.fact("cuda_build").map(|cuda| format!(", built for CUDA {cuda}"));
+    for run in snapshot
+        .runs()
+        .iter()
+        .filter(|run| run.target.is_workload())
+    {
+        let Some(version) = run.fact("version") else {
+            continue;
+        };
+        let build = run
+            .fact("cuda_build")
+            .map(|cuda| format!(", built for CUDA {cuda}"));
         lines.push(format!(
             "{}: {version}{}",
             wording::target_name(&run.target),
@@ -107,9 +150,12 @@ pub(super) fn machine(snapshot: &Snapshot) -> Vec<String> {
 fn describe_gpu(gpu: &Gpu) -> String {
     let parts = [
         Some(gpu.name.clone().unwrap_or("unnamed".to_owned())),
-        gpu.compute_capability.map(|(major, minor)| format!("compute capability {major}.{minor}")),
-        gpu.memory_total_bytes.map(|bytes| format!("{} MiB", bytes >> 20)),
-        gpu.memory_free_bytes.map(|bytes| format!("{} MiB free", bytes >> 20)),
+        gpu.compute_capability
+            .map(|(major, minor)| format!("compute capability {major}.{minor}")),
+        gpu.memory_total_bytes
+            .map(|bytes| format!("{} MiB", bytes >> 20)),
+        gpu.memory_free_bytes
+            .map(|bytes| format!("{} MiB free", bytes >> 20)),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
@@ -120,9 +166,17 @@ pub(super) fn untested(diagnosis: &Diagnosis) -> Vec<String> {
         .filter(|test| matches!(test.status, TestStatus::Blocked | TestStatus::NotChecked))
         .collect();
     let line = |tests: &[&Test]| {
-        let stages =
-            wording::list(tests.iter().map(|test| &test.stage).filter(|stage| !stage.is_empty()));
-        let stages = if stages.is_empty() { stages } else { format!(" ({stages})") };
+        let stages = wording::list(
+            tests
+                .iter()
+                .map(|test| &test.stage)
+                .filter(|stage| !stage.is_empty()),
+        );
+        let stages = if stages.is_empty() {
+            stages
+        } else {
+            format!(" ({stages})")
+        };
         format!("{}{stages}: {}", tests[0].target, tests[0].reason)
     };
     skipped
@@ -142,8 +196,16 @@ fn test_line(test: &Test) -> String {
         TestStatus::Blocked => "blocked",
         TestStatus::NotChecked => "not checked",
     };
-    let device = test.device.map(|device| format!(" on GPU {device}")).unwrap_or_default();
-    let reason = test.reason.lines().next().map(|reason| format!(": {reason}")).unwrap_or_default();
+    let device = test
+        .device
+        .map(|device| format!(" on GPU {device}"))
+        .unwrap_or_default();
+    let reason = test
+        .reason
+        .lines()
+        .next()
+        .map(|reason| format!(": {reason}"))
+        .unwrap_or_default();
     format!("{status:<12}{} {}{device}{reason}", test.target, test.stage)
 }
 
@@ -156,12 +218,19 @@ fn settings(snapshot: &Snapshot) -> Vec<String> {
             format!("# As GPU Ready was started, since {reason}")
         }
     }];
-    lines.extend(settings.variables.iter().map(|(name, value)| format!("{name}={value}")));
+    lines.extend(
+        settings
+            .variables
+            .iter()
+            .map(|(name, value)| format!("{name}={value}")),
+    );
     let in_python = snapshot.python_startup_variables().into_iter();
     lines
         .extend(in_python.map(|(name, value)| format!("{name}={value}  # set when Python starts")));
-    let limits =
-        settings.limits.iter().filter_map(|(resource, limit)| Some((resource, limit.soft?)));
+    let limits = settings
+        .limits
+        .iter()
+        .filter_map(|(resource, limit)| Some((resource, limit.soft?)));
     lines.extend(
         limits.map(|(resource, soft)| format!("Limit on {}: {soft}", resource.description())),
     );
@@ -176,14 +245,23 @@ fn settings(snapshot: &Snapshot) -> Vec<String> {
 
 pub(super) fn libraries(snapshot: &Snapshot) -> Vec<String> {
     let mut lines = Vec::new();
-    for run in
-        snapshot.runs().iter().filter(|run| !run.mapped.is_empty() || !run.missing.is_empty())
+    for run in snapshot
+        .runs()
+        .iter()
+        .filter(|run| !run.mapped.is_empty() || !run.missing.is_empty())
     {
         lines.push(format!("{}:", run.target.id()));
         lines.extend(run.mapped.iter().map(|path| format!("  {path}")));
-        lines.extend(run.missing.iter().map(|name| format!("  {name} was not found")));
+        lines.extend(
+            run.missing
+                .iter()
+                .map(|name| format!("  {name} was not found")),
+        );
     }
-    let picked = snapshot.rounds.first().map_or(&[][..], |round| &round.libraries);
+    let picked = snapshot
+        .rounds
+        .first()
+        .map_or(&[][..], |round| &round.libraries);
     lines.extend((!picked.is_empty()).then(|| "The loader's choice for each name:".to_owned()));
     for library in picked {
         let link = if library.real_path == library.path {
@@ -191,7 +269,10 @@ pub(super) fn libraries(snapshot: &Snapshot) -> Vec<String> {
         } else {
             format!(" -> {}", library.real_path)
         };
-        let damage = library.damage.as_ref().map(|damage| format!(" (damaged: {damage})"));
+        let damage = library
+            .damage
+            .as_ref()
+            .map(|damage| format!(" (damaged: {damage})"));
         lines.push(format!(
             "  {}: {}{link}{}",
             library.name,
@@ -215,18 +296,28 @@ fn trials(snapshot: &Snapshot) -> Vec<String> {
                     .then(|| format!("changes to {} other variables", trial.withheld)),
             );
             changes.extend(trial.is_control().then(|| "nothing changed".to_owned()));
-            let result = (format!("{} {}", trial.run.target.id(), outcome(&trial.run)), changes);
+            let result = (
+                format!("{} {}", trial.run.target.id(), outcome(&trial.run)),
+                changes,
+            );
             match counted.iter_mut().find(|(earlier, _)| *earlier == result) {
                 Some((_, times)) if trial.withheld == 0 => *times += 1,
                 _ => counted.push((result, 1)),
             }
         }
         for ((result, changes), times) in counted {
-            lines.push(if times == 1 { result } else { format!("{times} times, {result}") });
+            lines.push(if times == 1 {
+                result
+            } else {
+                format!("{times} times, {result}")
+            });
             lines.extend(changes.iter().map(|change| format!("  with: {change}")));
         }
         if let Some(cure) = &round.cure {
-            lines.push(format!("Kept for what follows: {}", describe(&cure.changes).join("; ")));
+            lines.push(format!(
+                "Kept for what follows: {}",
+                describe(&cure.changes).join("; ")
+            ));
         }
     }
     lines
@@ -235,7 +326,11 @@ fn trials(snapshot: &Snapshot) -> Vec<String> {
 fn outcome(run: &Run) -> String {
     match run.failure() {
         Some(stage) => {
-            format!("failed at {}: {}", stage.name, stage.detail.lines().next().unwrap_or_default())
+            format!(
+                "failed at {}: {}",
+                stage.name,
+                stage.detail.lines().next().unwrap_or_default()
+            )
         }
         None if run.passed() => "passed".to_owned(),
         None if run.ending == Ending::Exited(0) => "passed as far as it was run".to_owned(),
@@ -244,18 +339,30 @@ fn outcome(run: &Run) -> String {
 }
 
 pub(super) fn packages(snapshot: &Snapshot, is_wanted: fn(&str) -> bool) -> Vec<String> {
-    let packages = snapshot.python.value().into_iter().flat_map(|python| &python.packages);
-    let mut wanted: Vec<_> = packages.filter(|package| is_wanted(&package.name)).collect();
+    let packages = snapshot
+        .python
+        .value()
+        .into_iter()
+        .flat_map(|python| &python.packages);
+    let mut wanted: Vec<_> = packages
+        .filter(|package| is_wanted(&package.name))
+        .collect();
     wanted.sort_by_key(|package| (!is_gpu_package(&package.name), &package.name));
-    wanted.iter().map(|package| format!("{}=={}", package.name, package.version)).collect()
+    wanted
+        .iter()
+        .map(|package| format!("{}=={}", package.name, package.version))
+        .collect()
 }
 
 fn probes(snapshot: &Snapshot) -> String {
     let mut text = String::new();
     for (cures, round) in snapshot.rounds.iter().enumerate() {
         for run in &round.runs {
-            let state =
-                if cures == 0 { "as found".to_owned() } else { format!("after cure {cures}") };
+            let state = if cures == 0 {
+                "as found".to_owned()
+            } else {
+                format!("after cure {cures}")
+            };
             text += &format!(
                 "=== {}, {state}: {} after {} ms\n",
                 run.target.id(),
@@ -264,7 +371,10 @@ fn probes(snapshot: &Snapshot) -> String {
             );
             let facts = run.facts.iter().filter(|_| cures == 0);
             text.extend(facts.map(|(name, value)| format!("{name}: {value}\n")));
-            let failed = run.stages.iter().filter(|stage| stage.status == StageStatus::Failed);
+            let failed = run
+                .stages
+                .iter()
+                .filter(|stage| stage.status == StageStatus::Failed);
             text.extend(failed.map(|stage| format!("{} failed: {}\n", stage.name, stage.detail)));
             text.extend(run.output.lines().map(|line| format!("> {line}\n")));
         }
@@ -279,19 +389,26 @@ pub(super) fn outline(value: &Value) -> Vec<String> {
         [line] if !value.is_object() || value.get("value").is_some() => {
             vec![format!("{label} {line}")]
         }
-        lines => [label].into_iter().chain(lines.iter().map(|line| format!("  {line}"))).collect(),
+        lines => [label]
+            .into_iter()
+            .chain(lines.iter().map(|line| format!("  {line}")))
+            .collect(),
     };
     match value {
         Value::Null => Vec::new(),
         Value::String(text) if text == "not_collected" => Vec::new(),
         Value::String(text) => text.lines().map(str::to_owned).collect(),
-        Value::Array(items) => items.iter().flat_map(|item| nested("-".to_owned(), item)).collect(),
+        Value::Array(items) => items
+            .iter()
+            .flat_map(|item| nested("-".to_owned(), item))
+            .collect(),
         Value::Object(fields) if fields.len() == 1 && fields.contains_key("value") => {
             outline(&fields["value"])
         }
-        Value::Object(fields) => {
-            fields.iter().flat_map(|(name, field)| nested(format!("{name}:"), field)).collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(name, field)| nested(format!("{name}:"), field))
+            .collect(),
         Value::Bool(_) | Value::Number(_) => vec![value.to_string()],
     }
 }
@@ -305,8 +422,16 @@ pub(super) fn fix_label(fix: &Fix) -> &'static str {
 }
 
 pub(super) fn step_text(step: &Step) -> String {
-    let place = if step.place == Place::Windows { "In Windows: " } else { "" };
-    let link = step.link.as_ref().map(|link| format!(" {link}")).unwrap_or_default();
+    let place = if step.place == Place::Windows {
+        "In Windows: "
+    } else {
+        ""
+    };
+    let link = step
+        .link
+        .as_ref()
+        .map(|link| format!(" {link}"))
+        .unwrap_or_default();
     format!("{place}{}{link}", step.text)
 }
 

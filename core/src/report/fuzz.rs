@@ -35,11 +35,22 @@ pub(crate) fn saved_reports(input: &[u8]) {
         Ok(opened) => opened,
         Err(error) => return assert!(!error.to_string().contains(is_unsafe)),
     };
-    assert!(!opened.diagnosis.findings.iter().any(|finding| finding.automatic_fix().is_some()));
+    assert!(
+        !opened
+            .diagnosis
+            .findings
+            .iter()
+            .any(|finding| finding.automatic_fix().is_some())
+    );
     assert_eq!(Comparison::of(std::slice::from_ref(&path)).reports, 1);
     let snapshot = Saved::read(&path).expect("it has opened").snapshot;
     let diagnosis = opened.diagnosis.clone();
-    let material = Material { identity: identity(), diagnosis, snapshot, attachments: vec![] };
+    let material = Material {
+        identity: identity(),
+        diagnosis,
+        snapshot,
+        attachments: vec![],
+    };
     let report =
         Report::of(Arc::new(material), &ReportNotes::default()).expect("it can be redacted");
     assert!(!report.preview(ReportFormat::Zip).contains(is_unsafe));
@@ -47,7 +58,11 @@ pub(crate) fn saved_reports(input: &[u8]) {
     write(&path, report.preview(ReportFormat::Json));
     let again = OpenedReport::open(&path).expect("a report can be opened");
     let judgement = |diagnosis: Diagnosis| {
-        let ids: Vec<String> = diagnosis.findings.into_iter().map(|finding| finding.id).collect();
+        let ids: Vec<String> = diagnosis
+            .findings
+            .into_iter()
+            .map(|finding| finding.id)
+            .collect();
         (diagnosis.verdict, ids)
     };
     assert_eq!(judgement(again.diagnosis), judgement(opened.diagnosis));
@@ -62,5 +77,8 @@ pub(crate) fn redaction(input: &[u8]) {
     let mut redactor = Redactor::new(&identity(), &[]);
     redactor.learn(&material);
     let redacted = redactor.text(&material);
-    assert!(text.contains(private) || !redacted.contains(private), "{redacted}");
+    assert!(
+        text.contains(private) || !redacted.contains(private),
+        "{redacted}"
+    );
 }

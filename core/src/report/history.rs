@@ -67,13 +67,22 @@ pub(crate) fn since_last_pass(snapshot: &Snapshot) -> Option<SinceLastPass> {
     let failing = behind_first_problem(snapshot)?;
     let history = Folders::locate().and_then(|folders| History::read(&folders.state.join(FILE)));
     let history = history.inspect_err(|error| tracing::warn!(%error, "no history of checks"));
-    history.ok()?.since_last_pass(&PastCheck::new(snapshot, Verdict::Problem, computer()), &failing)
+    history.ok()?.since_last_pass(
+        &PastCheck::new(snapshot, Verdict::Problem, computer()),
+        &failing,
+    )
 }
 
 fn behind_first_problem(snapshot: &Snapshot) -> Option<Vec<Target>> {
     let findings = judge(snapshot).findings;
-    let problem = findings.iter().find(|finding| finding.severity == Severity::Error)?;
-    let runs = snapshot.rounds.iter().flat_map(|round| &round.runs).filter(|run| !run.passed());
+    let problem = findings
+        .iter()
+        .find(|finding| finding.severity == Severity::Error)?;
+    let runs = snapshot
+        .rounds
+        .iter()
+        .flat_map(|round| &round.runs)
+        .filter(|run| !run.passed());
     let failing: Vec<Target> = runs
         .filter(|run| problem.targets.iter().any(|id| id == run.target.id()))
         .map(|run| run.target.clone())
@@ -84,7 +93,11 @@ fn behind_first_problem(snapshot: &Snapshot) -> Option<Vec<Target>> {
         Area::Program => Target::Program,
         _ => Target::Driver,
     };
-    Some(if failing.is_empty() { vec![layer] } else { failing })
+    Some(if failing.is_empty() {
+        vec![layer]
+    } else {
+        failing
+    })
 }
 
 fn record(path: &Path, check: PastCheck) -> Result<(), Error> {
@@ -97,7 +110,10 @@ impl PastCheck {
     fn new(snapshot: &Snapshot, verdict: Verdict, computer: String) -> Self {
         let subject = Subject {
             computer,
-            interpreter: snapshot.python.value().map(|python| python.interpreter.clone()),
+            interpreter: snapshot
+                .python
+                .value()
+                .map(|python| python.interpreter.clone()),
             program: snapshot
                 .program
                 .value()
@@ -130,7 +146,10 @@ impl PastCheck {
 
 impl History {
     fn read(path: &Path) -> Result<Self, Error> {
-        Ok(Self { format: FORMAT, ..json::read_or_restart(path, FORMAT)? })
+        Ok(Self {
+            format: FORMAT,
+            ..json::read_or_restart(path, FORMAT)?
+        })
     }
 
     /// However often a broken machine is checked, its last pass stays.
@@ -140,7 +159,9 @@ impl History {
             let is_spare = |index: &usize| {
                 let (check, later) = (&self.checks[*index], &self.checks[index + 1..]);
                 !check.passed()
-                    || later.iter().any(|other| other.passed() && other.subject == check.subject)
+                    || later
+                        .iter()
+                        .any(|other| other.passed() && other.subject == check.subject)
             };
             let spare = (0..self.checks.len() - 1).find(is_spare);
             self.checks.remove(spare.unwrap_or(0));
@@ -149,16 +170,24 @@ impl History {
 
     fn since_last_pass(&self, now: &PastCheck, failing: &[Target]) -> Option<SinceLastPass> {
         let passes = self.checks.iter().rev().filter(|check| check.passed());
-        let mut here = passes
-            .filter(|check| failing.iter().any(|target| check.passed_test(target, &now.subject)));
-        let pass =
-            here.clone().find(|check| check.subject == now.subject).or_else(|| here.next())?;
+        let mut here = passes.filter(|check| {
+            failing
+                .iter()
+                .any(|target| check.passed_test(target, &now.subject))
+        });
+        let pass = here
+            .clone()
+            .find(|check| check.subject == now.subject)
+            .or_else(|| here.next())?;
         let mut differences = now.profile.differences_since(&pass.profile);
         if pass.subject.interpreter != now.subject.interpreter {
             // Another environment's packages did not change: they were never the same.
             differences.retain(|difference| difference.layer != Layer::Package);
         }
-        Some(SinceLastPass { passed_at: pass.taken_at.clone(), differences })
+        Some(SinceLastPass {
+            passed_at: pass.taken_at.clone(),
+            differences,
+        })
     }
 }
 
@@ -171,20 +200,35 @@ mod tests {
     use crate::snapshot::{Fact, PythonEnvironment, python::Package};
 
     fn check(day: &str, verdict: Verdict, interpreter: &str, jax: &str) -> PastCheck {
-        let package = Package { name: "jax".into(), version: jax.into(), ..Package::default() };
+        let package = Package {
+            name: "jax".into(),
+            version: jax.into(),
+            ..Package::default()
+        };
         let python = PythonEnvironment {
             interpreter: interpreter.into(),
             packages: vec![package],
             ..Default::default()
         };
         let tested = Snapshot::of(vec![passing(Target::Driver), passing(framework("jax"))]);
-        let snapshot = Snapshot { taken_at: day.into(), python: Fact::Value(python), ..tested };
+        let snapshot = Snapshot {
+            taken_at: day.into(),
+            python: Fact::Value(python),
+            ..tested
+        };
         PastCheck::new(&snapshot, verdict, "node1".into())
     }
 
     fn changed(history: &History, now: &PastCheck) -> (String, Vec<String>) {
         let since = history.since_last_pass(now, &[Target::Driver]).unwrap();
-        (since.passed_at, since.differences.into_iter().map(|difference| difference.name).collect())
+        (
+            since.passed_at,
+            since
+                .differences
+                .into_iter()
+                .map(|difference| difference.name)
+                .collect(),
+        )
     }
 
     #[test]
@@ -199,7 +243,10 @@ mod tests {
         let history = History::read(&path).unwrap();
         assert_eq!(history.checks.len(), KEPT_CHECKS);
         let now = check("today", Verdict::Problem, "/a", "0.3");
-        assert_eq!(changed(&history, &now), ("tuesday".into(), vec!["jax".into()]));
+        assert_eq!(
+            changed(&history, &now),
+            ("tuesday".into(), vec!["jax".into()])
+        );
     }
 
     #[test]
@@ -208,28 +255,40 @@ mod tests {
             check("monday", Verdict::Ready, "/a", "0.1"),
             check("tuesday", Verdict::Ready, "/b", "0.2"),
         ];
-        let history = History { format: FORMAT, checks };
+        let history = History {
+            format: FORMAT,
+            checks,
+        };
         let same = check("today", Verdict::Problem, "/a", "0.1");
         assert_eq!(changed(&history, &same), ("monday".into(), vec![]));
         let new = check("today", Verdict::Problem, "/c", "0.9");
-        assert_eq!(changed(&history, &new), ("tuesday".into(), vec!["Python".into()]));
+        assert_eq!(
+            changed(&history, &new),
+            ("tuesday".into(), vec!["Python".into()])
+        );
     }
 
     #[test]
     fn a_pass_says_nothing_of_what_it_did_not_test() {
-        let history =
-            History { format: FORMAT, checks: vec![check("monday", Verdict::Ready, "/a", "0.1")] };
+        let history = History {
+            format: FORMAT,
+            checks: vec![check("monday", Verdict::Ready, "/a", "0.1")],
+        };
         let has_story = |interpreter, module| {
             let now = check("today", Verdict::Problem, interpreter, "0.1");
-            history.since_last_pass(&now, &[framework(module)]).is_some()
+            history
+                .since_last_pass(&now, &[framework(module)])
+                .is_some()
         };
         assert!(has_story("/a", "jax") && !has_story("/a", "numba") && !has_story("/b", "jax"));
     }
 
     #[test]
     fn another_computers_pass_says_nothing() {
-        let history =
-            History { format: FORMAT, checks: vec![check("monday", Verdict::Ready, "/a", "0.1")] };
+        let history = History {
+            format: FORMAT,
+            checks: vec![check("monday", Verdict::Ready, "/a", "0.1")],
+        };
         let mut now = check("today", Verdict::Problem, "/a", "0.2");
         now.subject.computer = "node2".into();
         assert_eq!(history.since_last_pass(&now, &[Target::Driver]), None);
@@ -249,13 +308,25 @@ mod tests {
 
     #[test]
     fn the_first_format_still_reads() {
-        let path =
-            concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/e2e/reports/fixtures/checks-1.json");
+        let path = concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../tests/e2e/reports/fixtures/checks-1.json"
+        );
         let history = History::read(Path::new(path)).unwrap();
         let since = history
-            .since_last_pass(&check("today", Verdict::Problem, "/a", "0.2"), &[framework("jax")])
+            .since_last_pass(
+                &check("today", Verdict::Problem, "/a", "0.2"),
+                &[framework("jax")],
+            )
             .unwrap();
-        let jax = since.differences.iter().find(|difference| difference.name == "jax").unwrap();
-        assert_eq!((jax.before.as_deref(), jax.after.as_deref()), (Some("0.1"), Some("0.2")));
+        let jax = since
+            .differences
+            .iter()
+            .find(|difference| difference.name == "jax")
+            .unwrap();
+        assert_eq!(
+            (jax.before.as_deref(), jax.after.as_deref()),
+            (Some("0.1"), Some("0.2"))
+        );
     }
 }

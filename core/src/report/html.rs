@@ -19,7 +19,11 @@ struct Page<'a> {
 }
 
 pub(super) fn page(contents: &Contents) -> String {
-    let document @ Document { diagnosis, snapshot, .. } = &contents.document;
+    let document @ Document {
+        diagnosis,
+        snapshot,
+        ..
+    } = &contents.document;
     let (command, output) = command_and_output(snapshot);
     let page = Page {
         document,
@@ -35,7 +39,10 @@ pub(super) fn page(contents: &Contents) -> String {
 impl Page<'_> {
     fn findings_of(&self, area: &Area) -> Vec<&Finding> {
         let diagnosis = &self.document.diagnosis;
-        let is_last = diagnosis.cards.last().is_some_and(|card| card.area == *area);
+        let is_last = diagnosis
+            .cards
+            .last()
+            .is_some_and(|card| card.area == *area);
         let has_card =
             |finding: &Finding| diagnosis.cards.iter().any(|card| card.area == finding.area);
         let belongs = |finding: &&Finding| finding.area == *area || is_last && !has_card(finding);

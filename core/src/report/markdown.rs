@@ -13,7 +13,11 @@ const INLINE_BYTES: usize = 2_000;
 const CUT_NOTE: &str = "The rest did not fit here. The zip report has all of it.\n";
 
 pub(super) fn report(contents: &Contents) -> String {
-    let Document { diagnosis, snapshot, .. } = &contents.document;
+    let Document {
+        diagnosis,
+        snapshot,
+        ..
+    } = &contents.document;
     let sections = details::sections(diagnosis, snapshot);
     fitted(|page| {
         page.add(format!("## {}", inline(&diagnosis.headline)));
@@ -28,7 +32,10 @@ pub(super) fn report(contents: &Contents) -> String {
                 inline(&card.summary)
             )
         }));
-        diagnosis.findings.iter().for_each(|finding| page.finding(finding));
+        diagnosis
+            .findings
+            .iter()
+            .for_each(|finding| page.finding(finding));
         page.untested(&contents.document);
         page.add("### Details".to_owned());
         for Section { title, text, .. } in &sections {
@@ -40,9 +47,15 @@ pub(super) fn report(contents: &Contents) -> String {
 
 /// Shortens every block until the whole fits, and only then leaves out the end.
 pub(super) fn fitted(write: impl Fn(&mut Page)) -> String {
-    let mut page = Page { parts: Vec::new(), block_bytes: 0 };
+    let mut page = Page {
+        parts: Vec::new(),
+        block_bytes: 0,
+    };
     for block_bytes in BLOCK_BYTES {
-        page = Page { parts: Vec::new(), block_bytes };
+        page = Page {
+            parts: Vec::new(),
+            block_bytes,
+        };
         write(&mut page);
         let whole = page.parts.join("\n\n") + "\n";
         if whole.len() <= LARGEST_BYTES {
@@ -67,7 +80,8 @@ pub(super) struct Page {
 
 impl Page {
     pub fn add(&mut self, markdown: String) {
-        self.parts.extend(Some(markdown).filter(|markdown| !markdown.is_empty()));
+        self.parts
+            .extend(Some(markdown).filter(|markdown| !markdown.is_empty()));
     }
 
     pub fn block(&mut self, language: &str, text: &str) {
@@ -77,20 +91,34 @@ impl Page {
     pub fn folded(&mut self, title: &'static str, text: &str) {
         if !text.trim().is_empty() {
             let block = fenced("text", &clipped(&visible(text), self.block_bytes));
-            self.add(format!("<details><summary>{title}</summary>\n\n{block}\n\n</details>"));
+            self.add(format!(
+                "<details><summary>{title}</summary>\n\n{block}\n\n</details>"
+            ));
         }
     }
 
     fn list(&mut self, items: impl Iterator<Item = String>) {
-        self.add(items.map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n"));
+        self.add(
+            items
+                .map(|item| format!("- {item}"))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        );
     }
 
     /// What the user wrote, pasted and ran.
-    pub fn account(&mut self, Document { account, snapshot, .. }: &Document) {
+    pub fn account(
+        &mut self,
+        Document {
+            account, snapshot, ..
+        }: &Document,
+    ) {
         if !account.description.is_empty() {
             self.add("### What happened".to_owned());
             let description = clipped(&account.description, self.block_bytes);
-            let lines = description.lines().map(|line| format!("> {}", escaped(line)));
+            let lines = description
+                .lines()
+                .map(|line| format!("> {}", escaped(line)));
             self.add(lines.collect::<Vec<_>>().join("\n"));
         }
         if !account.error_text.is_empty() {
@@ -108,16 +136,30 @@ impl Page {
         let word = finding.severity.word();
         self.add(format!("### {word}: {}", inline(&finding.title)));
         self.add(inline(&finding.effect));
-        self.add(format!("**Cause** ({}): {}", code(&finding.id), inline(&finding.cause)));
-        let mut exact: Vec<String> = finding.evidence.iter().map(details::evidence_text).collect();
+        self.add(format!(
+            "**Cause** ({}): {}",
+            code(&finding.id),
+            inline(&finding.cause)
+        ));
+        let mut exact: Vec<String> = finding
+            .evidence
+            .iter()
+            .map(details::evidence_text)
+            .collect();
         for fix in &finding.fixes {
-            self.add(format!("**{}:** {}", details::fix_label(fix), inline(&fix.summary)));
+            self.add(format!(
+                "**{}:** {}",
+                details::fix_label(fix),
+                inline(&fix.summary)
+            ));
             if fix.steps.is_empty() {
                 exact.push(format!("\nThe fix, for {}:\n{}", fix.scope, fix.preview));
             }
             for step in &fix.steps {
                 self.add(format!("- {}", inline(&details::step_text(step))));
-                step.command.iter().for_each(|command| self.block("text", command));
+                step.command
+                    .iter()
+                    .for_each(|command| self.block("text", command));
             }
         }
         self.folded("Evidence and exact changes", &exact.join("\n"));
@@ -127,11 +169,21 @@ impl Page {
         let untested = details::untested(&document.diagnosis);
         self.add("### Not tested".to_owned());
         self.list(
-            untested.iter().map(|line| inline(line)).chain([details::NEVER_TESTED.to_owned()]),
+            untested
+                .iter()
+                .map(|line| inline(line))
+                .chain([details::NEVER_TESTED.to_owned()]),
         );
     }
 
-    pub fn signature(&mut self, Document { diagnosis, snapshot, .. }: &Document) {
+    pub fn signature(
+        &mut self,
+        Document {
+            diagnosis,
+            snapshot,
+            ..
+        }: &Document,
+    ) {
         self.add(format!(
             "Checked by GPU Ready {} on {}. Names such as `USER_1` stand for private details.",
             inline(&diagnosis.app_version),
@@ -152,7 +204,9 @@ fn escaped(text: &str) -> String {
         let core = word
             .trim_start_matches(['(', '"'])
             .trim_end_matches(['.', ',', ';', ':', '?', '!', ')', '"']);
-        let is_plain = core.chars().all(|c| c.is_alphanumeric() || "-.,'%()".contains(c))
+        let is_plain = core
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-.,'%()".contains(c))
             && !core.to_lowercase().contains("www.");
         // At the start of a line, `-` and `1.` begin a list.
         let begins_list = index == 0
@@ -181,7 +235,10 @@ fn fenced(language: &str, text: &str) -> String {
 }
 
 fn longest_backtick_run(text: &str) -> usize {
-    text.split(|character| character != '`').map(str::len).max().unwrap_or(0)
+    text.split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -191,7 +248,10 @@ mod tests {
     #[test]
     fn words_that_could_be_markup_become_code() {
         assert_eq!(inline("JAX can't (yet) use it."), "JAX can't (yet) use it.");
-        assert_eq!(inline("Drop /a/b (from LD_PATH)."), "Drop `/a/b` (from `LD_PATH`).");
+        assert_eq!(
+            inline("Drop /a/b (from LD_PATH)."),
+            "Drop `/a/b` (from `LD_PATH`)."
+        );
         assert_eq!(
             inline("<b>x</b>\n# @team #12 www.a.example"),
             "`<b>x</b>` `#` `@team` `#12` `www.a.example`"
@@ -202,7 +262,10 @@ mod tests {
 
     #[test]
     fn nothing_inside_a_block_closes_it() {
-        assert_eq!(fenced("text", "a\n````\nb\n"), "`````text\na\n````\nb\n`````");
+        assert_eq!(
+            fenced("text", "a\n````\nb\n"),
+            "`````text\na\n````\nb\n`````"
+        );
     }
 
     #[test]

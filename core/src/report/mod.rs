@@ -71,7 +71,10 @@ impl Report {
         let material = Material {
             identity: Identity::of_this_machine(check.snapshot(), check.environment()),
             diagnosis: check.diagnosis().clone(),
-            snapshot: Snapshot { health: health::last_test(), ..check.snapshot().clone() },
+            snapshot: Snapshot {
+                health: health::last_test(),
+                ..check.snapshot().clone()
+            },
             attachments: attachments::gather(check.snapshot(), check.environment()),
         };
         Self::of(Arc::new(material), notes)
@@ -84,7 +87,10 @@ impl Report {
 
     fn of(material: Arc<Material>, notes: &ReportNotes) -> Result<Self, Error> {
         notes.check_size()?;
-        Ok(Self { contents: material.redacted(notes)?, material })
+        Ok(Self {
+            contents: material.redacted(notes)?,
+            material,
+        })
     }
 
     /// Exactly what is saved. For a zip, each of its files in turn.
@@ -109,14 +115,21 @@ impl Report {
 
     /// The counts as a sentence, and any of the user's words that had to stay.
     pub fn hidden_summary(&self) -> String {
-        let counts = self.hidden().iter().map(|hidden| format!("{} {}", hidden.count, hidden.what));
+        let counts = self
+            .hidden()
+            .iter()
+            .map(|hidden| format!("{} {}", hidden.count, hidden.what));
         let mut summary = match wording::list(counts) {
             list if list.is_empty() => "Nothing private was found.".to_owned(),
             list => format!("Hidden: {list}."),
         };
         if !self.contents.kept_words.is_empty() {
-            let kept =
-                wording::list(self.contents.kept_words.iter().map(|word| format!("\"{word}\"")));
+            let kept = wording::list(
+                self.contents
+                    .kept_words
+                    .iter()
+                    .map(|word| format!("\"{word}\"")),
+            );
             summary += &format!(" Left readable, because the diagnosis needs it: {kept}.");
         }
         summary
@@ -124,9 +137,18 @@ impl Report {
 
     /// A name to suggest, such as `gpu-ready-report-2026-12-24-0905.zip`.
     pub fn file_name(&self, format: ReportFormat) -> String {
-        let time = self.material.snapshot.taken_at.parse::<jiff::Timestamp>().unwrap_or_default();
+        let time = self
+            .material
+            .snapshot
+            .taken_at
+            .parse::<jiff::Timestamp>()
+            .unwrap_or_default();
         let local = time.to_zoned_datetime(jiff::tz::TimeZone::system());
-        format!("gpu-ready-report-{}.{}", local.strftime("%Y-%m-%d-%H%M"), format.extension())
+        format!(
+            "gpu-ready-report-{}.{}",
+            local.strftime("%Y-%m-%d-%H%M"),
+            format.extension()
+        )
     }
 
     /// Writes the format that the name ends in. A file of that name is replaced whole or not at all.
@@ -143,9 +165,14 @@ impl ReportNotes {
     /// Takes the error text from a file or a pipe, in UTF-8 or UTF-16.
     pub fn read_error_text(&mut self, source: impl Read) -> io::Result<()> {
         let mut bytes = Vec::new();
-        if source.take(LONGEST_NOTE_BYTES as u64 + 1).read_to_end(&mut bytes)? > LONGEST_NOTE_BYTES
+        if source
+            .take(LONGEST_NOTE_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?
+            > LONGEST_NOTE_BYTES
         {
-            return Err(io::Error::other("it is larger than 1 MiB; keep the part that matters"));
+            return Err(io::Error::other(
+                "it is larger than 1 MiB; keep the part that matters",
+            ));
         }
         self.error_text = decode(&bytes).replace("\r\n", "\n");
         Ok(())
@@ -158,7 +185,10 @@ impl ReportNotes {
                 .to_owned()
         } else if words.len() > MOST_HIDDEN_WORDS {
             format!("at most {MOST_HIDDEN_WORDS} words can be hidden")
-        } else if words.iter().any(|word| word.len() > LONGEST_HIDDEN_WORD_BYTES) {
+        } else if words
+            .iter()
+            .any(|word| word.len() > LONGEST_HIDDEN_WORD_BYTES)
+        {
             format!("a word to hide can be at most {LONGEST_HIDDEN_WORD_BYTES} bytes long")
         } else {
             return Ok(());

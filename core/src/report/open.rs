@@ -57,7 +57,10 @@ impl OpenedReport {
             error_text: visible(&account.error_text),
             command: visible(&command),
             command_output: visible(&command_output),
-            health: snapshot.health.as_ref().and_then(|test| inert(&judge_health(test)).ok()),
+            health: snapshot
+                .health
+                .as_ref()
+                .and_then(|test| inert(&judge_health(test)).ok()),
         })
     }
 }
@@ -101,9 +104,11 @@ impl Saved {
             return Err(NEWER.to_owned());
         }
         if !saved["format"].is_u64() {
-            return Err("it has no snapshot of the machine. Make it with `gpu-ready report`, not \
+            return Err(
+                "it has no snapshot of the machine. Make it with `gpu-ready report`, not \
                         `gpu-ready check --json`"
-                .to_owned());
+                    .to_owned(),
+            );
         }
         let damaged = |error| format!("it is damaged ({error}), or {NEWER}");
         Ok(Self {
@@ -116,7 +121,10 @@ impl Saved {
 fn refusal(path: &Path, reason: &str) -> Error {
     // A parser's message may quote any amount of the file.
     let reason = super::text::clipped(reason, 400);
-    Error::Input(visible_line(&format!("cannot open {}: {reason}", path.display())))
+    Error::Input(visible_line(&format!(
+        "cannot open {}: {reason}",
+        path.display()
+    )))
 }
 
 /// Counts what arrives, since a zip can understate a size and a device has none.
@@ -125,9 +133,9 @@ fn read_bounded(source: impl Read) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     let read = source.take(limit + 1).read_to_end(&mut bytes);
     match read.map_err(|error| format!("it could not be read ({error})"))? {
-        length if length as u64 > limit => {
-            Err(format!("it is larger than {LARGEST_MEBIBYTES} MiB, which no report is"))
-        }
+        length if length as u64 > limit => Err(format!(
+            "it is larger than {LARGEST_MEBIBYTES} MiB, which no report is"
+        )),
         _ => Ok(bytes),
     }
 }
@@ -139,8 +147,14 @@ fn json_in_zip(bytes: &[u8]) -> Result<Vec<u8>, String> {
     let in_folder = format!("/{JSON_ENTRY}");
     let index = archive
         .index_for_name(JSON_ENTRY)
-        .or_else(|| archive.file_names_raw().position(|name| name.ends_with(in_folder.as_bytes())))
-        .ok_or(format!("the zip has no {JSON_ENTRY}, so it is not a GPU Ready report"))?;
+        .or_else(|| {
+            archive
+                .file_names_raw()
+                .position(|name| name.ends_with(in_folder.as_bytes()))
+        })
+        .ok_or(format!(
+            "the zip has no {JSON_ENTRY}, so it is not a GPU Ready report"
+        ))?;
     read_bounded(archive.by_index(index).map_err(damaged)?)
 }
 

@@ -46,8 +46,15 @@ impl Profile {
         // A quick check looks at the driver's libraries alone.
         if let Some(round) = snapshot.rounds.first().filter(|_| !snapshot.quick) {
             let libraries = round.libraries.iter().map(|library| {
-                let damage = if library.damage.is_some() { " (damaged)" } else { "" };
-                (library.name.clone(), format!("{}{damage}", library.real_path))
+                let damage = if library.damage.is_some() {
+                    " (damaged)"
+                } else {
+                    ""
+                };
+                (
+                    library.name.clone(),
+                    format!("{}{damage}", library.real_path),
+                )
             });
             layers.insert(Layer::Library, libraries.collect());
         }
@@ -67,7 +74,9 @@ impl Profile {
     pub fn differences_since(&self, earlier: &Self) -> Vec<Difference> {
         let mut differences = Vec::new();
         for (layer, now) in &self.0 {
-            let Some(then) = earlier.0.get(layer) else { continue };
+            let Some(then) = earlier.0.get(layer) else {
+                continue;
+            };
             for name in then.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
                 let (before, after) = (then.get(name).cloned(), now.get(name).cloned());
                 if before != after {
@@ -123,18 +132,38 @@ pub(super) fn is_gpu_package(name: &str) -> bool {
 }
 
 fn known<const N: usize>(values: [(&str, Option<String>); N]) -> Values {
-    let named = values.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    let named = values
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?)));
     named.filter(|(_, value)| !value.is_empty()).collect()
 }
 
 fn driver(snapshot: &Snapshot) -> Values {
-    let gpus: Vec<&str> = snapshot.gpus().iter().filter_map(|gpu| gpu.name.as_deref()).collect();
+    let gpus: Vec<&str> = snapshot
+        .gpus()
+        .iter()
+        .filter_map(|gpu| gpu.name.as_deref())
+        .collect();
     known([
-        ("NVIDIA driver", snapshot.nvml.value().and_then(|nvml| nvml.driver_version.clone())),
-        ("CUDA version of the driver", snapshot.driver_cuda().map(|version| version.to_string())),
+        (
+            "NVIDIA driver",
+            snapshot
+                .nvml
+                .value()
+                .and_then(|nvml| nvml.driver_version.clone()),
+        ),
+        (
+            "CUDA version of the driver",
+            snapshot.driver_cuda().map(|version| version.to_string()),
+        ),
         (
             "NVIDIA kernel module",
-            snapshot.host.kernel.loaded_module.value().map(|module| module.version.clone()),
+            snapshot
+                .host
+                .kernel
+                .loaded_module
+                .value()
+                .map(|module| module.version.clone()),
         ),
         ("GPU", Some(gpus.join(", "))),
     ])
@@ -145,7 +174,14 @@ fn system(snapshot: &Snapshot) -> Values {
     known([
         ("Kernel", Some(platform.kernel_release.clone())),
         ("Distribution", Some(platform.distribution.clone())),
-        ("WSL version", snapshot.host.wsl.value().and_then(|wsl| wsl.version.clone())),
+        (
+            "WSL version",
+            snapshot
+                .host
+                .wsl
+                .value()
+                .and_then(|wsl| wsl.version.clone()),
+        ),
         ("Platform", Some(super::details::platform_name(platform))),
     ])
 }
@@ -157,7 +193,10 @@ fn settings(snapshot: &Snapshot) -> Values {
         values.insert(format!("Limit on {}", resource.description()), value);
     }
     for fix in &snapshot.active_fixes {
-        values.insert(format!("GPU Ready's fix for {}", fix.cause), "applied".to_owned());
+        values.insert(
+            format!("GPU Ready's fix for {}", fix.cause),
+            "applied".to_owned(),
+        );
     }
     for (name, value) in snapshot.python_startup_variables() {
         values.insert(format!("{name} inside Python"), value);

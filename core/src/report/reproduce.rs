@@ -34,12 +34,24 @@ pub(super) fn script(target: &Target, stage: &Stage) -> Option<String> {
         }
         _ => (RECIPES.get(target.id())?, ""),
     };
-    let first_stage = if target.runs_in_python() { "import" } else { "load" };
+    let first_stage = if target.runs_in_python() {
+        "import"
+    } else {
+        "load"
+    };
     let is_start = [first_stage, "start"].contains(&stage.name.as_str());
-    let earlier = recipe.chain.iter().take_while(|name| !is_start && **name != stage.name);
-    let steps = earlier.chain([&stage.name]).filter_map(|name| recipe.stages.get(name));
-    let lines: Vec<&str> =
-        [&recipe.start].into_iter().chain(steps).map(|step| step.trim()).collect();
+    let earlier = recipe
+        .chain
+        .iter()
+        .take_while(|name| !is_start && **name != stage.name);
+    let steps = earlier
+        .chain([&stage.name])
+        .filter_map(|name| recipe.stages.get(name));
+    let lines: Vec<&str> = [&recipe.start]
+        .into_iter()
+        .chain(steps)
+        .map(|step| step.trim())
+        .collect();
     (is_start || recipe.stages.contains_key(&stage.name)).then(|| {
         lines
             .join("\n")
@@ -54,7 +66,14 @@ mod tests {
     use crate::probe;
 
     fn script_for(target: &Target, stage: &str) -> Option<String> {
-        script(target, &Stage { name: stage.to_owned(), device: Some(1), ..Stage::default() })
+        script(
+            target,
+            &Stage {
+                name: stage.to_owned(),
+                device: Some(1),
+                ..Stage::default()
+            },
+        )
     }
 
     #[test]
@@ -83,23 +102,35 @@ mod tests {
                 && script.contains("cuMemAlloc")
         );
         assert!(!script.contains("cuLaunchKernel"));
-        assert!(!script_for(&Target::Driver, "load").unwrap().contains("cuInit"));
+        assert!(
+            !script_for(&Target::Driver, "load")
+                .unwrap()
+                .contains("cuInit")
+        );
     }
 
     #[test]
     fn every_script_is_python() {
-        let steps =
-            RECIPES.values().flat_map(|recipe| recipe.stages.values().chain([&recipe.start]));
-        let source = steps.map(|step| step.trim().replace("{device}", "0")).collect::<Vec<_>>();
+        let steps = RECIPES
+            .values()
+            .flat_map(|recipe| recipe.stages.values().chain([&recipe.start]));
+        let source = steps
+            .map(|step| step.trim().replace("{device}", "0"))
+            .collect::<Vec<_>>();
         let mut python = std::process::Command::new("python3");
-        python.args(["-c", "import ast, sys; [*map(ast.parse, sys.argv[1:])]"]).args(source);
+        python
+            .args(["-c", "import ast, sys; [*map(ast.parse, sys.argv[1:])]"])
+            .args(source);
         assert!(python.status().unwrap().success());
     }
 
     #[test]
     fn no_name_from_the_machine_becomes_code() {
         assert_eq!(
-            script_for(&Target::Library("libcudart.so\"); evil(\"".to_owned()), "load"),
+            script_for(
+                &Target::Library("libcudart.so\"); evil(\"".to_owned()),
+                "load"
+            ),
             None
         );
     }

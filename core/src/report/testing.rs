@@ -16,12 +16,22 @@ pub(crate) fn assert_redaction_keeps_judgement(snapshot: &Snapshot) {
         ..Identity::default()
     };
     let diagnosis = judge(snapshot);
-    let material =
-        Material { identity, diagnosis, snapshot: snapshot.clone(), attachments: Vec::new() };
-    let redacted = material.redacted(&ReportNotes::default()).unwrap().document.snapshot;
+    let material = Material {
+        identity,
+        diagnosis,
+        snapshot: snapshot.clone(),
+        attachments: Vec::new(),
+    };
+    let redacted = material
+        .redacted(&ReportNotes::default())
+        .unwrap()
+        .document
+        .snapshot;
     let [before, after] = [material.diagnosis, judge(&redacted)].map(|diagnosis| {
         let findings = diagnosis.findings.into_iter();
-        let ids: Vec<_> = findings.map(|finding| (finding.id, finding.severity)).collect();
+        let ids: Vec<_> = findings
+            .map(|finding| (finding.id, finding.severity))
+            .collect();
         (diagnosis.verdict, ids)
     });
     assert_eq!(before, after, "redaction changed the judgement");

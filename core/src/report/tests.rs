@@ -16,7 +16,10 @@ use crate::snapshot::history::{Difference, Layer, SinceLastPass};
 use crate::snapshot::{self, Change, Fact, List, Nvml, Run, Snapshot, Target};
 
 fn report_for(user: &str, snapshot: Snapshot, notes: &ReportNotes) -> Report {
-    let snapshot = Snapshot { format: snapshot::FORMAT, ..snapshot };
+    let snapshot = Snapshot {
+        format: snapshot::FORMAT,
+        ..snapshot
+    };
     let identity = Identity {
         users: vec![user.into()],
         homes: vec![format!("/home/{user}")],
@@ -27,8 +30,12 @@ fn report_for(user: &str, snapshot: Snapshot, notes: &ReportNotes) -> Report {
         title: "Kernel log",
         text: format!("NVRM: Xid 79, name=/home/{user}/x"),
     };
-    let material =
-        Material { identity, diagnosis: judge(&snapshot), snapshot, attachments: vec![log] };
+    let material = Material {
+        identity,
+        diagnosis: judge(&snapshot),
+        snapshot,
+        attachments: vec![log],
+    };
     Report::of(Arc::new(material), notes).unwrap()
 }
 
@@ -38,7 +45,12 @@ fn report(snapshot: Snapshot) -> Report {
 
 fn stub_first(user: &str) -> Snapshot {
     let folder = format!("/home/{user}/cuda/lib64/stubs");
-    let mut run = failing(Target::Driver, "init", Some(34), "cuInit: CUDA_ERROR_STUB_LIBRARY");
+    let mut run = failing(
+        Target::Driver,
+        "init",
+        Some(34),
+        "cuInit: CUDA_ERROR_STUB_LIBRARY",
+    );
     run.mapped = vec![format!("{folder}/libcuda.so.1")];
     run.facts.insert("library".into(), run.mapped[0].clone());
     Snapshot::of(vec![run])
@@ -58,13 +70,21 @@ fn open(bytes: impl AsRef<[u8]>) -> Result<OpenedReport, String> {
 }
 
 fn ids(opened: &OpenedReport) -> Vec<&str> {
-    opened.diagnosis.findings.iter().map(|finding| finding.id.as_str()).collect()
+    opened
+        .diagnosis
+        .findings
+        .iter()
+        .map(|finding| finding.id.as_str())
+        .collect()
 }
 
 fn zip_of(name: &str, contents: &[u8]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     archive
-        .start_file(name, zip::write::SimpleFileOptions::default().compression_level(Some(1)))
+        .start_file(
+            name,
+            zip::write::SimpleFileOptions::default().compression_level(Some(1)),
+        )
         .unwrap();
     archive.write_all(contents).unwrap();
     archive.finish().unwrap().into_inner()
@@ -80,24 +100,38 @@ fn no_user_name_changes_the_judgement() {
         let opened = open(report.preview(ReportFormat::Json)).unwrap();
         assert_eq!(ids(&opened), ["stub-libcuda"], "{user}");
         assert_eq!(opened.diagnosis.verdict, Verdict::Problem);
-        assert!(!report.preview(ReportFormat::Zip).contains(&format!("/home/{user}")), "{user}");
+        assert!(
+            !report
+                .preview(ReportFormat::Zip)
+                .contains(&format!("/home/{user}")),
+            "{user}"
+        );
     }
 }
 
 #[test]
 fn a_word_that_a_rule_looks_for_stays_and_the_user_is_told() {
-    let change =
-        Change::Unset { name: "CUDA_VISIBLE_DEVICES".into(), value: Some("moonshot".into()) };
-    let snapshot =
-        Snapshot::of(vec![failing(Target::Driver, "init", Some(100), "cuInit: no device")])
-            .with_variable("CUDA_VISIBLE_DEVICES", "moonshot")
-            .cured_by(vec![change]);
+    let change = Change::Unset {
+        name: "CUDA_VISIBLE_DEVICES".into(),
+        value: Some("moonshot".into()),
+    };
+    let snapshot = Snapshot::of(vec![failing(
+        Target::Driver,
+        "init",
+        Some(100),
+        "cuInit: no device",
+    )])
+    .with_variable("CUDA_VISIBLE_DEVICES", "moonshot")
+    .cured_by(vec![change]);
     let notes = ReportNotes {
         hidden_words: vec!["visible".into(), "moonshot".into()],
         ..ReportNotes::default()
     };
     let report = report_for("qz", snapshot, &notes);
-    assert_eq!(ids(&open(report.preview(ReportFormat::Json)).unwrap()), ["visible-devices-mask"]);
+    assert_eq!(
+        ids(&open(report.preview(ReportFormat::Json)).unwrap()),
+        ["visible-devices-mask"]
+    );
     assert!(!report.preview(ReportFormat::Zip).contains("moonshot"));
     assert_eq!(
         report.hidden_summary(),
@@ -113,9 +147,19 @@ fn the_version_that_a_package_had_before_is_not_taken_for_an_address() {
         before: Some("10.3.9.90".into()),
         after: None,
     };
-    let since = SinceLastPass { differences: vec![difference], ..SinceLastPass::default() };
-    let report = report(Snapshot { since_last_pass: Some(since), ..stub_first("qz") });
-    assert!(report.preview(ReportFormat::Markdown).contains("nvidia-curand-cu12 was 10.3.9.90"));
+    let since = SinceLastPass {
+        differences: vec![difference],
+        ..SinceLastPass::default()
+    };
+    let report = report(Snapshot {
+        since_last_pass: Some(since),
+        ..stub_first("qz")
+    });
+    assert!(
+        report
+            .preview(ReportFormat::Markdown)
+            .contains("nvidia-curand-cu12 was 10.3.9.90")
+    );
 }
 
 #[test]
@@ -127,8 +171,10 @@ fn what_is_saved_is_what_was_previewed() {
         let mut saved = String::new();
         if *format == ReportFormat::Zip {
             let mut archive = zip::ZipArchive::new(fs::File::open(&path).unwrap()).unwrap();
-            let names: Vec<String> =
-                archive.file_names().map(|name| name.unwrap().into_owned()).collect();
+            let names: Vec<String> = archive
+                .file_names()
+                .map(|name| name.unwrap().into_owned())
+                .collect();
             for name in names {
                 let text = std::io::read_to_string(archive.by_name(&name).unwrap()).unwrap();
                 saved += &format!("==> {name} <==\n{text}\n");
@@ -142,7 +188,10 @@ fn what_is_saved_is_what_was_previewed() {
 
 #[test]
 fn the_files_of_a_zip_are_dated_by_the_check() {
-    let report = report(Snapshot { taken_at: "2026-06-15T12:00:00Z".into(), ..stub_first("qz") });
+    let report = report(Snapshot {
+        taken_at: "2026-06-15T12:00:00Z".into(),
+        ..stub_first("qz")
+    });
     let bytes = super::bundle::zip(&report.contents).unwrap();
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
     let time = archive.by_index(0).unwrap().last_modified().unwrap();
@@ -178,7 +227,10 @@ fn a_long_output_is_never_cut_inside_a_secret() {
 
 #[test]
 fn notes_past_the_limit_are_refused() {
-    let notes = ReportNotes { error_text: "x".repeat((1 << 20) + 1), ..ReportNotes::default() };
+    let notes = ReportNotes {
+        error_text: "x".repeat((1 << 20) + 1),
+        ..ReportNotes::default()
+    };
     let error = report(stub_first("qz")).with_notes(&notes).err().unwrap();
     assert!(error.to_string().contains("larger than 1 MiB"));
 }
@@ -195,14 +247,22 @@ fn an_opened_report_has_no_fix_to_apply() {
 #[test]
 fn the_saved_diagnosis_is_not_believed() {
     let json = report(stub_first("qz")).preview(ReportFormat::Json);
-    let edited = json.replace("\"problem\"", "\"ready\"").replace("stub-libcuda", "a-later-cause");
+    let edited = json
+        .replace("\"problem\"", "\"ready\"")
+        .replace("stub-libcuda", "a-later-cause");
     let opened = open(edited).unwrap();
-    assert_eq!((opened.diagnosis.verdict, ids(&opened)), (Verdict::Problem, vec!["stub-libcuda"]));
+    assert_eq!(
+        (opened.diagnosis.verdict, ids(&opened)),
+        (Verdict::Problem, vec!["stub-libcuda"])
+    );
 }
 
 #[test]
 fn a_report_saved_again_by_an_editor_opens() {
-    let notes = ReportNotes { description: "naïve 显卡".into(), ..ReportNotes::default() };
+    let notes = ReportNotes {
+        description: "naïve 显卡".into(),
+        ..ReportNotes::default()
+    };
     let json = report_for("qz", stub_first("qz"), &notes).preview(ReportFormat::Json);
     let expected = open(&json).unwrap().diagnosis;
     let windows = format!("\r\n{}\r\n", json.replace('\n', "\r\n"));
@@ -221,7 +281,10 @@ fn a_report_saved_again_by_an_editor_opens() {
     ];
     for variant in variants {
         let opened = open(variant).unwrap();
-        assert_eq!((&opened.diagnosis, opened.description.as_str()), (&expected, "naïve 显卡"));
+        assert_eq!(
+            (&opened.diagnosis, opened.description.as_str()),
+            (&expected, "naïve 显卡")
+        );
     }
 }
 
@@ -237,18 +300,42 @@ fn each_unusable_file_is_refused_with_its_reason() {
         (bundle[..bundle.len() / 2].into(), "cut short"),
         (zip_of("report.json", &oversized), "larger than 16 MiB"),
         (oversized, "larger than 16 MiB"),
-        (format!("{{\"format\": 1, \"x\": {}", "[".repeat(100_000)).into(), "nested more than"),
-        (json.replace("\n  \"format\": 1", "\n  \"format\": 2").into(), "newer GPU Ready"),
-        (json.replace("\n    \"format\": 1", "\n    \"format\": 2").into(), "newer GPU Ready"),
-        (json.replace("\"quick\": false", "\"quick\": \"\\u001b\"").into(), "damaged"),
-        (json.replace("\"snapshot\"", "\"other\"").into(), "no snapshot"),
+        (
+            format!("{{\"format\": 1, \"x\": {}", "[".repeat(100_000)).into(),
+            "nested more than",
+        ),
+        (
+            json.replace("\n  \"format\": 1", "\n  \"format\": 2")
+                .into(),
+            "newer GPU Ready",
+        ),
+        (
+            json.replace("\n    \"format\": 1", "\n    \"format\": 2")
+                .into(),
+            "newer GPU Ready",
+        ),
+        (
+            json.replace("\"quick\": false", "\"quick\": \"\\u001b\"")
+                .into(),
+            "damaged",
+        ),
+        (
+            json.replace("\"snapshot\"", "\"other\"").into(),
+            "no snapshot",
+        ),
         ("[1]".into(), "not a GPU Ready report"),
         (zip_of("notes.txt", b""), "has no report.json"),
-        (report.preview(ReportFormat::Markdown).into(), "ask for the zip"),
+        (
+            report.preview(ReportFormat::Markdown).into(),
+            "ask for the zip",
+        ),
     ];
     for (bytes, reason) in cases {
         let error = open(bytes).unwrap_err();
-        assert!(error.contains(reason) && !error.contains('\x1b'), "{reason}: {error}");
+        assert!(
+            error.contains(reason) && !error.contains('\x1b'),
+            "{reason}: {error}"
+        );
     }
 }
 
@@ -256,13 +343,18 @@ fn each_unusable_file_is_refused_with_its_reason() {
 fn comparing_puts_first_what_all_the_failing_machines_share() {
     let folder = tempfile::tempdir().unwrap();
     let save = |index: usize| {
-        let mut snapshot =
-            if index < 4 { stub_first("qz") } else { Snapshot::of(vec![passing(Target::Driver)]) };
+        let mut snapshot = if index < 4 {
+            stub_first("qz")
+        } else {
+            Snapshot::of(vec![passing(Target::Driver)])
+        };
         snapshot.platform.kernel_release = format!("6.8.{index}");
         snapshot.platform.distribution = "Debian".into();
         let driver = if index == 0 { "570.1" } else { "580.1" };
-        snapshot.nvml =
-            Fact::Value(Nvml { driver_version: Some(driver.into()), ..Nvml::default() });
+        snapshot.nvml = Fact::Value(Nvml {
+            driver_version: Some(driver.into()),
+            ..Nvml::default()
+        });
         let path = folder.path().join(format!("{index}.json"));
         report(snapshot).save(&path).unwrap();
         path
@@ -276,10 +368,28 @@ fn comparing_puts_first_what_all_the_failing_machines_share() {
         .iter()
         .map(|group| (group.verdict, group.cause.as_deref(), group.files.len()))
         .collect();
-    assert_eq!(groups, [(Verdict::Ready, None, 3), (Verdict::Problem, Some("stub-libcuda"), 4)]);
+    assert_eq!(
+        groups,
+        [
+            (Verdict::Ready, None, 3),
+            (Verdict::Problem, Some("stub-libcuda"), 4)
+        ]
+    );
     let differences = &comparison.groups[1].differences;
-    let names: Vec<&str> = differences.iter().map(|contrast| contrast.name.as_str()).collect();
-    assert_eq!(names, ["LD_LIBRARY_PATH", "libcuda.so.1", "NVIDIA driver", "Kernel"]);
+    let names: Vec<&str> = differences
+        .iter()
+        .map(|contrast| contrast.name.as_str())
+        .collect();
+    assert_eq!(
+        names,
+        ["LD_LIBRARY_PATH", "libcuda.so.1", "NVIDIA driver", "Kernel"]
+    );
     assert!(differences[0].separates && !differences[2].separates);
-    assert_eq!((&differences[0].working[0].value, differences[0].working[0].machines), (&None, 3));
+    assert_eq!(
+        (
+            &differences[0].working[0].value,
+            differences[0].working[0].machines
+        ),
+        (&None, 3)
+    );
 }

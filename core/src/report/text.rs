@@ -33,7 +33,11 @@ pub(super) fn clipped(text: &str, bytes: usize) -> String {
     let head = text.floor_char_boundary(bytes / 3);
     let tail = text.ceil_char_boundary(text.len() - (bytes - head));
     let left_out = text[head..tail].chars().count();
-    format!("{}\n[{left_out} characters left out]\n{}", &text[..head], &text[tail..])
+    format!(
+        "{}\n[{left_out} characters left out]\n{}",
+        &text[..head],
+        &text[tail..]
+    )
 }
 
 pub(super) fn counted(count: usize, one: &str, many: &str) -> String {
@@ -42,9 +46,10 @@ pub(super) fn counted(count: usize, one: &str, many: &str) -> String {
 
 /// "24 December 2026 at 09:05 UTC", from RFC 3339.
 pub(super) fn readable_time(time: &str) -> String {
-    time.parse::<jiff::Timestamp>().map_or("an unknown date".to_owned(), |time| {
-        time.strftime("%-d %B %Y at %H:%M UTC").to_string()
-    })
+    time.parse::<jiff::Timestamp>()
+        .map_or("an unknown date".to_owned(), |time| {
+            time.strftime("%-d %B %Y at %H:%M UTC").to_string()
+        })
 }
 
 #[cfg(test)]

@@ -16,7 +16,10 @@ const APPLICATIONS: &[Application] = &[Application {
     name: "ColabFold",
     package: "colabfold",
     framework: "jax",
-    settings: &[("TF_FORCE_UNIFIED_MEMORY", "1"), ("XLA_PYTHON_CLIENT_MEM_FRACTION", "4.0")],
+    settings: &[
+        ("TF_FORCE_UNIFIED_MEMORY", "1"),
+        ("XLA_PYTHON_CLIENT_MEM_FRACTION", "4.0"),
+    ],
 }];
 
 impl Application {
@@ -68,6 +71,10 @@ pub(super) fn qualify(finding: &mut Finding, snapshot: &Snapshot, targets: &[Tar
             }
             warning
         };
-        finding.evidence.push(Evidence { text, file: None, line: None });
+        finding.evidence.push(Evidence {
+            text,
+            file: None,
+            line: None,
+        });
     }
 }

@@ -39,14 +39,22 @@ impl<'a> Failure<'a> {
         if run.target.runs_in_python() {
             variables.extend(snapshot.python_startup_variables());
         }
-        let cures = snapshot.rounds[..round_index].iter().filter_map(|round| round.cure.as_ref());
+        let cures = snapshot.rounds[..round_index]
+            .iter()
+            .filter_map(|round| round.cure.as_ref());
         for change in cures.flat_map(|cure| &cure.changes) {
             if let Some(name) = change.variable() {
                 let edited = change.edit(variables.remove(name).as_deref());
                 variables.extend(edited.map(|value| (name.to_owned(), value)));
             }
         }
-        Self { snapshot, round_index, round: &snapshot.rounds[round_index], run, variables }
+        Self {
+            snapshot,
+            round_index,
+            round: &snapshot.rounds[round_index],
+            run,
+            variables,
+        }
     }
 
     pub fn target(&self) -> &'a Target {
@@ -86,7 +94,9 @@ impl<'a> Failure<'a> {
     /// Whether the error or the output has any of these, in any letter case.
     pub fn mentions(&self, phrases: &[&str]) -> bool {
         let text = self.run.error_text().to_lowercase();
-        phrases.iter().any(|phrase| text.contains(&phrase.to_lowercase()))
+        phrases
+            .iter()
+            .any(|phrase| text.contains(&phrase.to_lowercase()))
     }
 
     pub fn is_out_of_memory(&self) -> bool {
@@ -103,7 +113,10 @@ impl<'a> Failure<'a> {
     /// The change that removes a variable, if it is set.
     pub fn unset(&self, name: &str) -> Option<Change> {
         let value = self.variable(name)?.to_owned();
-        Some(Change::Unset { name: name.to_owned(), value: Some(value) })
+        Some(Change::Unset {
+            name: name.to_owned(),
+            value: Some(value),
+        })
     }
 
     /// The change that gives a variable a value, unless it has that value.
@@ -141,7 +154,9 @@ impl Cured<'_> {
 
     /// The variable that the cure edits, if it is one of these, and its value before.
     pub fn edits(&self, names: &[&'static str]) -> Option<(&'static str, &str)> {
-        let name = names.iter().find(|name| Some(**name) == self.variable_name())?;
+        let name = names
+            .iter()
+            .find(|name| Some(**name) == self.variable_name())?;
         Some((name, self.variable(name).unwrap_or_default()))
     }
 

@@ -15,7 +15,10 @@ pub(crate) fn findings(snapshot: &Snapshot) -> Vec<Finding> {
         merge(&mut findings, finding);
     }
     for finding in all().filter_map(|rule| (rule.observe)(snapshot)) {
-        if !findings.iter().any(|claimed: &Finding| claimed.id == finding.id) {
+        if !findings
+            .iter()
+            .any(|claimed: &Finding| claimed.id == finding.id)
+        {
             findings.push(finding);
         }
     }
@@ -29,13 +32,20 @@ fn cured_in_round(snapshot: &Snapshot, index: usize) -> Vec<Finding> {
     let (Some(cure), Some(next)) = (&round.cure, snapshot.rounds.get(index + 1)) else {
         return Vec::new();
     };
-    let Some(cured_run) = round.run(&cure.target) else { return Vec::new() };
+    let Some(cured_run) = round.run(&cure.target) else {
+        return Vec::new();
+    };
     let helped: Vec<&Run> = (round.runs.iter())
         .filter(|run| {
-            run.failed() && next.run(&run.target).is_some_and(|later| later.gets_further_than(run))
+            run.failed()
+                && next
+                    .run(&run.target)
+                    .is_some_and(|later| later.gets_further_than(run))
         })
         .collect();
-    let any_matters = helped.iter().any(|run| matters(&Failure::new(snapshot, index, run)));
+    let any_matters = helped
+        .iter()
+        .any(|run| matters(&Failure::new(snapshot, index, run)));
     // A cure found on a cheap library test is better told through the work that it lets run.
     let witnesses: Vec<&Run> = match cure.target {
         Target::Library(_) => helped
@@ -71,7 +81,10 @@ fn cured_in_round(snapshot: &Snapshot, index: usize) -> Vec<Finding> {
 fn by_setting(changes: &[Change]) -> Vec<Vec<Change>> {
     let mut groups: Vec<Vec<Change>> = Vec::new();
     for change in changes {
-        match groups.iter_mut().find(|group| group[0].setting() == change.setting()) {
+        match groups
+            .iter_mut()
+            .find(|group| group[0].setting() == change.setting())
+        {
             Some(group) => group.push(change.clone()),
             None => groups.push(vec![change.clone()]),
         }
@@ -80,8 +93,13 @@ fn by_setting(changes: &[Change]) -> Vec<Vec<Change>> {
 }
 
 fn uncured(snapshot: &Snapshot) -> Vec<Finding> {
-    let Some(round) = snapshot.rounds.last() else { return Vec::new() };
-    let failing = round.runs.iter().filter(|run| run.failed() && !is_blocked(round, run));
+    let Some(round) = snapshot.rounds.last() else {
+        return Vec::new();
+    };
+    let failing = round
+        .runs
+        .iter()
+        .filter(|run| run.failed() && !is_blocked(round, run));
     failing
         .filter_map(|run| {
             let failure = Failure::new(snapshot, snapshot.rounds.len() - 1, run);
@@ -90,7 +108,9 @@ fn uncured(snapshot: &Snapshot) -> Vec<Finding> {
             complete(&mut finding, &[run], matters(&failure));
             if is_bystander(&failure) {
                 finding.severity = Severity::Note;
-                finding.effect.push_str(" The other tools that were tested don't need it.");
+                finding
+                    .effect
+                    .push_str(" The other tools that were tested don't need it.");
             }
             Some(finding)
         })
@@ -106,8 +126,14 @@ fn complete(finding: &mut Finding, runs: &[&Run], matters: bool) {
     if finding.effect.is_empty() {
         finding.effect = effect(runs);
     }
-    let symptoms = runs.iter().filter_map(|run| Some(wording::symptom(run, run.failure()?)));
-    finding.evidence.extend(symptoms.map(|text| Evidence { text, file: None, line: None }));
+    let symptoms = runs
+        .iter()
+        .filter_map(|run| Some(wording::symptom(run, run.failure()?)));
+    finding.evidence.extend(symptoms.map(|text| Evidence {
+        text,
+        file: None,
+        line: None,
+    }));
 }
 
 fn effect(runs: &[&Run]) -> String {
@@ -129,8 +155,15 @@ fn effect(runs: &[&Run]) -> String {
 /// On a shared server, one card is often taken while the others are free.
 fn driver_effect(driver: &Run) -> String {
     let has_worked = |stage: &&Stage| stage.name == "kernel" && stage.status == StageStatus::Passed;
-    let working = driver.stages.iter().filter(has_worked).filter_map(|stage| stage.device);
-    match working.map(|device| format!("GPU {device}")).collect::<Vec<_>>() {
+    let working = driver
+        .stages
+        .iter()
+        .filter(has_worked)
+        .filter_map(|stage| stage.device);
+    match working
+        .map(|device| format!("GPU {device}"))
+        .collect::<Vec<_>>()
+    {
         working if working.is_empty() => "No program can use the graphics card.".to_owned(),
         working => format!(
             "Programs can't use that card. The driver's test passed on {}.",
@@ -141,7 +174,10 @@ fn driver_effect(driver: &Run) -> String {
 
 /// One sentence about all the work, where both effects are just that.
 fn joined_effects(first: &str, second: &str) -> String {
-    match first.strip_suffix(CANNOT_USE).zip(second.strip_suffix(CANNOT_USE)) {
+    match first
+        .strip_suffix(CANNOT_USE)
+        .zip(second.strip_suffix(CANNOT_USE))
+    {
         Some((earlier, later)) => {
             let later = later.replace("Your program", "your program");
             format!("{} and {later}{CANNOT_USE}", earlier.replace(" and ", ", "))
@@ -152,10 +188,16 @@ fn joined_effects(first: &str, second: &str) -> String {
 
 fn add_proof(finding: &mut Finding, cure: &Cure, changes: &[Change], after: Option<&Run>) {
     let is_culprit = |setting: &str| {
-        changes.iter().chain(&cure.accomplices).any(|change| change.setting() == setting)
+        changes
+            .iter()
+            .chain(&cure.accomplices)
+            .any(|change| change.setting() == setting)
     };
-    let origins =
-        cure.origins.iter().filter(|origin| is_culprit(&origin.setting)).map(|origin| Evidence {
+    let origins = cure
+        .origins
+        .iter()
+        .filter(|origin| is_culprit(&origin.setting))
+        .map(|origin| Evidence {
             text: format!("{} is set here", origin.setting),
             file: Some(origin.file.clone()),
             line: Some(origin.line),
@@ -163,36 +205,59 @@ fn add_proof(finding: &mut Finding, cure: &Cure, changes: &[Change], after: Opti
     finding.evidence.splice(0..0, origins);
     if !cure.accomplices.is_empty() {
         let others = wording::list(cure.accomplices.iter().map(Change::setting));
-        finding.cause.push_str(&format!(" It fails only together with {others}."));
+        finding
+            .cause
+            .push_str(&format!(" It fails only together with {others}."));
     }
-    let result = if after.is_some_and(Run::passed) { "passed" } else { "got past that stage" };
+    let result = if after.is_some_and(Run::passed) {
+        "passed"
+    } else {
+        "got past that stage"
+    };
     let text =
         format!("In repeated trials the test {result} with the change, and failed without it.");
-    finding.evidence.push(Evidence { text, file: None, line: None });
+    finding.evidence.push(Evidence {
+        text,
+        file: None,
+        line: None,
+    });
 }
 
 fn merge(findings: &mut Vec<Finding>, finding: Finding) {
-    let Some(same) =
-        findings.iter_mut().find(|other| other.id == finding.id && other.cause == finding.cause)
+    let Some(same) = findings
+        .iter_mut()
+        .find(|other| other.id == finding.id && other.cause == finding.cause)
     else {
         return findings.push(finding);
     };
     if finding.severity < same.severity {
-        (same.severity, same.area, same.title, same.effect) =
-            (finding.severity, finding.area, finding.title, finding.effect);
+        (same.severity, same.area, same.title, same.effect) = (
+            finding.severity,
+            finding.area,
+            finding.title,
+            finding.effect,
+        );
     } else if finding.severity == same.severity && !same.effect.contains(&finding.effect) {
         same.effect = joined_effects(&same.effect, &finding.effect);
     }
     append_new(&mut same.targets, finding.targets);
     append_new(&mut same.evidence, finding.evidence);
     for fix in finding.fixes {
-        let earlier = same.fixes.iter_mut().find(|earlier| earlier.summary == fix.summary);
+        let earlier = same
+            .fixes
+            .iter_mut()
+            .find(|earlier| earlier.summary == fix.summary);
         let Some(earlier) = earlier else {
             same.fixes.push(fix);
             continue;
         };
         if let (
-            Some(Remedy::Settings { changes, targets, round, .. }),
+            Some(Remedy::Settings {
+                changes,
+                targets,
+                round,
+                ..
+            }),
             Some(Remedy::Settings {
                 changes: more_changes,
                 targets: more_targets,

@@ -91,5 +91,8 @@ pub(crate) fn proposals(failure: &Failure) -> Vec<Experiment> {
 
 /// The trials that follow the last round.
 pub(crate) fn last_trials(snapshot: &Snapshot) -> Vec<(Target, Experiment)> {
-    all().filter_map(|rule| (rule.prove)(snapshot)).chain(applications::trials(snapshot)).collect()
+    all()
+        .filter_map(|rule| (rule.prove)(snapshot))
+        .chain(applications::trials(snapshot))
+        .collect()
 }

@@ -14,7 +14,13 @@ pub(crate) fn is_blocked(round: &Round, run: &Run) -> bool {
 
 /// A failure that no tested work runs into is at most a note.
 pub(crate) fn matters(failure: &Failure) -> bool {
-    let workloads = || failure.round.runs.iter().filter(|run| run.target.is_workload());
+    let workloads = || {
+        failure
+            .round
+            .runs
+            .iter()
+            .filter(|run| run.target.is_workload())
+    };
     let has_workloads = workloads().next().is_some();
     match failure.target() {
         Target::Driver => {
@@ -33,7 +39,9 @@ pub(crate) fn matters(failure: &Failure) -> bool {
             });
             // A library's test starts on every GPU, and the driver's has said which are taken.
             let meets_taken_gpu = run.failure().is_some_and(Stage::found_gpu_taken)
-                && failure.driver().is_some_and(|it| it.stages.iter().any(Stage::found_gpu_taken));
+                && failure
+                    .driver()
+                    .is_some_and(|it| it.stages.iter().any(Stage::found_gpu_taken));
             run.computed_wrong_value()
                 || (is_violent && is_on_users_path(failure, name))
                 || !(has_workloads || another_version_works || meets_taken_gpu)
@@ -60,8 +68,12 @@ pub(crate) fn deserves_trials(failure: &Failure) -> bool {
 
 fn is_on_users_path(failure: &Failure, name: &str) -> bool {
     failure.round.library(name).is_some_and(|path| {
-        failure.variable(LOADER_PATH).is_some_and(|folders| is_in(folders, path))
-            || failure.variable("LD_PRELOAD").is_some_and(|preload| preload.contains(name))
+        failure
+            .variable(LOADER_PATH)
+            .is_some_and(|folders| is_in(folders, path))
+            || failure
+                .variable("LD_PRELOAD")
+                .is_some_and(|preload| preload.contains(name))
     })
 }
 
@@ -72,14 +84,29 @@ mod tests {
     use crate::snapshot::{Change, Run, Snapshot};
 
     fn broken(module: &str) -> Run {
-        failing(framework(module), "elementwise", None, "AttributeError: no such name")
+        failing(
+            framework(module),
+            "elementwise",
+            None,
+            "AttributeError: no such name",
+        )
     }
 
     #[test]
     fn numba_failing_beside_another_framework_is_a_note_and_is_not_called_ready() {
-        let diagnosis = judge(&Snapshot::of(vec![broken("numba"), passing(framework("torch"))]));
-        assert_eq!(diagnosis.headline, "Your graphics card is ready for PyTorch");
-        assert!(diagnosis.findings[0].effect.starts_with("Numba can't use the graphics card."));
+        let diagnosis = judge(&Snapshot::of(vec![
+            broken("numba"),
+            passing(framework("torch")),
+        ]));
+        assert_eq!(
+            diagnosis.headline,
+            "Your graphics card is ready for PyTorch"
+        );
+        assert!(
+            diagnosis.findings[0]
+                .effect
+                .starts_with("Numba can't use the graphics card.")
+        );
 
         let both = judge(&Snapshot::of(vec![broken("numba"), broken("torch")]));
         assert_eq!(both.headline, "PyTorch can't use your graphics card yet");
@@ -97,10 +124,19 @@ mod tests {
 
     #[test]
     fn numba_alone_or_with_a_cure_and_any_other_framework_raise_an_alarm() {
-        assert_eq!(Snapshot::of(vec![broken("numba")]).alarms(), ["unexplained-failure"]);
+        assert_eq!(
+            Snapshot::of(vec![broken("numba")]).alarms(),
+            ["unexplained-failure"]
+        );
         let beside_torch = |module| Snapshot::of(vec![broken(module), passing(framework("torch"))]);
         assert_eq!(beside_torch("cupy").alarms(), ["unexplained-failure"]);
-        let cure = Change::Unset { name: "NUMBA_OPT".to_owned(), value: None };
-        assert_eq!(beside_torch("numba").cured_by(vec![cure]).alarms(), ["setting-breaks-gpu"]);
+        let cure = Change::Unset {
+            name: "NUMBA_OPT".to_owned(),
+            value: None,
+        };
+        assert_eq!(
+            beside_torch("numba").cured_by(vec![cure]).alarms(),
+            ["setting-breaks-gpu"]
+        );
     }
 }

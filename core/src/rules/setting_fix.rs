@@ -8,7 +8,10 @@ use crate::snapshot::{Change, Run, Scope, Snapshot, Target};
 impl Cured<'_> {
     pub fn fix(&self, summary: impl Into<String>) -> Fix {
         self.fix_in(
-            self.python_scope().into_iter().chain(self.wider_scopes()).collect(),
+            self.python_scope()
+                .into_iter()
+                .chain(self.wider_scopes())
+                .collect(),
             summary.into(),
         )
     }
@@ -29,11 +32,19 @@ impl Cured<'_> {
         // Taking a bad value away is right even if a second fault remains. Adding something is
         // right only if the test then works.
         let only_corrects = self.changes.iter().all(|change| {
-            !matches!(change, Change::Add { .. } | Change::Link { .. } | Change::Preload { .. })
+            !matches!(
+                change,
+                Change::Add { .. } | Change::Link { .. } | Change::Preload { .. }
+            )
         });
         let targets = self.work().cloned().collect();
-        let mut fix =
-            setting_fix(summary, scopes, self.changes.clone(), targets, Some(self.round_index));
+        let mut fix = setting_fix(
+            summary,
+            scopes,
+            self.changes.clone(),
+            targets,
+            Some(self.round_index),
+        );
         if last_run.is_some_and(Run::failed) && !only_corrects {
             fix.proven = false;
             fix.remedy = None;
@@ -53,7 +64,9 @@ impl Cured<'_> {
                 .is_none_or(|run| matters(&Failure::new(self.snapshot, self.round_index, run)))
         };
         let any_is_needed = self.targets.iter().any(is_needed);
-        self.targets.iter().filter(move |target| !any_is_needed || is_needed(target))
+        self.targets
+            .iter()
+            .filter(move |target| !any_is_needed || is_needed(target))
     }
 
     fn python_scope(&self) -> Option<Scope> {
@@ -68,14 +81,23 @@ impl Cured<'_> {
     }
 
     fn wider_scopes(&self) -> Vec<Scope> {
-        let program =
-            self.snapshot.program.value().filter(|_| self.targets.contains(&Target::Program));
+        let program = self
+            .snapshot
+            .program
+            .value()
+            .filter(|_| self.targets.contains(&Target::Program));
         match (program, self.changes.as_slice()) {
             (_, [Change::Preload { .. }]) => Vec::new(),
             (Some(program), [Change::Link { .. }]) => {
-                vec![Scope::Program { command: program.command.join(" ") }]
+                vec![Scope::Program {
+                    command: program.command.join(" "),
+                }]
             }
-            _ if self.changes.iter().any(|change| comes_from_desktop(self.snapshot, change)) => {
+            _ if self
+                .changes
+                .iter()
+                .any(|change| comes_from_desktop(self.snapshot, change)) =>
+            {
                 vec![Scope::Desktop, Scope::Terminals]
             }
             _ => vec![Scope::Terminals],
@@ -86,8 +108,9 @@ impl Cured<'_> {
 /// GPU Ready was itself handed the bad value by a desktop, so every clicked program is.
 fn comes_from_desktop(snapshot: &Snapshot, change: &Change) -> bool {
     let launch = &snapshot.settings.launch_variables;
-    let has_desktop =
-        launch.get("XDG_SESSION_TYPE").is_some_and(|kind| kind == "x11" || kind == "wayland");
+    let has_desktop = launch
+        .get("XDG_SESSION_TYPE")
+        .is_some_and(|kind| kind == "x11" || kind == "wayland");
     let inherited = change.variable().and_then(|name| launch.get(name));
     let removes = matches!(
         change,
@@ -121,7 +144,11 @@ pub(super) fn setting_fix(
         summary,
         scope: scopes.first().map(describe_scope).unwrap_or_default(),
         proven: true,
-        preview: changes.iter().map(describe_change).collect::<Vec<_>>().join("\n"),
+        preview: changes
+            .iter()
+            .map(describe_change)
+            .collect::<Vec<_>>()
+            .join("\n"),
         steps: Vec::new(),
         remedy: (!scopes.is_empty()).then_some(Remedy::Settings {
             scopes,

@@ -12,8 +12,17 @@ pub(crate) fn framework(module: &str) -> Target {
 }
 
 pub(crate) fn passing(target: Target) -> Run {
-    let stage = Stage { name: "load".to_owned(), status: StageStatus::Passed, ..Stage::default() };
-    Run { target, stages: vec![stage], ending: Ending::Exited(0), ..Run::default() }
+    let stage = Stage {
+        name: "load".to_owned(),
+        status: StageStatus::Passed,
+        ..Stage::default()
+    };
+    Run {
+        target,
+        stages: vec![stage],
+        ending: Ending::Exited(0),
+        ..Run::default()
+    }
 }
 
 pub(crate) fn failing(target: Target, stage: &str, code: Option<i32>, detail: &str) -> Run {
@@ -24,7 +33,12 @@ pub(crate) fn failing(target: Target, stage: &str, code: Option<i32>, detail: &s
         detail: detail.to_owned(),
         ..Stage::default()
     };
-    Run { target, stages: vec![stage], ending: Ending::Exited(1), ..Run::default() }
+    Run {
+        target,
+        stages: vec![stage],
+        ending: Ending::Exited(1),
+        ..Run::default()
+    }
 }
 
 pub(crate) fn strings(items: &[&str]) -> Vec<String> {
@@ -37,11 +51,19 @@ impl Snapshot {
         if !runs.iter().any(|run| run.target == Target::Driver) {
             runs.insert(0, passing(Target::Driver));
         }
-        Self { rounds: vec![Round { runs, ..Round::default() }], ..Self::default() }
+        Self {
+            rounds: vec![Round {
+                runs,
+                ..Round::default()
+            }],
+            ..Self::default()
+        }
     }
 
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
-        self.settings.variables.insert(name.to_owned(), value.to_owned());
+        self.settings
+            .variables
+            .insert(name.to_owned(), value.to_owned());
         self
     }
 
@@ -64,10 +86,27 @@ impl Snapshot {
 
     /// Adds a round in which these changes have made everything pass.
     pub fn cured_by(mut self, changes: Vec<Change>) -> Self {
-        let target = self.runs().iter().find(|run| run.failed()).unwrap().target.clone();
-        let runs = self.runs().iter().map(|run| passing(run.target.clone())).collect();
-        self.rounds[0].cure = Some(Cure { target, changes, ..Cure::default() });
-        self.rounds.push(Round { runs, ..Round::default() });
+        let target = self
+            .runs()
+            .iter()
+            .find(|run| run.failed())
+            .unwrap()
+            .target
+            .clone();
+        let runs = self
+            .runs()
+            .iter()
+            .map(|run| passing(run.target.clone()))
+            .collect();
+        self.rounds[0].cure = Some(Cure {
+            target,
+            changes,
+            ..Cure::default()
+        });
+        self.rounds.push(Round {
+            runs,
+            ..Round::default()
+        });
         self
     }
 
@@ -79,8 +118,9 @@ impl Snapshot {
     /// The ids of the findings above a note.
     pub fn alarms(&self) -> Vec<String> {
         assert_redaction_keeps_judgement(self);
-        let alarms =
-            findings(self).into_iter().filter(|finding| finding.severity != Severity::Note);
+        let alarms = findings(self)
+            .into_iter()
+            .filter(|finding| finding.severity != Severity::Note);
         alarms.map(|finding| finding.id).collect()
     }
 

@@ -62,14 +62,18 @@ fn outermost_shell(own: &Environment) -> Option<(Process, BTreeMap<OsString, OsS
             (variables.get(home) == own.variables.get(home)).then_some((process, variables))
         })
         .filter(|(process, _)| {
-            process.stat().is_ok_and(|stat| Shell::named(&stat.comm) != Shell::Other)
+            process
+                .stat()
+                .is_ok_and(|stat| Shell::named(&stat.comm) != Shell::Other)
         })
         .last()
 }
 
 /// A hard limit that the shell lowered cannot be raised again from here.
 fn adopt_soft_limits(base: &mut Environment, terminal: &Process) {
-    let Ok(limits) = terminal.limits() else { return };
+    let Ok(limits) = terminal.limits() else {
+        return;
+    };
     for (resource, Limit { soft, hard }) in &mut base.limits {
         let limit = match resource {
             Resource::AddressSpace => limits.max_address_space,
@@ -91,25 +95,43 @@ fn adopt_soft_limits(base: &mut Environment, terminal: &Process) {
 fn keep_only_wsl_variables(base: &mut Environment) {
     // WSLENV=WT_SESSION:GOPATH/l
     let shared = base.get("WSLENV").unwrap_or_default().to_owned();
-    let is_shared = |name| shared.split(':').any(|entry| entry.split('/').next() == Some(name));
-    let windows =
-        base.get("PATH").unwrap_or_default().split(':').filter(|entry| {
-            entry.strip_prefix("/mnt/").is_some_and(|rest| rest.find('/') == Some(1))
+    let is_shared = |name| {
+        shared
+            .split(':')
+            .any(|entry| entry.split('/').next() == Some(name))
+    };
+    let windows = base
+        .get("PATH")
+        .unwrap_or_default()
+        .split(':')
+        .filter(|entry| {
+            entry
+                .strip_prefix("/mnt/")
+                .is_some_and(|rest| rest.find('/') == Some(1))
         });
-    let path = [WSL_PATH].into_iter().chain(windows).collect::<Vec<_>>().join(":");
+    let path = [WSL_PATH]
+        .into_iter()
+        .chain(windows)
+        .collect::<Vec<_>>()
+        .join(":");
     let kept = base.variables.iter().filter(|(name, _)| {
         name.to_str().is_some_and(|name| {
             WSL_VARIABLES.contains(&name) || name.starts_with("WSL") || is_shared(name)
         })
     });
-    base.variables = kept.map(|(name, value)| (name.clone(), value.clone())).collect();
+    base.variables = kept
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect();
     base.set("PATH", path);
 }
 
 /// A desktop session that read the profile at login still carries the fixes of that time.
 fn take_back_fixes(base: &mut Environment) {
     for (note, before) in base.variables.clone() {
-        let Some(name) = note.to_str().and_then(|note| note.strip_prefix(BEFORE_PREFIX)) else {
+        let Some(name) = note
+            .to_str()
+            .and_then(|note| note.strip_prefix(BEFORE_PREFIX))
+        else {
             continue;
         };
         match before.as_bytes().strip_prefix(b"=") {

@@ -10,8 +10,11 @@ use crate::snapshot::{Ending, SettingsSource};
 /// history file, to the user's later terminals. Below a file, tmux can make no socket.
 const WITHOUT_TMUX: (&str, &str) = ("TMUX_TMPDIR", "/dev/null");
 /// What start-up files look at before they start a multiplexer.
-const IN_MULTIPLEXER: [(&str, &str); 3] =
-    [("TMUX", "/dev/null/tmux,0,0"), ("STY", "0.gpu-ready"), ("ZELLIJ", "0")];
+const IN_MULTIPLEXER: [(&str, &str); 3] = [
+    ("TMUX", "/dev/null/tmux,0,0"),
+    ("STY", "0.gpu-ready"),
+    ("ZELLIJ", "0"),
+];
 
 /// The ways to start a shell, from the most faithful.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,11 +91,18 @@ impl<'a> Terminal<'a> {
         if !environment.contains("TERM") {
             environment.set("TERM", "xterm-256color");
         }
-        let disguise = IN_MULTIPLEXER.into_iter().filter(|_| manner != Manner::Plain);
+        let disguise = IN_MULTIPLEXER
+            .into_iter()
+            .filter(|_| manner != Manner::Plain);
         for (name, value) in disguise.chain([WITHOUT_TMUX]) {
             environment.set(name, value);
         }
-        Self { user, manner, token, environment }
+        Self {
+            user,
+            manner,
+            token,
+            environment,
+        }
     }
 
     /// In bash, `prelude` runs before any start-up file.
@@ -101,7 +111,13 @@ impl<'a> Terminal<'a> {
         let (options, command): (&[&str], _) = match self.user.shell_kind() {
             Shell::Bash => (
                 &["--noprofile", "-l"],
-                [&self.bash_handover(), prelude, &self.bash_startup(), &report].join("\n"),
+                [
+                    &self.bash_handover(),
+                    prelude,
+                    &self.bash_startup(),
+                    &report,
+                ]
+                .join("\n"),
             ),
             // zsh rewrites its history file on `exec`.
             Shell::Zsh => (&["-l"], format!("unset HISTFILE; {report}")),
@@ -109,13 +125,20 @@ impl<'a> Terminal<'a> {
             // csh takes `-l` only on its own.
             Shell::Other => (&[], report),
         };
-        let options = options.iter().copied().chain((self.manner != Manner::Batch).then_some("-i"));
+        let options = options
+            .iter()
+            .copied()
+            .chain((self.manner != Manner::Batch).then_some("-i"));
         options.chain(["-c", &command]).map(str::to_owned).collect()
     }
 
     pub fn report_command(&self) -> String {
         let is_fish = self.user.shell_kind() == Shell::Fish;
-        let dialect = if is_fish { Dialect::Fish } else { Dialect::Posix };
+        let dialect = if is_fish {
+            Dialect::Fish
+        } else {
+            Dialect::Posix
+        };
         format!("exec {}", dialect.command(&self.user.reporter))
     }
 
@@ -140,8 +163,15 @@ impl<'a> Terminal<'a> {
         let in_home = |name: &str| read(&format!("\"$HOME\"/{name}"));
         let is_login = self.environment.contains("WSL_DISTRO_NAME");
         let mut lines = vec![read("/etc/profile")];
-        if let Some(path) = self.environment.get("PATH").filter(|_| !is_login).map(quote) {
-            lines.push(format!("case :$PATH: in *:{path}:*) ;; *) PATH={path}:$PATH ;; esac"));
+        if let Some(path) = self
+            .environment
+            .get("PATH")
+            .filter(|_| !is_login)
+            .map(quote)
+        {
+            lines.push(format!(
+                "case :$PATH: in *:{path}:*) ;; *) PATH={path}:$PATH ;; esac"
+            ));
         }
         lines.push(in_home(bash_profile(self.user.home())));
         if !is_login && !profile_reads_bashrc(self.user.home()) {
@@ -163,17 +193,31 @@ impl<'a> Terminal<'a> {
     /// Without what only this way of starting a shell has added.
     pub fn reported(&self, finished: &Finished) -> Option<Environment> {
         let mut environment = decode(&finished.stdout, &self.token)?;
-        for name in [CAPTURE_VARIABLE, SKIP_VARIABLE, "HISTFILE", "_", "PWD", "OLDPWD", "SHLVL"] {
+        for name in [
+            CAPTURE_VARIABLE,
+            SKIP_VARIABLE,
+            "HISTFILE",
+            "_",
+            "PWD",
+            "OLDPWD",
+            "SHLVL",
+        ] {
             environment.remove(name);
         }
-        for name in IN_MULTIPLEXER.map(|(name, _)| name).into_iter().chain([WITHOUT_TMUX.0]) {
+        for name in IN_MULTIPLEXER
+            .map(|(name, _)| name)
+            .into_iter()
+            .chain([WITHOUT_TMUX.0])
+        {
             environment.remove(name);
             if let Some(value) = self.user.base.get(name) {
                 environment.set(name, value);
             }
         }
         environment.remove(JOB_VARIABLE);
-        environment.variables.retain(|name, _| !name.to_string_lossy().starts_with(BEFORE_PREFIX));
+        environment
+            .variables
+            .retain(|name, _| !name.to_string_lossy().starts_with(BEFORE_PREFIX));
         Some(environment)
     }
 }

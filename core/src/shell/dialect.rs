@@ -25,6 +25,10 @@ impl Dialect {
     }
 
     pub fn command(self, words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-        words.into_iter().map(|word| self.quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+        words
+            .into_iter()
+            .map(|word| self.quote(word.as_ref()))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

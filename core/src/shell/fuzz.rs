@@ -20,7 +20,12 @@ pub(crate) fn payloads(input: &[u8]) {
 }
 
 pub(crate) fn traces(input: &[u8]) {
-    for step in parse(&String::from_utf8_lossy(input), SEEDS_TOKEN, 1, Path::new("/home/name")) {
+    for step in parse(
+        &String::from_utf8_lossy(input),
+        SEEDS_TOKEN,
+        1,
+        Path::new("/home/name"),
+    ) {
         assert!(step.values.len() == 1 && step.lines.iter().all(|line| line.file.is_absolute()));
     }
 }

@@ -10,7 +10,9 @@ use crate::snapshot::{Change, Origin, Resource};
 
 /// At most one for each change. A change that only adds something has none.
 pub(crate) fn origins(changes: &[Change], cancel: &Cancel) -> Vec<Origin> {
-    User::current().map(|user| origins_for(&user, changes, cancel)).unwrap_or_default()
+    User::current()
+        .map(|user| origins_for(&user, changes, cancel))
+        .unwrap_or_default()
 }
 
 pub(crate) fn origins_for(user: &User, changes: &[Change], cancel: &Cancel) -> Vec<Origin> {
@@ -18,7 +20,10 @@ pub(crate) fn origins_for(user: &User, changes: &[Change], cancel: &Cancel) -> V
     if changes.is_empty() {
         return Vec::new();
     }
-    let mut names: Vec<&str> = changes.iter().filter_map(|change| change.variable()).collect();
+    let mut names: Vec<&str> = changes
+        .iter()
+        .filter_map(|change| change.variable())
+        .collect();
     names.sort_unstable();
     names.dedup();
     let trace = trace(user, &names, cancel);
@@ -49,9 +54,10 @@ fn has_origin(change: &Change) -> bool {
 
 fn bad_text(change: &Change) -> &str {
     match change {
-        Change::Set { replaces: value, .. } | Change::Unset { value, .. } => {
-            value.as_deref().unwrap_or_default()
+        Change::Set {
+            replaces: value, ..
         }
+        | Change::Unset { value, .. } => value.as_deref().unwrap_or_default(),
         Change::Drop { entry, .. } | Change::Replace { entry, .. } => entry,
         _ => "",
     }
@@ -59,7 +65,10 @@ fn bad_text(change: &Change) -> &str {
 
 fn variable_line(user: &User, trace: &Trace, change: &Change, index: usize) -> Option<Line> {
     let (name, bad) = (change.variable()?, bad_text(change));
-    let last_value = &trace.steps.last().and_then(|step| step.values[index].clone());
+    let last_value = &trace
+        .steps
+        .last()
+        .and_then(|step| step.values[index].clone());
     let is_bad = |step: &Step| {
         let value = step.values[index].as_deref();
         match change {
@@ -74,7 +83,9 @@ fn variable_line(user: &User, trace: &Trace, change: &Change, index: usize) -> O
         // A desktop session hands on what the profile exported, so no step changes the value.
         None => trace.steps.iter().position(|step| assigns(step, name, bad)),
     };
-    let so_far = position.and_then(|position| trace.steps.get(..=position)).unwrap_or_default();
+    let so_far = position
+        .and_then(|position| trace.steps.get(..=position))
+        .unwrap_or_default();
     let lines = so_far.last().map_or(&[][..], |step| &step.lines);
     let with = |wanted: &str| lines.iter().find(|line| mentions(line, wanted)).cloned();
     // A helper such as `prepend /some/folder` assigns the variable, but its caller names the entry.
@@ -97,7 +108,10 @@ fn assigns(step: &Step, name: &str, bad: &str) -> bool {
 
 /// fish does not say who called the function that assigned a variable.
 fn fish_caller(user: &User, assignment: &Line, bad: &str) -> Option<Line> {
-    let files = [assignment.file.clone(), user.config_home().join("fish/config.fish")];
+    let files = [
+        assignment.file.clone(),
+        user.config_home().join("fish/config.fish"),
+    ];
     let mut files = files.into_iter().filter(|_| mentions(assignment, "$argv"));
     files.find_map(|file| last_line(file, |line| line.contains(bad)))
 }
@@ -105,12 +119,18 @@ fn fish_caller(user: &User, assignment: &Line, bad: &str) -> Option<Line> {
 /// `export $(cat .env)`, or an `eval`, inside which the line numbers are not the file's.
 fn indirect_line(steps: &[Step], name: &str) -> Option<Line> {
     let own_line = |step: &Step, command: &str| {
-        let line = step.lines.first().filter(|_| step.command.starts_with(command))?;
+        let line = step
+            .lines
+            .first()
+            .filter(|_| step.command.starts_with(command))?;
         mentions(line, command).then(|| line.clone())
     };
     let last = steps.last().filter(|step| step.command.contains(name))?;
     // bash reports each assignment of an `export` as one more step.
-    let mut same_line = steps.iter().rev().take_while(|step| step.lines == last.lines);
+    let mut same_line = steps
+        .iter()
+        .rev()
+        .take_while(|step| step.lines == last.lines);
     let export = same_line.find_map(|step| own_line(step, "export"));
     export.or_else(|| steps.iter().rev().find_map(|step| own_line(step, "eval")))
 }
@@ -147,9 +167,15 @@ fn limit_line(trace: &Trace, resource: Resource) -> Option<Line> {
 
 /// Searches the files that set variables without a shell running them.
 fn declared_line(user: &User, trace: &Trace, name: &str, bad: &str) -> Option<Line> {
-    let conda = trace.environment.as_ref().and_then(|terminal| terminal.get("CONDA_PREFIX"));
+    let conda = trace
+        .environment
+        .as_ref()
+        .and_then(|terminal| terminal.get("CONDA_PREFIX"));
     let mut files = Vec::new();
-    for prefix in conda.into_iter().chain(std::env::var("CONDA_PREFIX").as_deref().ok()) {
+    for prefix in conda
+        .into_iter()
+        .chain(std::env::var("CONDA_PREFIX").as_deref().ok())
+    {
         files.push(Path::new(prefix).join("conda-meta/state"));
         files.extend(last_first(&Path::new(prefix).join("etc/conda/env_vars.d")));
         files.extend(last_first(&Path::new(prefix).join("etc/conda/activate.d")));
@@ -172,7 +198,9 @@ fn declared_line(user: &User, trace: &Trace, name: &str, bad: &str) -> Option<Li
 fn last_line(file: PathBuf, is_wanted: impl Fn(&str) -> bool) -> Option<Line> {
     let text = read(&file)?;
     let is_code = |line: &str| !line.trim_start().starts_with('#');
-    let found = (1..).zip(text.lines()).filter(|(_, line)| is_code(line) && is_wanted(line));
+    let found = (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| is_code(line) && is_wanted(line));
     found.last().map(|(number, _)| Line { file, number })
 }
 
@@ -186,7 +214,9 @@ fn last_first(folder: &Path) -> Vec<PathBuf> {
 
 fn mentions(line: &Line, wanted: &str) -> bool {
     let text = read(&line.file).unwrap_or_default();
-    (1..).zip(text.lines()).any(|(number, text)| number == line.number && text.contains(wanted))
+    (1..)
+        .zip(text.lines())
+        .any(|(number, text)| number == line.number && text.contains(wanted))
 }
 
 /// A shell can also read from a pipe or a device, which would block here.

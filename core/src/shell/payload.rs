@@ -18,7 +18,9 @@ pub(crate) fn new_token() -> String {
 /// Serves `gpu-ready __child shell`.
 pub(crate) fn run_child(_arguments: &[OsString]) -> ExitCode {
     let environment = Environment::current();
-    let Some(token) = environment.get(CAPTURE_VARIABLE) else { return ExitCode::from(2) };
+    let Some(token) = environment.get(CAPTURE_VARIABLE) else {
+        return ExitCode::from(2);
+    };
     let mut output = io::stdout().lock();
     let written = encode(&environment, token).and_then(|payload| output.write_all(&payload));
     if written.and_then(|()| output.flush()).is_ok() {
@@ -50,12 +52,16 @@ pub(super) fn decode(output: &[u8], token: &str) -> Option<Environment> {
     let limits = serde_json::from_slice(fields.next()?).ok()?;
     let text = |bytes| OsStr::from_bytes(bytes).to_owned();
     let pairs = fields.filter_map(|field| split_once(field, b"="));
-    let variables = pairs.map(|(name, value)| (text(name), text(value))).collect();
+    let variables = pairs
+        .map(|(name, value)| (text(name), text(value)))
+        .collect();
     Some(Environment { variables, limits })
 }
 
 fn split_once<'a>(bytes: &'a [u8], marker: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
-    let start = bytes.windows(marker.len()).position(|window| window == marker)?;
+    let start = bytes
+        .windows(marker.len())
+        .position(|window| window == marker)?;
     Some((&bytes[..start], &bytes[start + marker.len()..]))
 }
 

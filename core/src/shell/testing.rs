@@ -27,18 +27,32 @@ pub(crate) type Tree = BTreeMap<PathBuf, (u32, String)>;
 /// A program that the tests need.
 pub(crate) fn tool(name: &str) -> PathBuf {
     let mut search = Environment::current();
-    search.set("PATH", format!("/usr/bin:/bin:{}", search.get("PATH").unwrap_or_default()));
-    search.which(name).unwrap_or_else(|| panic!("{name} is missing; tests/run installs it"))
+    search.set(
+        "PATH",
+        format!("/usr/bin:/bin:{}", search.get("PATH").unwrap_or_default()),
+    );
+    search
+        .which(name)
+        .unwrap_or_else(|| panic!("{name} is missing; tests/run installs it"))
 }
 
 /// The command that runs one test of this binary.
 pub(crate) fn test_command(name: &str) -> Vec<String> {
-    let binary = std::env::current_exe().unwrap().to_str().unwrap().to_owned();
-    [&binary, "--exact", name, "--nocapture", "--test-threads=1"].map(str::to_owned).into()
+    let binary = std::env::current_exe()
+        .unwrap()
+        .to_str()
+        .unwrap()
+        .to_owned();
+    [&binary, "--exact", name, "--nocapture", "--test-threads=1"]
+        .map(str::to_owned)
+        .into()
 }
 
 pub(crate) fn user_of(home: &Path, shell: &str) -> User {
-    let mut base = Environment { variables: BTreeMap::new(), ..Environment::current() };
+    let mut base = Environment {
+        variables: BTreeMap::new(),
+        ..Environment::current()
+    };
     base.set("HOME", home);
     base.set("PATH", "/usr/bin:/bin");
     base.set("LANG", "C.UTF-8");
@@ -60,10 +74,17 @@ impl Scratch {
         let root = tempfile::tempdir().unwrap();
         let home = root.path().join(home);
         // What fish makes on its first start, which would else start a job that reads every manual.
-        for folder in [".config", ".local/state", ".local/share/fish/generated_completions"] {
+        for folder in [
+            ".config",
+            ".local/state",
+            ".local/share/fish/generated_completions",
+        ] {
             fs::create_dir_all(home.join(folder)).unwrap();
         }
-        let scratch = Self { user: user_of(&home, shell), root };
+        let scratch = Self {
+            user: user_of(&home, shell),
+            root,
+        };
         if shell == "fish" {
             scratch.run("fish", &["-c", "true"]);
         }
@@ -101,7 +122,10 @@ impl Scratch {
 
     pub fn terminal(&self) -> Environment {
         let (environment, source) = self.capture();
-        assert!(matches!(source, SettingsSource::Terminal { .. }), "{source:?}");
+        assert!(
+            matches!(source, SettingsSource::Terminal { .. }),
+            "{source:?}"
+        );
         environment
     }
 
@@ -111,15 +135,26 @@ impl Scratch {
 
     /// `program` is a full path or the name of a tool.
     pub fn start(&self, program: &str, arguments: &[&str]) -> Finished {
-        let program = if program.starts_with('/') { program.into() } else { tool(program) };
+        let program = if program.starts_with('/') {
+            program.into()
+        } else {
+            tool(program)
+        };
         let job = Job::new(program, &self.user.base, DEADLINE);
-        job.arguments(arguments).folder(self.user.home()).run(&Cancel::default())
+        job.arguments(arguments)
+            .folder(self.user.home())
+            .run(&Cancel::default())
     }
 
     /// The output of a program that has to succeed.
     pub fn run(&self, program: &str, arguments: &[&str]) -> String {
         let finished = self.start(program, arguments);
-        assert!(finished.succeeded(), "{program} {}: {}", finished.ending, finished.stderr_text());
+        assert!(
+            finished.succeeded(),
+            "{program} {}: {}",
+            finished.ending,
+            finished.stderr_text()
+        );
         finished.stdout_text().trim_end_matches('\n').to_owned()
     }
 
@@ -139,10 +174,16 @@ pub(crate) fn tree(folder: &Path) -> Tree {
     let describe = |entry: walkdir::DirEntry| {
         let contents = match fs::read_link(entry.path()) {
             Ok(target) => target.display().to_string(),
-            Err(_) => fs::read(entry.path()).unwrap_or_default().escape_ascii().to_string(),
+            Err(_) => fs::read(entry.path())
+                .unwrap_or_default()
+                .escape_ascii()
+                .to_string(),
         };
         let name = entry.path().strip_prefix(folder).unwrap().to_owned();
-        (name, (fs::symlink_metadata(entry.path()).unwrap().mode(), contents))
+        (
+            name,
+            (fs::symlink_metadata(entry.path()).unwrap().mode(), contents),
+        )
     };
     let users = entries.filter_entry(|entry| entry.file_name() != "gpu-ready");
     users.map(Result::unwrap).map(describe).collect()

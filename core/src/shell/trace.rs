@@ -52,7 +52,10 @@ fn trace_as(manner: Manner, user: &User, names: &[&str], cancel: &Cancel) -> Tra
     terminal.environment.set(DISABLE_VARIABLE, "1");
     // Another token than the payload's, which a traced `env` would print.
     let token = super::new_token();
-    let values: String = names.iter().map(|name| format!("${{{name}+=${name}}}{token}|")).collect();
+    let values: String = names
+        .iter()
+        .map(|name| format!("${{{name}+=${name}}}{token}|"))
+        .collect();
     let prompt = |depth, lines| format!("+{token}[{depth}{token}|{lines}{token}|{values}");
     let shell = user.shell_kind();
     let arguments = match shell {
@@ -60,19 +63,26 @@ fn trace_as(manner: Manner, user: &User, names: &[&str], cancel: &Cancel) -> Tra
             let lines = "${BASH_SOURCE[0]-}:$LINENO\n${BASH_SOURCE[1]-}:${BASH_LINENO[0]-}";
             // As root, bash ignores an inherited PS4. Its own descriptor outlasts `2>/dev/null`.
             let prompt = quote(&prompt("${BASH_SUBSHELL}", lines));
-            terminal.arguments(&format!("exec 19>&2; BASH_XTRACEFD=19; PS4={prompt}; set -x"))
+            terminal.arguments(&format!(
+                "exec 19>&2; BASH_XTRACEFD=19; PS4={prompt}; set -x"
+            ))
         }
         Shell::Zsh => {
-            terminal
-                .environment
-                .set("PS4", prompt("${ZSH_SUBSHELL}", "%x:%I\n${funcfiletrace[1]-}"));
+            terminal.environment.set(
+                "PS4",
+                prompt("${ZSH_SUBSHELL}", "%x:%I\n${funcfiletrace[1]-}"),
+            );
             let options = ["-x", "-o", "promptsubst"].map(str::to_owned);
             [&options[..], &terminal.arguments("")].concat()
         }
         Shell::Fish => {
             let script = format!("{FISH_TRACER}\n{}", terminal.report_command());
             let words = ["--no-config", "-l", "-i", "-c", &script, &token];
-            words.iter().chain(names).map(|word| (*word).to_owned()).collect()
+            words
+                .iter()
+                .chain(names)
+                .map(|word| (*word).to_owned())
+                .collect()
         }
         Shell::Posix | Shell::Other => return Trace::default(),
     };
@@ -90,7 +100,11 @@ fn trace_as(manner: Manner, user: &User, names: &[&str], cancel: &Cancel) -> Tra
         }
     }
     let has_hung = finished.ending == Ending::TimedOut;
-    Trace { steps, environment: terminal.reported(&finished), has_hung }
+    Trace {
+        steps,
+        environment: terminal.reported(&finished),
+        has_hung,
+    }
 }
 
 /// `TOKEN[`, then the subshell depth, the lines and each value, each ended by `TOKEN|`, and then
@@ -99,14 +113,26 @@ pub(super) fn parse(output: &str, token: &str, watched: usize, home: &Path) -> V
     let separator = format!("{token}|");
     let step = |record: &str| {
         let fields: Vec<&str> = record.split(&separator).collect();
-        let ["0", lines, values @ .., command] = fields.as_slice() else { return None };
+        let ["0", lines, values @ .., command] = fields.as_slice() else {
+            return None;
+        };
         (values.len() == watched).then(|| Step {
-            lines: lines.lines().filter_map(|line| parse_line(line, home)).collect(),
+            lines: lines
+                .lines()
+                .filter_map(|line| parse_line(line, home))
+                .collect(),
             command: command.lines().next().unwrap_or_default().to_owned(),
-            values: values.iter().map(|value| value.strip_prefix('=').map(str::to_owned)).collect(),
+            values: values
+                .iter()
+                .map(|value| value.strip_prefix('=').map(str::to_owned))
+                .collect(),
         })
     };
-    output.split(&format!("{token}[")).skip(1).filter_map(step).collect()
+    output
+        .split(&format!("{token}["))
+        .skip(1)
+        .filter_map(step)
+        .collect()
 }
 
 /// `/home/name/.bashrc:12`, or fish's `called on line 12 of file ~/.config/fish/config.fish`.
@@ -118,5 +144,8 @@ fn parse_line(text: &str, home: &Path) -> Option<Line> {
         None => text.rsplit_once(':').filter(|(file, _)| !file.is_empty())?,
     };
     let file = home.join(file.strip_prefix("~/").unwrap_or(file));
-    Some(Line { file: file.components().collect(), number: number.parse().ok()? })
+    Some(Line {
+        file: file.components().collect(),
+        number: number.parse().ok()?,
+    })
 }

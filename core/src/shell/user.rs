@@ -35,7 +35,11 @@ impl User {
     pub fn current() -> Result<Self, Error> {
         let base = base::current();
         let shell = (base.get("SHELL").map(PathBuf::from).into_iter())
-            .chain(iter::once_with(Account::current).flatten().map(|account| account.shell.into()))
+            .chain(
+                iter::once_with(Account::current)
+                    .flatten()
+                    .map(|account| account.shell.into()),
+            )
             .find(|shell| shell.is_absolute() && is_executable(shell) && !refuses_logins(shell))
             .unwrap_or_else(|| base.which("bash").unwrap_or_else(|| "/bin/sh".into()));
         let binary = own_binary().into_os_string().into_string();
@@ -60,7 +64,9 @@ impl User {
     /// `XDG_CONFIG_HOME`, as a shell that is just starting sees it.
     pub(super) fn config_home(&self) -> PathBuf {
         let named = self.base.get("XDG_CONFIG_HOME").map(PathBuf::from);
-        named.filter(|folder| folder.is_absolute()).unwrap_or_else(|| self.home().join(".config"))
+        named
+            .filter(|folder| folder.is_absolute())
+            .unwrap_or_else(|| self.home().join(".config"))
     }
 }
 

@@ -84,7 +84,10 @@ fn exec_line(program: &str) -> String {
     };
     // GLib looks for the program before it turns %% back, and hides the entry if there is none.
     let starter = if program.contains('%') { "env -- " } else { "" };
-    format!("Exec={starter}\"{}\"", escaped(&program.chars().map(quote).collect::<String>()))
+    format!(
+        "Exec={starter}\"{}\"",
+        escaped(&program.chars().map(quote).collect::<String>())
+    )
 }
 
 fn escaped(text: &str) -> String {
@@ -98,7 +101,10 @@ mod tests {
     #[test]
     fn a_path_stays_one_word_whatever_it_holds() {
         assert_eq!(exec_line("/home/Zoë M/app"), r#"Exec="/home/Zoë M/app""#);
-        assert_eq!(exec_line(r#"/a$b"c\d%f"#), r#"Exec=env -- "/a\\$b\\"c\\\\d%%f""#);
+        assert_eq!(
+            exec_line(r#"/a$b"c\d%f"#),
+            r#"Exec=env -- "/a\\$b\\"c\\\\d%%f""#
+        );
     }
 
     #[test]

@@ -39,11 +39,17 @@ pub fn install_shortcut() -> Result<Vec<String>, Error> {
     }
     if let Some(distribution) = distribution(&environment) {
         // WSLg itself puts a package's entry in the Start menu.
-        let places = if is_packaged(&program) { &[DESKTOP][..] } else { &[START_MENU, DESKTOP] };
+        let places = if is_packaged(&program) {
+            &[DESKTOP][..]
+        } else {
+            &[START_MENU, DESKTOP]
+        };
         let added = windows::add(&environment, distribution, places, &program)?;
         save_preference(WINDOWS_PREFERENCE, &program)?;
-        done =
-            added.iter().map(|place| format!("Added GPU Ready to the Windows {place}.")).collect();
+        done = added
+            .iter()
+            .map(|place| format!("Added GPU Ready to the Windows {place}."))
+            .collect();
     }
     Ok(done)
 }
@@ -59,7 +65,9 @@ pub fn remove_shortcut() -> Result<Vec<String>, Error> {
         let removed = windows::remove(&environment, distribution)?;
         save_preference(WINDOWS_PREFERENCE, "")?;
         done.extend(
-            removed.iter().map(|place| format!("Removed GPU Ready from the Windows {place}.")),
+            removed
+                .iter()
+                .map(|place| format!("Removed GPU Ready from the Windows {place}.")),
         );
     }
     if done.is_empty() {
@@ -80,7 +88,9 @@ pub fn has_shortcut() -> bool {
 
 fn program() -> Result<String, Error> {
     let path = std::env::current_exe().map_err(Error::file("find", "GPU Ready"))?;
-    let text = path.to_str().filter(|text| !text.contains(char::is_control));
+    let text = path
+        .to_str()
+        .filter(|text| !text.contains(char::is_control));
     text.map(str::to_owned).ok_or_else(|| {
         Error::Refused(format!(
             "a shortcut cannot hold the name {path:?}; move GPU Ready elsewhere"
@@ -93,11 +103,18 @@ fn is_packaged(program: &str) -> bool {
 }
 
 fn distribution(environment: &Environment) -> Option<&str> {
-    environment.get("WSL_DISTRO_NAME").filter(|name| !name.is_empty())
+    environment
+        .get("WSL_DISTRO_NAME")
+        .filter(|name| !name.is_empty())
 }
 
 fn entry() -> Result<Entry, Error> {
     let folders = Folders::locate()?;
     ensure_owned(&folders.home)?;
-    Ok(Entry::under(&folders.data.parent().map_or_else(PathBuf::new, Path::to_owned)))
+    Ok(Entry::under(
+        &folders
+            .data
+            .parent()
+            .map_or_else(PathBuf::new, Path::to_owned),
+    ))
 }

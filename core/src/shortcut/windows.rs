@@ -52,7 +52,10 @@ pub(super) fn remove(environment: &Environment, distribution: &str) -> Result<Ve
 
 /// The request travels in Base64, since PowerShell takes even a curly apostrophe for a quote.
 fn ask(environment: &Environment, request: &Value) -> Result<Vec<String>, String> {
-    let script = format!("{FUNCTIONS}Edit-Shortcuts '{}'", BASE64.encode(request.to_string()));
+    let script = format!(
+        "{FUNCTIONS}Edit-Shortcuts '{}'",
+        BASE64.encode(request.to_string())
+    );
     let printed = Windows::find(environment, &Cancel::default())?.powershell(&script)?;
     let answer: Answer = serde_json::from_str(printed.lines().last().unwrap_or_default())
         .map_err(|_| "PowerShell gave no answer")?;
@@ -61,7 +64,9 @@ fn ask(environment: &Environment, request: &Value) -> Result<Vec<String>, String
 
 fn refusal(action: &str) -> impl FnOnce(String) -> Error {
     move |reason| {
-        Error::Refused(format!("the Windows shortcuts could not be {action}, because {reason}"))
+        Error::Refused(format!(
+            "the Windows shortcuts could not be {action}, because {reason}"
+        ))
     }
 }
 
@@ -69,7 +74,13 @@ fn refusal(action: &str) -> impl FnOnce(String) -> Error {
 fn windows_icon() -> Vec<u8> {
     let header = [0, 0, 1, 0, 1, 0, ICON_SIDE, ICON_SIDE, 0, 0, 1, 0, 32, 0];
     let (length, offset) = (ICON.len() as u32, header.len() as u32 + 8);
-    [&header[..], &length.to_le_bytes(), &offset.to_le_bytes(), ICON].concat()
+    [
+        &header[..],
+        &length.to_le_bytes(),
+        &offset.to_le_bytes(),
+        ICON,
+    ]
+    .concat()
 }
 
 #[cfg(test)]
@@ -80,7 +91,14 @@ mod tests {
     fn the_script_and_the_icon_fit_a_windows_command_line() {
         assert!(FUNCTIONS.is_ascii() && !FUNCTIONS.contains('"'));
         let twice_encoded = windows_icon().len() * 16 / 9;
-        assert!(FUNCTIONS.len() + twice_encoded < 28_000, "Windows allows 32,767 characters");
-        assert_eq!(ICON[16..24], [0, 0, 0, ICON_SIDE, 0, 0, 0, ICON_SIDE], "the PNG's size");
+        assert!(
+            FUNCTIONS.len() + twice_encoded < 28_000,
+            "Windows allows 32,767 characters"
+        );
+        assert_eq!(
+            ICON[16..24],
+            [0, 0, 0, ICON_SIDE, 0, 0, 0, ICON_SIDE],
+            "the PNG's size"
+        );
     }
 }

@@ -16,10 +16,7 @@ pub(crate) enum Change {
     },
     /// Acts while the variable equals `value`. `None` acts on any value, and is what a snapshot
     /// keeps for a variable outside the allow-list.
-    Unset {
-        name: String,
-        value: Option<String>,
-    },
+    Unset { name: String, value: Option<String> },
     /// Takes out every occurrence, and unsets a variable that is left empty.
     Drop {
         name: String,
@@ -39,13 +36,9 @@ pub(crate) enum Change {
         with: String,
     },
     /// Puts a private folder with only these links first on the loader's path.
-    Link {
-        links: Vec<Link>,
-    },
+    Link { links: Vec<Link> },
     /// Loads libraries by full path when Python starts, which also beats an `RPATH`.
-    Preload {
-        paths: Vec<String>,
-    },
+    Preload { paths: Vec<String> },
     /// Acts while the soft limit equals that of `from`.
     Limit {
         resource: Resource,
@@ -77,7 +70,11 @@ pub(crate) enum List {
 #[serde(tag = "reaches", rename_all = "snake_case")]
 pub(crate) enum Scope {
     /// One environment, activated or not, and its notebook kernels.
-    Python { interpreter: String, prefix: String, site_packages: String },
+    Python {
+        interpreter: String,
+        prefix: String,
+        site_packages: String,
+    },
     #[default]
     Terminals,
     /// A native program, through the terminal's loader path.
@@ -89,7 +86,11 @@ pub(crate) enum Scope {
 impl Change {
     /// Puts an entry first on a list that colons separate.
     pub fn put_first(name: &str, entry: impl Into<String>) -> Self {
-        Self::Add { name: name.to_owned(), list: List::Paths, entry: entry.into() }
+        Self::Add {
+            name: name.to_owned(),
+            list: List::Paths,
+            entry: entry.into(),
+        }
     }
 
     pub fn variable(&self) -> Option<&str> {
@@ -128,27 +129,35 @@ impl Change {
         let unchanged = current.map(str::to_owned);
         let entries = |list: List| list.split(current.unwrap_or_default());
         match self {
-            Self::Set { value, replaces, .. } if replaces.as_deref() == current => {
-                Some(value.clone())
-            }
+            Self::Set {
+                value, replaces, ..
+            } if replaces.as_deref() == current => Some(value.clone()),
             Self::Unset { value, .. } if value.is_none() || value.as_deref() == current => None,
             Self::Drop { list, entry, .. } if entries(*list).contains(&entry.as_str()) => {
                 list.join(entries(*list).into_iter().filter(|other| other != entry))
             }
-            Self::Replace { list, entry, with, .. } if entries(*list).contains(&entry.as_str()) => {
+            Self::Replace {
+                list, entry, with, ..
+            } if entries(*list).contains(&entry.as_str()) => {
                 let replaced = |other| if other == entry { with.as_str() } else { other };
                 list.join(entries(*list).into_iter().map(replaced))
             }
-            Self::Add { list: List::Paths, entry, .. } => {
-                let others = entries(List::Paths).into_iter().filter(|other| other != entry);
+            Self::Add {
+                list: List::Paths,
+                entry,
+                ..
+            } => {
+                let others = entries(List::Paths)
+                    .into_iter()
+                    .filter(|other| other != entry);
                 List::Paths.join([entry.as_str()].into_iter().chain(others))
             }
             // An unclosed quote swallows the added flag, which would then be added again and again.
-            Self::Add { list: List::Flags, entry, .. }
-                if current.is_some_and(|value| value.ends_with(&format!(" {entry}"))) =>
-            {
-                unchanged
-            }
+            Self::Add {
+                list: List::Flags,
+                entry,
+                ..
+            } if current.is_some_and(|value| value.ends_with(&format!(" {entry}"))) => unchanged,
             Self::Add { list, entry, .. } if !entries(*list).contains(&entry.as_str()) => {
                 list.join(entries(*list).into_iter().chain([entry.as_str()]))
             }
@@ -186,7 +195,9 @@ fn split_flags(value: &str) -> Vec<&str> {
     let mut flags = Vec::new();
     let mut rest = value.trim_ascii_start();
     while !rest.is_empty() {
-        let word_end = rest.find(|c: char| c.is_ascii_whitespace()).unwrap_or(rest.len());
+        let word_end = rest
+            .find(|c: char| c.is_ascii_whitespace())
+            .unwrap_or(rest.len());
         let end = rest[..word_end]
             .find('=')
             .and_then(|equals| Some(equals + 1 + quoted_length(&rest[equals + 1..])?))

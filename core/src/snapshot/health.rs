@@ -120,7 +120,9 @@ pub(crate) enum End {
 
 impl GpuTest {
     pub fn samples_of(&self, phase: Phase) -> impl Iterator<Item = &Sample> {
-        self.samples.iter().filter(move |sample| sample.phase == phase)
+        self.samples
+            .iter()
+            .filter(move |sample| sample.phase == phase)
     }
 }
 

@@ -168,7 +168,11 @@ pub(crate) struct Fabric {
 
 impl Host {
     pub fn nvidia_cards(&self) -> impl Iterator<Item = &GraphicsCard> {
-        self.cards.value().into_iter().flatten().filter(|card| card.vendor == NVIDIA_VENDOR)
+        self.cards
+            .value()
+            .into_iter()
+            .flatten()
+            .filter(|card| card.vendor == NVIDIA_VENDOR)
     }
 
     pub fn node(&self, path: &str) -> Option<&DeviceNode> {
@@ -208,7 +212,9 @@ impl Kernel {
 
 impl Wsl {
     pub fn has_library(&self, name: &str) -> bool {
-        self.libraries.value().is_some_and(|names| names.iter().any(|other| other == name))
+        self.libraries
+            .value()
+            .is_some_and(|names| names.iter().any(|other| other == name))
     }
 
     /// Of several, WSL takes the first.
@@ -220,14 +226,19 @@ impl Wsl {
     pub fn switch(&self, name: &str, state: bool) -> Option<&WslSetting> {
         let spellings = if state { ["true", "1"] } else { ["false", "0"] };
         let setting = self.setting(name)?;
-        spellings.iter().any(|word| setting.value.eq_ignore_ascii_case(word)).then_some(setting)
+        spellings
+            .iter()
+            .any(|word| setting.value.eq_ignore_ascii_case(word))
+            .then_some(setting)
     }
 }
 
 /// `580.95.05` of `/usr/lib/libcuda.so.580.95.05`. A soname's own number is no driver version.
 pub(crate) fn driver_version_of(path: &str) -> Option<&str> {
     let (_, version) = path.rsplit_once(".so.")?;
-    branch_of(version).filter(|branch| *branch >= 100).map(|_| version)
+    branch_of(version)
+        .filter(|branch| *branch >= 100)
+        .map(|_| version)
 }
 
 /// 580 of `580.95.05`.

@@ -87,12 +87,18 @@ impl Snapshot {
     /// The result of a trial on top of every cure.
     pub fn last_trial(&self, target: &Target, changes: &[Change]) -> Option<&Run> {
         let mut trials = self.rounds.last()?.trials.iter();
-        Some(&trials.find(|trial| trial.run.target == *target && trial.changes == changes)?.run)
+        Some(
+            &trials
+                .find(|trial| trial.run.target == *target && trial.changes == changes)?
+                .run,
+        )
     }
 
     /// The variables that a `.pth` file or `sitecustomize` sets whenever Python starts.
     pub fn python_startup_variables(&self) -> BTreeMap<String, String> {
-        self.run(&Target::Python).map(Run::startup_variables).unwrap_or_default()
+        self.run(&Target::Python)
+            .map(Run::startup_variables)
+            .unwrap_or_default()
     }
 
     pub fn gpus(&self) -> &[Gpu] {

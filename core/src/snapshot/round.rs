@@ -72,7 +72,11 @@ pub(crate) struct ActiveFix {
 impl ActiveFix {
     /// For a test that fails: it passed every time that this fix was bypassed.
     pub fn harms(&self, target: &Target) -> bool {
-        let mut runs = self.runs_without.iter().filter(|run| run.target == *target).peekable();
+        let mut runs = self
+            .runs_without
+            .iter()
+            .filter(|run| run.target == *target)
+            .peekable();
         runs.peek().is_some() && runs.all(Run::passed)
     }
 }

@@ -148,14 +148,18 @@ impl Run {
         if end.len() == output.len() {
             return output;
         }
-        let line = end.trim_end().find('\n').filter(|start| *start < MOST_BYTES_SKIPPED);
+        let line = end
+            .trim_end()
+            .find('\n')
+            .filter(|start| *start < MOST_BYTES_SKIPPED);
         let start = line.or_else(|| end.find(|c: char| c.is_ascii_whitespace()));
         start.map_or("", |start| &end[start + 1..])
     }
 
     /// The first stage that failed and that every program needs.
     pub fn failure(&self) -> Option<&Stage> {
-        self.needed_stages().find(|stage| stage.status == StageStatus::Failed)
+        self.needed_stages()
+            .find(|stage| stage.status == StageStatus::Failed)
     }
 
     pub fn failed(&self) -> bool {
@@ -164,26 +168,37 @@ impl Run {
 
     pub fn passed(&self) -> bool {
         !self.stages.is_empty()
-            && self.needed_stages().all(|stage| stage.status == StageStatus::Passed)
+            && self
+                .needed_stages()
+                .all(|stage| stage.status == StageStatus::Passed)
     }
 
     /// How many stages passed before the first that did not.
     pub fn progress(&self) -> usize {
-        self.needed_stages().take_while(|stage| stage.status == StageStatus::Passed).count()
+        self.needed_stages()
+            .take_while(|stage| stage.status == StageStatus::Passed)
+            .count()
     }
 
     /// Whether what stopped `earlier` no longer stops this run.
     pub fn gets_further_than(&self, earlier: &Self) -> bool {
         // The loader stops at the first missing library, so finding one can uncover the next.
         let misses_another = self.progress() == earlier.progress()
-            && earlier.missing.iter().any(|name| !self.missing.contains(name))
-            && self.missing.iter().any(|name| !earlier.missing.contains(name));
+            && earlier
+                .missing
+                .iter()
+                .any(|name| !self.missing.contains(name))
+            && self
+                .missing
+                .iter()
+                .any(|name| !earlier.missing.contains(name));
         !earlier.passed()
             && (self.passed() || self.progress() > earlier.progress() || misses_another)
     }
 
     pub fn computed_wrong_value(&self) -> bool {
-        self.failure().is_some_and(|stage| stage.detail.starts_with("wrong value"))
+        self.failure()
+            .is_some_and(|stage| stage.detail.starts_with("wrong value"))
     }
 
     pub fn crashed(&self) -> bool {
@@ -192,11 +207,17 @@ impl Run {
 
     /// The stage of that name that failed on some device, needed or optional.
     pub fn failed_stage(&self, name: &str) -> Option<&Stage> {
-        self.stages.iter().find(|stage| stage.name == name && stage.status == StageStatus::Failed)
+        self.stages
+            .iter()
+            .find(|stage| stage.name == name && stage.status == StageStatus::Failed)
     }
 
     pub fn passed_stage(&self, name: &str) -> bool {
-        let mut named = self.stages.iter().filter(|stage| stage.name == name).peekable();
+        let mut named = self
+            .stages
+            .iter()
+            .filter(|stage| stage.name == name)
+            .peekable();
         named.peek().is_some() && named.all(|stage| stage.status == StageStatus::Passed)
     }
 

@@ -178,13 +178,21 @@ mod tests {
 
     #[test]
     fn gpu_settings_are_recorded_and_credentials_are_not() {
-        for name in
-            ["LD_LIBRARY_PATH", "XLA_FLAGS", "CUDA_VISIBLE_DEVICES", "TF_FORCE_UNIFIED_MEMORY"]
-        {
+        for name in [
+            "LD_LIBRARY_PATH",
+            "XLA_FLAGS",
+            "CUDA_VISIBLE_DEVICES",
+            "TF_FORCE_UNIFIED_MEMORY",
+        ] {
             assert!(is_recorded(name), "{name}");
         }
-        for name in ["HF_TOKEN", "NVIDIA_API_KEY", "TF_VAR_region", "TF_TOKEN_app", "PIP_INDEX_URL"]
-        {
+        for name in [
+            "HF_TOKEN",
+            "NVIDIA_API_KEY",
+            "TF_VAR_region",
+            "TF_TOKEN_app",
+            "PIP_INDEX_URL",
+        ] {
             assert!(!is_recorded(name), "{name}");
         }
     }

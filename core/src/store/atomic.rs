@@ -33,7 +33,11 @@ impl Replacement {
     /// Needs a lock: the draft has a fixed name, so that it can be found after a crash.
     pub fn prepare(target: &Path, contents: &[u8], new_file_mode: u32) -> io::Result<Self> {
         discard_replacement(target)?;
-        let mode = if target.exists() { 0o600 } else { new_file_mode };
+        let mode = if target.exists() {
+            0o600
+        } else {
+            new_file_mode
+        };
         let draft = Builder::new()
             .prefix(&draft_name(target))
             .rand_bytes(0)
@@ -56,7 +60,10 @@ impl Replacement {
             copy_attributes(target, file);
         }
         file.sync_all()?;
-        Ok(Self { draft, target: target.to_owned() })
+        Ok(Self {
+            draft,
+            target: target.to_owned(),
+        })
     }
 
     pub fn commit(self) -> io::Result<()> {
@@ -88,14 +95,19 @@ fn draft_name(target: &Path) -> OsString {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// Access lists and security labels are extended attributes.
 fn copy_attributes(from: &Path, to: &File) {
     let (mut names, mut value) = (vec![0; ATTRIBUTE_BYTES], vec![0; ATTRIBUTE_BYTES]);
     let length = listxattr(from, &mut names[..]).unwrap_or(0);
-    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+    for name in names[..length]
+        .split(|byte| *byte == 0)
+        .filter(|name| !name.is_empty())
+    {
         let copied = getxattr(from, name, &mut value[..])
             .and_then(|length| fsetxattr(to, name, &value[..length], XattrFlags::empty()));
         if let Err(error) = copied {

@@ -39,9 +39,14 @@ fn read<T: Default + DeserializeOwned>(
         read => read.map_err(Error::file("read", path))?,
     };
     let tree = serde_json::from_str::<Value>(&decode(&bytes));
-    if tree.as_ref().is_ok_and(|tree| tree["format"].as_u64() > Some(format.into())) {
+    if tree
+        .as_ref()
+        .is_ok_and(|tree| tree["format"].as_u64() > Some(format.into()))
+    {
         let path = path.display();
-        return Err(Error::Input(format!("{path} is from a newer GPU Ready; use that one")));
+        return Err(Error::Input(format!(
+            "{path} is from a newer GPU Ready; use that one"
+        )));
     }
     Ok(tree.and_then(serde_json::from_value))
 }
@@ -69,7 +74,10 @@ mod tests {
         let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.as_bytes().to_vec(), utf16] {
             fs::write(&file, bytes).unwrap();
-            assert_eq!(read_record::<Value>(file.path(), 1, "").unwrap()["format"], 1);
+            assert_eq!(
+                read_record::<Value>(file.path(), 1, "").unwrap()["format"],
+                1
+            );
         }
     }
 
@@ -77,9 +85,17 @@ mod tests {
     fn only_a_record_minds_damage_and_neither_kind_takes_a_newer_file() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, "{\"form").unwrap();
-        let refusal = read_record::<Value>(file.path(), 1, "move it").unwrap_err().to_string();
-        assert!(refusal.contains("is damaged") && refusal.ends_with("move it"), "{refusal}");
-        assert_eq!(read_or_restart::<Value>(file.path(), 1).unwrap(), Value::Null);
+        let refusal = read_record::<Value>(file.path(), 1, "move it")
+            .unwrap_err()
+            .to_string();
+        assert!(
+            refusal.contains("is damaged") && refusal.ends_with("move it"),
+            "{refusal}"
+        );
+        assert_eq!(
+            read_or_restart::<Value>(file.path(), 1).unwrap(),
+            Value::Null
+        );
 
         fs::write(&file, "{\"format\": 2}").unwrap();
         assert!(read_record::<Value>(file.path(), 1, "").is_err());

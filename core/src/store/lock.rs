@@ -14,7 +14,11 @@ pub(crate) struct Lock(File);
 impl Lock {
     /// `None` if another holder outlasts `patience`.
     pub fn take(path: &Path, patience: Duration) -> Result<Option<Self>, Error> {
-        let file = File::options().append(true).create(true).mode(0o600).open(path);
+        let file = File::options()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(path);
         let file = file.map_err(Error::file("open", path))?;
         let start = Instant::now();
         loop {

@@ -25,7 +25,9 @@ pub fn log_file() -> Option<PathBuf> {
 ///
 /// Where that cannot be written, the app runs without a log.
 pub fn start_log() {
-    let Ok(folders) = Folders::locate() else { return };
+    let Ok(folders) = Folders::locate() else {
+        return;
+    };
     if folders.create(&folders.state).is_err() {
         return;
     }
@@ -37,7 +39,12 @@ pub fn start_log() {
     let is_wanted = |line: &Metadata| {
         line.target().starts_with("gpu_ready") || (line.is_event() && *line.level() <= Level::WARN)
     };
-    if subscriber.finish().with(filter_fn(is_wanted)).try_init().is_err() {
+    if subscriber
+        .finish()
+        .with(filter_fn(is_wanted))
+        .try_init()
+        .is_err()
+    {
         return;
     }
     // A launcher has no console on which a panic would show.
@@ -46,7 +53,11 @@ pub fn start_log() {
         tracing::error!("{panic}");
         report(panic);
     }));
-    tracing::info!(version = crate::VERSION, process = std::process::id(), "started");
+    tracing::info!(
+        version = crate::VERSION,
+        process = std::process::id(),
+        "started"
+    );
 }
 
 /// Opened for each line, since another copy of the app may have started a new file.
@@ -63,7 +74,12 @@ impl Write for Log {
             if length > most {
                 fs::rename(&self.0, self.0.with_extension("old.log"))?;
             }
-            File::options().append(true).create(true).mode(0o600).open(&self.0)?.write_all(kept)?;
+            File::options()
+                .append(true)
+                .create(true)
+                .mode(0o600)
+                .open(&self.0)?
+                .write_all(kept)?;
         }
         Ok(line.len())
     }
@@ -86,7 +102,9 @@ mod tests {
         }
         log.write_all(&vec![b'x'; 3 * MOST_BYTES]).unwrap();
         log.write_all(b"newest").unwrap();
-        let sizes = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().metadata().unwrap());
+        let sizes = fs::read_dir(&folder)
+            .unwrap()
+            .map(|file| file.unwrap().metadata().unwrap());
         assert!(sizes.map(|file| file.len()).sum::<u64>() <= 2 * MOST_BYTES as u64);
         assert!(fs::read(&log.0).unwrap().ends_with(b"newest"));
     }

@@ -30,7 +30,10 @@ fn load(folders: &Folders) -> Result<Preferences, Error> {
 }
 
 fn save(folders: &Folders, name: &str, value: &str) -> Result<(), Error> {
-    let mut preferences = Preferences { format: FORMAT, ..load(folders)? };
+    let mut preferences = Preferences {
+        format: FORMAT,
+        ..load(folders)?
+    };
     preferences.values.insert(name.to_owned(), value.to_owned());
     folders.create(&folders.config)?;
     json::write(&folders.config.join(FILE_NAME), &preferences)
@@ -51,7 +54,10 @@ mod tests {
         fs::write(&path, r#"{"format": 1, "values": {"zoom": "1.5"}}"#).unwrap();
         save(&folders, "theme", "dark").unwrap();
         let values = load(&folders).unwrap().values;
-        assert_eq!((values["zoom"].as_str(), values["theme"].as_str()), ("1.5", "dark"));
+        assert_eq!(
+            (values["zoom"].as_str(), values["theme"].as_str()),
+            ("1.5", "dark")
+        );
 
         fs::write(&path, r#"{"format": 2}"#).unwrap();
         assert!(save(&folders, "theme", "dark").is_err());

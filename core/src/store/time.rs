@@ -9,7 +9,10 @@ pub(crate) fn now() -> String {
 
 /// In the user's time zone, such as `2027-01-31 14:05`.
 pub(crate) fn local(stored: &str) -> String {
-    let format =
-        |time: Timestamp| time.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string();
+    let format = |time: Timestamp| {
+        time.to_zoned_datetime(TimeZone::system())
+            .strftime("%F %R")
+            .to_string()
+    };
     stored.parse().map_or_else(|_| stored.to_owned(), format)
 }

@@ -25,8 +25,16 @@ const OLLAMA_FOLDERS: &[&str] = &["/usr/local/lib/ollama", "/usr/lib/ollama"];
 /// Deep enough for `~/miniconda3/envs/NAME/lib`.
 const HOME_DEPTH: usize = 4;
 const MOST_HOME_ENTRIES: usize = 20_000;
-const SKIPPED_IN_HOME: &[&str] =
-    &[".cache", ".git", ".cargo", ".rustup", ".npm", "node_modules", "pkgs", "stubs"];
+const SKIPPED_IN_HOME: &[&str] = &[
+    ".cache",
+    ".git",
+    ".cargo",
+    ".rustup",
+    ".npm",
+    "node_modules",
+    "pkgs",
+    "stubs",
+];
 
 /// Every version of each of these libraries, such as `libcudart`, the preferred copy first.
 pub(crate) fn find(
@@ -43,7 +51,11 @@ pub(crate) fn find(
     for folder in folders {
         let files = entries(&folder, "lib");
         for path in &files {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let name = path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             let is_wanted = soname_stem(&name).is_some_and(|stem| stems.contains(stem));
             // A trial runs the copy's code, so no other user may control it.
             if is_wanted
@@ -85,29 +97,55 @@ fn companions(path: &Path, name: &str, siblings: &[PathBuf]) -> Vec<String> {
                 && !other.starts_with("libcuda.")
                 && needed.iter().any(|name| *name == other))
     };
-    siblings.iter().filter(is_companion).map(|sibling| text(sibling)).collect()
+    siblings
+        .iter()
+        .filter(is_companion)
+        .map(|sibling| text(sibling))
+        .collect()
 }
 
 fn folders(environment: &Environment, python: Option<&PythonEnvironment>) -> Vec<PathBuf> {
     let loader_path = environment.get(LOADER_PATH).unwrap_or_default();
     let mut folders: Vec<PathBuf> = loader_folders(loader_path).map(PathBuf::from).collect();
-    folders.extend(toolkit::places(environment).iter().map(|toolkit| toolkit.join("lib64")));
+    folders.extend(
+        toolkit::places(environment)
+            .iter()
+            .map(|toolkit| toolkit.join("lib64")),
+    );
     if let Some(python) = python {
-        folders
-            .extend(python.search_path.iter().flat_map(|site| in_site_packages(Path::new(site))));
+        folders.extend(
+            python
+                .search_path
+                .iter()
+                .flat_map(|site| in_site_packages(Path::new(site))),
+        );
         folders.push(Path::new(&python.prefix).join("lib"));
     }
     folders.extend(SYSTEM_FOLDERS.iter().map(PathBuf::from));
     let beside_ollama = environment.which("ollama").and_then(|program| {
-        Some(fs::canonicalize(program).ok()?.parent()?.parent()?.join("lib/ollama"))
+        Some(
+            fs::canonicalize(program)
+                .ok()?
+                .parent()?
+                .parent()?
+                .join("lib/ollama"),
+        )
     });
-    folders
-        .extend(OLLAMA_FOLDERS.iter().map(PathBuf::from).chain(beside_ollama).flat_map(in_ollama));
+    folders.extend(
+        OLLAMA_FOLDERS
+            .iter()
+            .map(PathBuf::from)
+            .chain(beside_ollama)
+            .flat_map(in_ollama),
+    );
     let conda = [PathBuf::from("/opt/conda")]
         .into_iter()
         .chain(entries("/opt/conda/envs", ""))
         .map(|prefix| prefix.join("lib"));
-    let in_home = environment.get("HOME").map(library_folders_in_home).unwrap_or_default();
+    let in_home = environment
+        .get("HOME")
+        .map(library_folders_in_home)
+        .unwrap_or_default();
     for folder in conda.chain(in_home) {
         folders.extend(
             entries(&folder, "python3")
@@ -129,16 +167,24 @@ fn in_site_packages(site: &Path) -> Vec<PathBuf> {
 }
 
 fn in_ollama(folder: PathBuf) -> Vec<PathBuf> {
-    entries(&folder, "cuda").into_iter().chain([folder]).collect()
+    entries(&folder, "cuda")
+        .into_iter()
+        .chain([folder])
+        .collect()
 }
 
 /// Folders named `lib` or `lib64`: those of environments, toolkits and unpacked programs.
 fn library_folders_in_home(home: &str) -> Vec<PathBuf> {
     let mut found = Vec::new();
-    let mut walk = WalkDir::new(home).max_depth(HOME_DEPTH).same_file_system(true).into_iter();
+    let mut walk = WalkDir::new(home)
+        .max_depth(HOME_DEPTH)
+        .same_file_system(true)
+        .into_iter();
     for _ in 0..MOST_HOME_ENTRIES {
         let Some(entry) = walk.next() else { break };
-        let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_dir()) else { continue };
+        let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_dir()) else {
+            continue;
+        };
         let name = entry.file_name().to_string_lossy();
         if name == "lib" || name == "lib64" {
             found.push(entry.path().to_owned());
@@ -172,18 +218,31 @@ mod tests {
                 fs::copy("/bin/sh", folder.join(name)).unwrap();
             }
         }
-        fs::set_permissions(home.path().join("open/lib"), fs::Permissions::from_mode(0o777))
-            .unwrap();
+        fs::set_permissions(
+            home.path().join("open/lib"),
+            fs::Permissions::from_mode(0o777),
+        )
+        .unwrap();
         let mut environment = Environment::default();
         environment.set("HOME", home.path());
 
-        let copies = find(&BTreeSet::from(["libsample".to_owned()]), &environment, None);
+        let copies = find(
+            &BTreeSet::from(["libsample".to_owned()]),
+            &environment,
+            None,
+        );
 
         let path = |folder, name| text(&home.path().join(folder).join(name));
         assert_eq!(
-            copies.iter().map(|copy| copy.path.clone()).collect::<Vec<_>>(),
+            copies
+                .iter()
+                .map(|copy| copy.path.clone())
+                .collect::<Vec<_>>(),
             wanted.map(|folder| path(folder, "libsample.so.9"))
         );
-        assert_eq!(copies[0].companions, [path(wanted[0], "libsample_part.so.9")]);
+        assert_eq!(
+            copies[0].companions,
+            [path(wanted[0], "libsample_part.so.9")]
+        );
     }
 }

@@ -21,7 +21,9 @@ fn read_needed(path: &Path) -> Option<Vec<String>> {
     let sections = header.sections(endian, data).ok()?;
     let (entries, strings) = sections.dynamic(endian, data).ok()??;
     let strings = sections.strings(endian, data, strings).ok()?;
-    let needed = entries.iter().filter(|entry| entry.d_tag(endian) == object::elf::DT_NEEDED);
+    let needed = entries
+        .iter()
+        .filter(|entry| entry.d_tag(endian) == object::elf::DT_NEEDED);
     Some(
         needed
             .filter_map(|entry| entry.string(endian, strings).ok())
@@ -40,7 +42,9 @@ pub(crate) fn damage(path: &Path) -> Option<String> {
     let length = match fs::metadata(path) {
         Ok(metadata) => metadata.len(),
         Err(_) => {
-            return path.is_symlink().then(|| "it is a link to a file that is gone".to_owned());
+            return path
+                .is_symlink()
+                .then(|| "it is a link to a file that is gone".to_owned());
         }
     };
     if length == 0 {
@@ -52,10 +56,14 @@ pub(crate) fn damage(path: &Path) -> Option<String> {
     };
     let endian = header.endian().ok()?;
     let fits = |segment: &<Header as FileHeader>::ProgramHeader| {
-        segment.p_offset(endian).saturating_add(segment.p_filesz(endian)) <= length
+        segment
+            .p_offset(endian)
+            .saturating_add(segment.p_filesz(endian))
+            <= length
     };
-    let is_whole =
-        header.program_headers(endian, data).is_ok_and(|segments| segments.iter().all(fits));
+    let is_whole = header
+        .program_headers(endian, data)
+        .is_ok_and(|segments| segments.iter().all(fits));
     (!is_whole).then(|| "it is cut short".to_owned())
 }
 

@@ -23,7 +23,10 @@ pub(crate) fn open_to_others(path: &Path) -> Option<PathBuf> {
             !is_guarded && others_can_write(&file) && !is_mounted_read_only(path)
         })
     };
-    real.ancestors().chain(nearest.ancestors()).find(is_open).map(Path::to_owned)
+    real.ancestors()
+        .chain(nearest.ancestors())
+        .find(is_open)
+        .map(Path::to_owned)
 }
 
 /// Many systems give each user a group of their own, and let that group write.

@@ -27,7 +27,10 @@ pub(crate) fn read_small_file(path: &Path) -> Option<String> {
 /// A small file or a program's answer, in UTF-8 or UTF-16.
 pub(crate) fn decode(bytes: &[u8]) -> String {
     let head = &bytes[..bytes.len().min(HEAD_BYTES)];
-    encoding_of(head).decode_with_bom_removal(bytes).0.into_owned()
+    encoding_of(head)
+        .decode_with_bom_removal(bytes)
+        .0
+        .into_owned()
 }
 
 /// Windows tools write UTF-16 with and without a mark. In mostly Latin text, every other byte
@@ -37,7 +40,12 @@ pub(crate) fn encoding_of(head: &[u8]) -> &'static Encoding {
         return encoding;
     }
     let is_mostly_zero = |first: usize| {
-        head.iter().skip(first).step_by(2).filter(|byte| **byte == 0).count() > head.len() / 4
+        head.iter()
+            .skip(first)
+            .step_by(2)
+            .filter(|byte| **byte == 0)
+            .count()
+            > head.len() / 4
     };
     match (is_mostly_zero(0), is_mostly_zero(1)) {
         (false, true) => UTF_16LE,

@@ -41,13 +41,20 @@ const OTHER_NAMES: &[&str] = &[
 
 /// Every CUDA library that resolves in this environment. No code of theirs runs.
 pub(crate) fn resolve_all(environment: &Environment, cancel: &Cancel) -> Vec<Library> {
-    let names: Vec<&str> = OTHER_NAMES.iter().chain(probe::LIBRARIES).copied().collect();
+    let names: Vec<&str> = OTHER_NAMES
+        .iter()
+        .chain(probe::LIBRARIES)
+        .copied()
+        .collect();
     // One damaged file can end the loader, and a second name for one file is not listed.
     let together = Search::run(&names, environment, cancel);
     let mut found = if together.has_ended_well {
         together.picks(&names)
     } else {
-        names.iter().flat_map(|name| resolve_one(name, environment, cancel)).collect()
+        names
+            .iter()
+            .flat_map(|name| resolve_one(name, environment, cancel))
+            .collect()
     };
     found.extend(resolve_one("libcuda.so", environment, cancel));
     let library = |(name, path): (String, PathBuf)| Library {
@@ -78,20 +85,28 @@ impl Search {
         environment.remove("LD_DEBUG_OUTPUT");
         let finished = trace(&own_binary(), Path::new("/"), environment, cancel);
         let has_ended_well = finished.succeeded();
-        Self { has_ended_well, listing: finished.stdout_text(), log: finished.stderr_text() }
+        Self {
+            has_ended_well,
+            listing: finished.stdout_text(),
+            log: finished.stderr_text(),
+        }
     }
 
     fn picks(&self, names: &[&str]) -> Vec<(String, PathBuf)> {
         let pick = |name: &&str| {
-            Some(((*name).to_owned(), self.loaded(name).or_else(|| self.damaged(name))?))
+            Some((
+                (*name).to_owned(),
+                self.loaded(name).or_else(|| self.damaged(name))?,
+            ))
         };
         names.iter().filter_map(pick).collect()
     }
 
     /// A name that is not found by itself is listed too, where another library's `RUNPATH` has it.
     fn loaded(&self, name: &str) -> Option<PathBuf> {
-        let is_refused =
-            self.log.contains(&format!("'{name}' from LD_PRELOAD cannot be preloaded"));
+        let is_refused = self
+            .log
+            .contains(&format!("'{name}' from LD_PRELOAD cannot be preloaded"));
         let (_, path) = listed(&self.listing).find(|(listed, _)| *listed == name && !is_refused)?;
         path.map(PathBuf::from)
     }
@@ -104,7 +119,10 @@ impl Search {
     /// ```
     fn damaged(&self, name: &str) -> Option<PathBuf> {
         let (_, rest) = self.log.split_once(&format!("find library={name} ["))?;
-        let (_, tried) = rest.split("find library=").next()?.rsplit_once("trying file=")?;
+        let (_, tried) = rest
+            .split("find library=")
+            .next()?
+            .rsplit_once("trying file=")?;
         let path = Path::new(tried.lines().next()?);
         let is_damaged = path.is_absolute()
             && path.exists()
@@ -122,18 +140,25 @@ pub(crate) fn unresolved(
     cancel: &Cancel,
 ) -> Vec<String> {
     let listing = trace(program, folder, environment.clone(), cancel).stdout_text();
-    listed(&listing).filter(|(_, path)| path.is_none()).map(|(name, _)| name.to_owned()).collect()
+    listed(&listing)
+        .filter(|(_, path)| path.is_none())
+        .map(|(name, _)| name.to_owned())
+        .collect()
 }
 
 /// What `ldd` does: the loader lists what it would load, and exits.
 fn trace(program: &Path, folder: &Path, mut environment: Environment, cancel: &Cancel) -> Finished {
     environment.set("LD_TRACE_LOADED_OBJECTS", "1");
-    Job::new(program, &environment, TIMEOUT).folder(folder).run(cancel)
+    Job::new(program, &environment, TIMEOUT)
+        .folder(folder)
+        .run(cancel)
 }
 
 /// `\tlibcuda.so.1 => /usr/lib/wsl/lib/libcuda.so.1 (0x00007f1c2e000000)`, or `=> not found`.
 fn listed(listing: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
-    let pairs = listing.lines().filter_map(|line| line.trim_start().split_once(" => "));
+    let pairs = listing
+        .lines()
+        .filter_map(|line| line.trim_start().split_once(" => "));
     pairs.map(|(name, rest)| (name, rest.rsplit_once(" (0x").map(|(path, _)| path)))
 }
 

@@ -10,12 +10,18 @@ use crate::snapshot::{Platform, PlatformKind};
 pub(crate) fn collect() -> Platform {
     let kernel = rustix::system::uname();
     let platform = read(Path::new("/"), &kernel.release().to_string_lossy());
-    Platform { architecture: kernel.machine().to_string_lossy().into_owned(), ..platform }
+    Platform {
+        architecture: kernel.machine().to_string_lossy().into_owned(),
+        ..platform
+    }
 }
 
 /// Its name on the network.
 pub(crate) fn computer() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
+    rustix::system::uname()
+        .nodename()
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn read(root: &Path, kernel_release: &str) -> Platform {
@@ -25,7 +31,10 @@ fn read(root: &Path, kernel_release: &str) -> Platform {
     let mounts = contents("proc/mounts");
     // none /usr/lib/wsl/lib overlay rw,lowerdir=/gpu_lib_packaged:/gpu_lib_inbox,... 0 0
     let has_wsl1_root = mounts.lines().any(|line| {
-        matches!(line.split(' ').collect::<Vec<_>>()[..], [_, "/", "wslfs" | "lxfs", ..])
+        matches!(
+            line.split(' ').collect::<Vec<_>>()[..],
+            [_, "/", "wslfs" | "lxfs", ..]
+        )
     });
     // Microsoft's way to import a distribution into WSL is `docker export`, which keeps this file.
     let in_container = (exists(".dockerenv") && !exists("run/WSL"))
@@ -88,16 +97,34 @@ mod tests {
         };
         assert_eq!(kind("6.8.0-45-generic", &[]), (Linux, false));
         assert_eq!(kind("6.8.0-45-generic", &[("dev/dxg", "")]), (Linux, false));
-        assert_eq!(kind("6.8.0-45-generic", &[("run/.containerenv", "")]), (Linux, true));
-        assert_eq!(kind("4.4.0-19041-Microsoft", &[("run/WSL", "")]), (Wsl1, false));
-        assert_eq!(kind("4.4.0", &[("proc/mounts", "rootfs / wslfs rw 0 0\n")]), (Wsl1, false));
         assert_eq!(
-            kind("6.6.87.2-microsoft-standard-WSL2", &[("run/systemd/container", "wsl\n")]),
+            kind("6.8.0-45-generic", &[("run/.containerenv", "")]),
+            (Linux, true)
+        );
+        assert_eq!(
+            kind("4.4.0-19041-Microsoft", &[("run/WSL", "")]),
+            (Wsl1, false)
+        );
+        assert_eq!(
+            kind("4.4.0", &[("proc/mounts", "rootfs / wslfs rw 0 0\n")]),
+            (Wsl1, false)
+        );
+        assert_eq!(
+            kind(
+                "6.6.87.2-microsoft-standard-WSL2",
+                &[("run/systemd/container", "wsl\n")]
+            ),
             (Wsl2, false)
         );
         assert_eq!(kind("6.9.0-custom", &[("run/WSL", "")]), (Wsl2, false));
-        assert_eq!(kind("6.9.0-custom", &[(".dockerenv", ""), ("run/WSL", "")]), (Wsl2, false));
-        assert_eq!(kind("6.9.0-custom", &[(".dockerenv", ""), ("dev/dxg", "")]), (Wsl2, true));
+        assert_eq!(
+            kind("6.9.0-custom", &[(".dockerenv", ""), ("run/WSL", "")]),
+            (Wsl2, false)
+        );
+        assert_eq!(
+            kind("6.9.0-custom", &[(".dockerenv", ""), ("dev/dxg", "")]),
+            (Wsl2, true)
+        );
     }
 
     #[test]

@@ -13,6 +13,8 @@ const SCHEDULERS: &[(&str, &str)] = &[
 
 /// The scheduler whose job an environment belongs to.
 pub(crate) fn of(environment: &Environment) -> Option<String> {
-    let (_, name) = SCHEDULERS.iter().find(|(variable, _)| environment.contains(variable))?;
+    let (_, name) = SCHEDULERS
+        .iter()
+        .find(|(variable, _)| environment.contains(variable))?;
     Some((*name).to_owned())
 }

@@ -62,21 +62,31 @@ impl Bench {
     /// A check must not cause the shortage that it would then report.
     pub fn fit_width(&mut self, gpus: &[Gpu]) {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get) as u64;
-        let memory = procfs::Meminfo::current().ok().and_then(|memory| memory.mem_available);
+        let memory = procfs::Meminfo::current()
+            .ok()
+            .and_then(|memory| memory.mem_available);
         let gpu_memory = gpus.iter().filter_map(|gpu| gpu.memory_free_bytes).min();
         let limits = [
             Some(cores),
             memory.map(|bytes| bytes / CHILD_MEMORY_BYTES),
             gpu_memory.map(|bytes| bytes / CHILD_GPU_MEMORY_BYTES),
         ];
-        self.width = limits.into_iter().flatten().fold(MOST_CHILDREN, u64::min).max(1) as usize;
+        self.width = limits
+            .into_iter()
+            .flatten()
+            .fold(MOST_CHILDREN, u64::min)
+            .max(1) as usize;
         if gpus.iter().any(|gpu| gpu.is_exclusive) {
             self.width = 1;
         }
     }
 
     pub fn program_runs_left(&self) -> usize {
-        Program::MOST_RUNS - *self.program_runs.lock().unwrap_or_else(PoisonError::into_inner)
+        Program::MOST_RUNS
+            - *self
+                .program_runs
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn run(&self, target: &Target, changes: &[Change], cancel: &Cancel) -> Run {
@@ -84,13 +94,21 @@ impl Bench {
     }
 
     pub fn run_all(&self, jobs: &[(Target, Vec<Change>)], cancel: &Cancel) -> Vec<Run> {
-        side_by_side(jobs, self.width, |(target, changes)| self.run(target, changes, cancel))
+        side_by_side(jobs, self.width, |(target, changes)| {
+            self.run(target, changes, cancel)
+        })
     }
 
     /// Repeats a failed test only as far as the stage that failed, where its probe can stop there.
     pub fn run_to_failure(&self, failed: &Run, changes: &[Change], cancel: &Cancel) -> Run {
         let last_stage = failed.failure().map(|stage| stage.name.as_str());
-        self.run_until(&self.environment, &failed.target, changes, last_stage, cancel)
+        self.run_until(
+            &self.environment,
+            &failed.target,
+            changes,
+            last_stage,
+            cancel,
+        )
     }
 
     pub fn run_in(
@@ -121,7 +139,10 @@ impl Bench {
             Err(error) => return not_run(format!("a temporary folder could not be made: {error}")),
         };
         if let (Target::Program, Some(facts)) = (target, &self.program) {
-            let mut runs = self.program_runs.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut runs = self
+                .program_runs
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
             if *runs == Program::MOST_RUNS {
                 return not_run("it has been run as often as allowed".to_owned());
             }
@@ -138,7 +159,8 @@ impl Bench {
         };
         let run = probe::run(target, &changed.environment, &setup, cancel);
         if *target == Target::Python && run.passed() {
-            self.startup_variables.get_or_init(|| run.startup_variables());
+            self.startup_variables
+                .get_or_init(|| run.startup_variables());
         }
         run
     }
@@ -146,16 +168,26 @@ impl Bench {
     fn edited_startup_variables(&self, changes: &[Change]) -> Vec<(String, Option<String>)> {
         let edited = |(name, value): (&String, &String)| {
             let mut edited = Some(value.clone());
-            for change in changes.iter().filter(|change| change.variable() == Some(name)) {
+            for change in changes
+                .iter()
+                .filter(|change| change.variable() == Some(name))
+            {
                 edited = change.edit(edited.as_deref());
             }
             (edited.as_ref() != Some(value)).then(|| (name.clone(), edited))
         };
-        self.startup_variables.get().into_iter().flatten().filter_map(edited).collect()
+        self.startup_variables
+            .get()
+            .into_iter()
+            .flatten()
+            .filter_map(edited)
+            .collect()
     }
 
     pub fn libraries(&self, changes: &[Change], cancel: &Cancel) -> Vec<Library> {
-        let Ok(changed) = Changed::new(&self.environment, changes) else { return Vec::new() };
+        let Ok(changed) = Changed::new(&self.environment, changes) else {
+            return Vec::new();
+        };
         let mut libraries = system::loader::resolve_all(&changed.environment, cancel);
         for library in &mut libraries {
             // A trial's link folder is gone by the time that anyone reads the path.
@@ -173,8 +205,11 @@ impl Bench {
 
 impl Changed {
     fn new(environment: &Environment, changes: &[Change]) -> io::Result<Self> {
-        let mut changed =
-            Self { environment: environment.clone(), preload: Vec::new(), folders: Vec::new() };
+        let mut changed = Self {
+            environment: environment.clone(),
+            preload: Vec::new(),
+            folders: Vec::new(),
+        };
         for change in changes {
             match change {
                 Change::Preload { paths } => changed.preload.extend_from_slice(paths),
@@ -184,7 +219,9 @@ impl Changed {
                         symlink(&link.target, folder.path().join(&link.name))?;
                     }
                     let entry = system::text(folder.path());
-                    changed.environment.apply(&Change::put_first(LOADER_PATH, entry));
+                    changed
+                        .environment
+                        .apply(&Change::put_first(LOADER_PATH, entry));
                     changed.folders.push(folder);
                 }
                 _ => changed.environment.apply(change),

@@ -32,8 +32,9 @@ pub(super) struct Found {
 }
 
 pub(super) fn search(tiers: &[Vec<Change>], tester: &mut impl Tester) -> Option<Found> {
-    let cumulative: Vec<Vec<Change>> =
-        (1..=tiers.len()).map(|count| tiers[..count].concat()).collect();
+    let cumulative: Vec<Vec<Change>> = (1..=tiers.len())
+        .map(|count| tiers[..count].concat())
+        .collect();
     let (mut pool, mut goal, saw_difference) = best(cumulative, tester)?;
     if goal <= Outcome::Different && saw_difference {
         let ends = [tiers.first(), tiers.last(), tiers.iter().nth_back(1)];
@@ -43,14 +44,20 @@ pub(super) fn search(tiers: &[Vec<Change>], tester: &mut impl Tester) -> Option<
             .flatten()
             .take(MOST_SINGLES)
             .map(|change| vec![change.clone()]);
-        (pool, goal, _) = best(tiers.iter().skip(1).cloned().chain(singles).collect(), tester)?;
+        (pool, goal, _) = best(
+            tiers.iter().skip(1).cloned().chain(singles).collect(),
+            tester,
+        )?;
     }
     if goal <= Outcome::Different {
         return None;
     }
     let changes = shrink(pool, goal, tester)?;
     let accomplices = accomplices(&changes, tiers, goal, tester).unwrap_or_default();
-    Some(Found { changes, accomplices })
+    Some(Found {
+        changes,
+        accomplices,
+    })
 }
 
 /// The first experiment with the best outcome, and whether any changed the failure at all.
@@ -81,15 +88,19 @@ fn shrink(mut pool: Vec<Change>, goal: Outcome, tester: &mut impl Tester) -> Opt
         let (mut low, mut high) = (usize::from(needed.is_empty()), pool.len());
         while low < high {
             let count = tester.width().min(high - low);
-            let mut lengths: Vec<usize> =
-                (1..=count).map(|step| low + (high - low) * step / (count + 1)).collect();
+            let mut lengths: Vec<usize> = (1..=count)
+                .map(|step| low + (high - low) * step / (count + 1))
+                .collect();
             if low == 0 {
                 // Most faults have one culprit.
                 lengths[0] = 0;
             }
             lengths.dedup();
             let outcomes = tester.test(
-                lengths.iter().map(|length| [&pool[..*length], &needed].concat()).collect(),
+                lengths
+                    .iter()
+                    .map(|length| [&pool[..*length], &needed].concat())
+                    .collect(),
             )?;
             for (length, outcome) in lengths.into_iter().zip(outcomes) {
                 if outcome >= goal {
@@ -157,7 +168,10 @@ mod tests {
     }
 
     fn variable(number: usize) -> Change {
-        Change::Unset { name: format!("V{number}"), value: None }
+        Change::Unset {
+            name: format!("V{number}"),
+            value: None,
+        }
     }
 
     fn search_100(
@@ -165,12 +179,20 @@ mod tests {
         works: impl Fn(&dyn Fn(usize) -> bool) -> Outcome,
     ) -> (Option<Found>, usize) {
         let tiers = [0..5, 5..90, 90..100].map(|numbers| numbers.map(variable).collect::<Vec<_>>());
-        let mut machine = Machine { works, width, trials: 0 };
+        let mut machine = Machine {
+            works,
+            width,
+            trials: 0,
+        };
         (search(&tiers, &mut machine), machine.trials)
     }
 
     fn passes_unless(is_broken: bool) -> Outcome {
-        if is_broken { Outcome::Same } else { Outcome::Passed }
+        if is_broken {
+            Outcome::Same
+        } else {
+            Outcome::Passed
+        }
     }
 
     #[test]
@@ -179,27 +201,43 @@ mod tests {
             for culprit in 0..100 {
                 let (found, trials) = search_100(width, |is_set| passes_unless(is_set(culprit)));
                 let found = found.unwrap();
-                assert_eq!((found.changes, found.accomplices), (vec![variable(culprit)], vec![]));
-                assert!(trials <= most, "{trials} trials for V{culprit} at width {width}");
+                assert_eq!(
+                    (found.changes, found.accomplices),
+                    (vec![variable(culprit)], vec![])
+                );
+                assert!(
+                    trials <= most,
+                    "{trials} trials for V{culprit} at width {width}"
+                );
             }
         }
     }
 
     #[test]
     fn independent_culprits_all_go_and_of_a_pair_only_one() {
-        let (found, _) =
-            search_100(3, |is_set| passes_unless(is_set(2) || is_set(40) || is_set(95)));
+        let (found, _) = search_100(3, |is_set| {
+            passes_unless(is_set(2) || is_set(40) || is_set(95))
+        });
         assert_eq!(found.unwrap().changes, [2, 40, 95].map(variable));
 
-        let found = search_100(3, |is_set| passes_unless(is_set(7) && is_set(93))).0.unwrap();
-        assert_eq!((found.changes, found.accomplices), (vec![variable(7)], vec![variable(93)]));
+        let found = search_100(3, |is_set| passes_unless(is_set(7) && is_set(93)))
+            .0
+            .unwrap();
+        assert_eq!(
+            (found.changes, found.accomplices),
+            (vec![variable(7)], vec![variable(93)])
+        );
     }
 
     #[test]
     fn a_setting_that_the_test_needs_does_not_hide_the_culprit() {
         for (needed, culprit) in [(1, 3), (1, 50), (20, 95)] {
             let (found, _) = search_100(4, |is_set| {
-                if is_set(needed) { passes_unless(is_set(culprit)) } else { Outcome::Different }
+                if is_set(needed) {
+                    passes_unless(is_set(culprit))
+                } else {
+                    Outcome::Different
+                }
             });
             assert_eq!(found.unwrap().changes, [variable(culprit)]);
         }

@@ -9,10 +9,17 @@ use crate::snapshot::{
 };
 
 /// A clean environment has these too.
-const KEPT_VARIABLES: &[&str] =
-    &["HOME", "LOGNAME", "USER", "SHELL", "PWD", "OLDPWD", "SHLVL", "_"];
+const KEPT_VARIABLES: &[&str] = &[
+    "HOME", "LOGNAME", "USER", "SHELL", "PWD", "OLDPWD", "SHLVL", "_",
+];
 const KEPT_PATH_ENTRIES: &[&str] = &["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
-const PATH_LISTS: &[&str] = &["PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "LD_AUDIT", "PYTHONPATH"];
+const PATH_LISTS: &[&str] = &[
+    "PATH",
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+    "LD_AUDIT",
+    "PYTHONPATH",
+];
 
 /// From the likeliest culprit and the safest to remove, to what the test may well need.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +44,10 @@ pub(crate) fn suspects(
             environment.set(&name, value);
         }
     }
-    let variables = environment.variables.keys().filter_map(|name| name.to_str());
+    let variables = environment
+        .variables
+        .keys()
+        .filter_map(|name| name.to_str());
     let mut all: Vec<(Tier, Change)> = (variables
         .filter(|name| is_variable_name(name) && !KEPT_VARIABLES.contains(name)))
     .flat_map(|name| removals(name, &environment.variables[OsStr::new(name)]))
@@ -47,7 +57,9 @@ pub(crate) fn suspects(
     .collect();
     all.sort_by_key(|(tier, _)| *tier);
     let tiers = all.chunk_by(|(a, _), (b, _)| a == b);
-    tiers.map(|tier| tier.iter().map(|(_, change)| change.clone()).collect()).collect()
+    tiers
+        .map(|tier| tier.iter().map(|(_, change)| change.clone()).collect())
+        .collect()
 }
 
 /// Holds for the rules' candidates as well.
@@ -66,9 +78,10 @@ pub(crate) fn is_allowed(change: &Change, snapshot: &Snapshot, target: &Target) 
 /// The change as a snapshot may keep it: of a variable outside the allow-list, only the name.
 pub(crate) fn withheld(change: &Change, number: usize) -> Change {
     match change {
-        Change::Unset { name, .. } if !is_recorded(name) => {
-            Change::Unset { name: name.clone(), value: None }
-        }
+        Change::Unset { name, .. } if !is_recorded(name) => Change::Unset {
+            name: name.clone(),
+            value: None,
+        },
         Change::Drop { name, list, .. } if !is_recorded(name) => Change::Drop {
             name: name.clone(),
             list: *list,
@@ -88,7 +101,10 @@ fn removals(name: &str, bytes: &OsStr) -> Vec<Change> {
     let value = bytes.to_string_lossy();
     let Some(list) = list_kind(name, &value) else {
         let value = bytes.to_str().map(str::to_owned);
-        return vec![Change::Unset { name: name.to_owned(), value }];
+        return vec![Change::Unset {
+            name: name.to_owned(),
+            value,
+        }];
     };
     let mut entries: Vec<&str> = Vec::new();
     for entry in list.split(&value) {
@@ -98,7 +114,11 @@ fn removals(name: &str, bytes: &OsStr) -> Vec<Change> {
     }
     entries
         .into_iter()
-        .map(|entry| Change::Drop { name: name.to_owned(), list, entry: entry.to_owned() })
+        .map(|entry| Change::Drop {
+            name: name.to_owned(),
+            list,
+            entry: entry.to_owned(),
+        })
         .collect()
 }
 
@@ -137,7 +157,9 @@ fn tier(change: &Change) -> Tier {
             }
         }
         _ if change.variable().is_some_and(is_gpu_setting) => Tier::GpuSetting,
-        Change::Drop { list: List::Paths, .. } => Tier::PathEntry,
+        Change::Drop {
+            list: List::Paths, ..
+        } => Tier::PathEntry,
         _ => Tier::OtherVariable,
     }
 }
@@ -160,7 +182,11 @@ fn lifted_limits(environment: &Environment) -> Vec<Change> {
         let own = own.get(resource)?;
         // Every thread reserves a whole stack, so a large one breaks things as a small one does.
         let is_stack = *resource == Resource::Stack;
-        let mut soft = if is_stack { usual(*resource) } else { larger(usual(*resource), own.soft) };
+        let mut soft = if is_stack {
+            usual(*resource)
+        } else {
+            larger(usual(*resource), own.soft)
+        };
         if size(own.hard) < size(soft) && !Environment::may_raise_hard_limits() {
             soft = own.hard;
         }
@@ -168,7 +194,10 @@ fn lifted_limits(environment: &Environment) -> Vec<Change> {
         differs.then(|| Change::Limit {
             resource: *resource,
             from: *from,
-            to: Limit { soft, hard: larger(from.hard, soft) },
+            to: Limit {
+                soft,
+                hard: larger(from.hard, soft),
+            },
         })
     };
     environment.limits.iter().filter_map(lift).collect()
@@ -193,14 +222,24 @@ mod tests {
         for (name, value) in variables {
             environment.set(name, value);
         }
-        environment.limits.insert(Resource::OpenFiles, Limit { soft: Some(16), hard: Some(16) });
+        environment.limits.insert(
+            Resource::OpenFiles,
+            Limit {
+                soft: Some(16),
+                hard: Some(16),
+            },
+        );
         let mut snapshot = Snapshot::default();
         snapshot.settings.scheduler = scheduler.map(str::to_owned);
         let name = |change: &Change| match change {
             Change::Drop { entry, .. } => entry.clone(),
             _ => change.setting(),
         };
-        suspects(&environment, &snapshot, target).iter().flatten().map(name).collect()
+        suspects(&environment, &snapshot, target)
+            .iter()
+            .flatten()
+            .map(name)
+            .collect()
     }
 
     #[test]
@@ -222,6 +261,9 @@ mod tests {
 
     #[test]
     fn a_program_has_only_gpu_and_loader_variables_varied_and_a_scheduler_keeps_its_mask() {
-        assert_eq!(names(&Target::Program, Some("Slurm")), ["--a='x y'", "--b", "/l"]);
+        assert_eq!(
+            names(&Target::Program, Some("Slurm")),
+            ["--a='x y'", "--b", "/l"]
+        );
     }
 }

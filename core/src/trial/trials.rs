@@ -70,8 +70,11 @@ impl Trials<'_> {
     pub fn try_candidates(&mut self, candidates: &[Vec<Change>]) -> Steadiness {
         let mut helping: Vec<(Outcome, Vec<Change>)> = Vec::new();
         // A failure that crowding could cause is repeated alone before it is believed.
-        let beside_control =
-            if self.may_be_crowding() { 0 } else { (self.width() - 1).min(candidates.len()) };
+        let beside_control = if self.may_be_crowding() {
+            0
+        } else {
+            (self.width() - 1).min(candidates.len())
+        };
         let (first, rest) = candidates.split_at(beside_control);
         let Some(mut runs) = self.run([&[Vec::new()], first].concat(), Length::Whole) else {
             return Steadiness::Fails(Vec::new());
@@ -81,7 +84,10 @@ impl Trials<'_> {
         }
         helping.extend(runs.iter().map(|run| self.outcome(run)).zip(first.to_vec()));
         for batch in rest.chunks(self.width()) {
-            if helping.iter().any(|(outcome, _)| *outcome == Outcome::Passed) {
+            if helping
+                .iter()
+                .any(|(outcome, _)| *outcome == Outcome::Passed)
+            {
                 break;
             }
             let runs = self.run(batch.to_vec(), Length::Whole).unwrap_or_default();
@@ -95,8 +101,11 @@ impl Trials<'_> {
     pub fn search(&mut self, tiers: &[Vec<Change>]) -> Option<Cure> {
         // A full card is no reason to move the user's work to one that they did not choose.
         let mut tiers = tiers.to_vec();
-        let is_mask =
-            |change: &Change| change.variable().is_some_and(|name| DEVICE_MASKS.contains(&name));
+        let is_mask = |change: &Change| {
+            change
+                .variable()
+                .is_some_and(|name| DEVICE_MASKS.contains(&name))
+        };
         for tier in tiers.iter_mut().filter(|_| self.finds_gpu_taken()) {
             tier.retain(|change| !is_mask(change));
         }
@@ -115,7 +124,10 @@ impl Trials<'_> {
     pub fn holds_in_a_row(&mut self, changes: &[Change]) -> bool {
         let streak = match self.failed.target {
             Target::Program => {
-                let spare = self.bench.program_runs_left().saturating_sub(PROGRAM_RESERVE);
+                let spare = self
+                    .bench
+                    .program_runs_left()
+                    .saturating_sub(PROGRAM_RESERVE);
                 PROGRAM_STREAK.min(spare / 2)
             }
             _ => STREAK,
@@ -153,20 +165,30 @@ impl Trials<'_> {
     pub fn holds(&mut self, experiments: &[Vec<Change>], runs: Vec<Run>) -> bool {
         let holds = experiments.iter().zip(&runs).all(|(changes, run)| {
             let is_further = run.gets_further_than(self.failed);
-            if changes.is_empty() { run.failed() && !is_further } else { is_further }
+            if changes.is_empty() {
+                run.failed() && !is_further
+            } else {
+                is_further
+            }
         });
         self.keep(experiments, runs);
         holds
     }
 
     fn may_be_crowding(&self) -> bool {
-        matches!(self.failed.ending, Ending::TimedOut | Ending::Signalled(libc::SIGKILL))
-            || self.finds_gpu_taken()
+        matches!(
+            self.failed.ending,
+            Ending::TimedOut | Ending::Signalled(libc::SIGKILL)
+        ) || self.finds_gpu_taken()
     }
 
     fn finds_gpu_taken(&self) -> bool {
         matches!(self.failed.code(), Some(OUT_OF_MEMORY | DEVICE_UNAVAILABLE))
-            || self.failed.error_text().to_lowercase().contains("out of memory")
+            || self
+                .failed
+                .error_text()
+                .to_lowercase()
+                .contains("out of memory")
     }
 
     fn repeat_alone(&mut self) -> Steadiness {
@@ -205,7 +227,9 @@ impl Trials<'_> {
             let changes = [self.base, changes].concat();
             match length {
                 Length::Whole => self.bench.run(&self.failed.target, &changes, self.cancel),
-                Length::ToFailure => self.bench.run_to_failure(self.failed, &changes, self.cancel),
+                Length::ToFailure => self
+                    .bench
+                    .run_to_failure(self.failed, &changes, self.cancel),
             }
         })
     }
@@ -236,7 +260,12 @@ impl Trials<'_> {
         let signature = |run: &Run| {
             let words = |detail: &str| detail.replace(|c: char| c.is_ascii_hexdigit(), "");
             run.failure().map(|stage| {
-                (stage.name.clone(), stage.code, words(&stage.detail), run.ending.clone())
+                (
+                    stage.name.clone(),
+                    stage.code,
+                    words(&stage.detail),
+                    run.ending.clone(),
+                )
             })
         };
         let was_stopped_early = run.target.runs_in_python() && !run.failed();
@@ -254,7 +283,11 @@ impl Trials<'_> {
 
 impl Tester for Trials<'_> {
     fn width(&self) -> usize {
-        if self.failed.target == Target::Program { 1 } else { self.bench.width }
+        if self.failed.target == Target::Program {
+            1
+        } else {
+            self.bench.width
+        }
     }
 
     fn test(&mut self, experiments: Vec<Vec<Change>>) -> Option<Vec<Outcome>> {

@@ -7,13 +7,17 @@ use crate::support::{Fault, Machine, When};
 fn case_a_a_driver_bug_gets_another_allocator_and_then_is_a_note() {
     let machine = with_jax();
     machine.driver().set("rdma_bug", 1);
-    let check =
-        cures(&machine, &[], &["vmm-allocation-broken"], || machine.works_in_terminal("jax"));
+    let check = cures(&machine, &[], &["vmm-allocation-broken"], || {
+        machine.works_in_terminal("jax")
+    });
     assert_says(&check.alarms()[0]["fixes"][0]["preview"], "cuda_async");
 
     machine.run(&["fix", "--yes"]).expect_code(0);
     assert_eq!(
-        machine.check(&[]).expect_code(0).finding("vmm-allocation-broken")["severity"],
+        machine
+            .check(&[])
+            .expect_code(0)
+            .finding("vmm-allocation-broken")["severity"],
         "note"
     );
 }
@@ -25,7 +29,9 @@ fn case_a_says_whether_the_fix_holds_under_colabfolds_own_settings() {
     machine.driver().set("rdma_bug", 1);
     let finding = || machine.check(&[]).finding("vmm-allocation-broken");
     assert!(
-        finding()["evidence"].to_string().contains("also passed with the settings that ColabFold")
+        finding()["evidence"]
+            .to_string()
+            .contains("also passed with the settings that ColabFold")
     );
 
     machine.driver().steer(
@@ -40,15 +46,23 @@ fn case_a_says_whether_the_fix_holds_under_colabfolds_own_settings() {
 fn case_c_a_crashing_runtime_is_found_with_no_program_and_ollamas_copy_is_used() {
     let machine = Machine::new();
     let broken = machine.libraries("cuda-13.2/lib64");
-    broken.add("libcudart.so.13").steer("cudaGetDeviceCount", Fault::Crashes, &[]);
+    broken
+        .add("libcudart.so.13")
+        .steer("cudaGetDeviceCount", Fault::Crashes, &[]);
     machine.library_path(&broken);
-    machine.libraries("ollama/lib/ollama/cuda_v13").add("libcudart.so.13");
+    machine
+        .libraries("ollama/lib/ollama/cuda_v13")
+        .add("libcudart.so.13");
     let code =
         "int cudaGetDeviceCount(int *); int main(void) { int n; return cudaGetDeviceCount(&n); }";
     machine.program("server", code, &[broken.path.join("libcudart.so.13")]);
-    let check =
-        cures(&machine, &[], &["runtime-crashes"], || machine.terminal("bin/server").code == 0);
-    assert_says(&check.alarms()[0]["cause"], "ollama/cuda_v13/libcudart.so.13");
+    let check = cures(&machine, &[], &["runtime-crashes"], || {
+        machine.terminal("bin/server").code == 0
+    });
+    assert_says(
+        &check.alarms()[0]["cause"],
+        "ollama/cuda_v13/libcudart.so.13",
+    );
 }
 
 #[test]
@@ -58,7 +72,10 @@ fn case_e_a_foreign_library_is_skipped_for_that_environment_only() {
     machine.library_path(old.add_rejecting_cublaslt());
     let works = || {
         machine.works_in_terminal("jax")
-            && machine.terminal("echo $LD_LIBRARY_PATH").stdout.contains("old-cuda")
+            && machine
+                .terminal("echo $LD_LIBRARY_PATH")
+                .stdout
+                .contains("old-cuda")
     };
     let check = cures(&machine, &[], &["ld-path-shadows-wheel-libs"], works);
     assert_says(&check.alarms()[0]["evidence"][0]["file"], ".bashrc");
@@ -67,13 +84,19 @@ fn case_e_a_foreign_library_is_skipped_for_that_environment_only() {
 #[test]
 fn case_e_with_a_clean_path_gets_the_flags_beside_the_users_own() {
     let machine = with_jax();
-    machine.wheel_libraries("nvidia/cu13/lib").steer("cublasLtMatmul", Fault::Returns(7), &[]);
+    machine
+        .wheel_libraries("nvidia/cu13/lib")
+        .steer("cublasLtMatmul", Fault::Returns(7), &[]);
     machine.bashrc("export XLA_FLAGS=--xla_gpu_autotune_level=2");
-    cures(&machine, &[], &["xla-matmul-rejected"], || works_with_own_flag(&machine));
+    cures(&machine, &[], &["xla-matmul-rejected"], || {
+        works_with_own_flag(&machine)
+    });
 }
 
 fn works_with_own_flag(machine: &Machine) -> bool {
-    let flags = machine.terminal("python -c 'import os; print(os.environ[\"XLA_FLAGS\"])'").stdout;
+    let flags = machine
+        .terminal("python -c 'import os; print(os.environ[\"XLA_FLAGS\"])'")
+        .stdout;
     machine.works_in_terminal("jax") && flags.contains("autotune_level=2")
 }
 
@@ -82,16 +105,23 @@ fn a_fault_that_hides_another_gives_two_findings_and_two_fixes() {
     let machine = with_jax();
     machine.library_path(machine.libraries("cuda/lib64/stubs").add_stub_driver());
     machine.bashrc("export XLA_FLAGS='--xla_gpu_autotune_level=2 --xla_gpu_graph_level=0'");
-    let check = cures(&machine, &[], &["stub-libcuda", "xla-flags-invalid"], || {
-        works_with_own_flag(&machine)
-    });
+    let check = cures(
+        &machine,
+        &[],
+        &["stub-libcuda", "xla-flags-invalid"],
+        || works_with_own_flag(&machine),
+    );
     assert_eq!(check.stages("jax", "blocked").len(), 1);
 }
 
 #[test]
 fn each_known_setting_is_named_and_corrected() {
     for (line, framework, cause) in [
-        ("export CUDA_VISIBLE_DEVICES=", "torch", "visible-devices-mask"),
+        (
+            "export CUDA_VISIBLE_DEVICES=",
+            "torch",
+            "visible-devices-mask",
+        ),
         ("export JAX_PLATFORMS=gpu", "jax", "jax-platforms-invalid"),
         ("export JAX_PLATFORMS=cpu", "jax", "forced-to-cpu"),
         (
@@ -103,7 +133,9 @@ fn each_known_setting_is_named_and_corrected() {
         let machine = with_jax();
         machine.install_torch();
         machine.bashrc(line);
-        cures(&machine, &[], &[cause], || machine.works_in_terminal(framework));
+        cures(&machine, &[], &[cause], || {
+            machine.works_in_terminal(framework)
+        });
     }
 }
 
@@ -114,10 +146,15 @@ fn a_cpu_that_is_chosen_for_one_command_still_wins_after_the_fix() {
     machine.run(&["fix", "--yes"]).expect_code(0);
     let backend = |prefix| {
         machine
-            .terminal(&format!("{prefix} python -c 'import jax; print(jax.devices()[0].platform)'"))
+            .terminal(&format!(
+                "{prefix} python -c 'import jax; print(jax.devices()[0].platform)'"
+            ))
             .stdout
     };
-    assert_eq!((backend("").trim(), backend("JAX_PLATFORMS=cpu").trim()), ("gpu", "cpu"));
+    assert_eq!(
+        (backend("").trim(), backend("JAX_PLATFORMS=cpu").trim()),
+        ("gpu", "cpu")
+    );
 }
 
 #[test]
@@ -125,8 +162,10 @@ fn a_truncated_library_on_the_path_is_named_and_avoided() {
     let machine = Machine::new();
     let broken = machine.libraries("cuda/lib64");
     broken.add("libcudart.so.13");
-    let file =
-        std::fs::File::options().write(true).open(broken.path.join("libcudart.so.13")).unwrap();
+    let file = std::fs::File::options()
+        .write(true)
+        .open(broken.path.join("libcudart.so.13"))
+        .unwrap();
     file.set_len(2048).unwrap();
     machine.library_path(&broken);
     machine.libraries("miniconda3/lib").add("libcudart.so.13");
@@ -140,8 +179,12 @@ fn harmless_clutter_raises_nothing_and_fix_changes_nothing() {
     let machine = with_jax();
     machine.install_torch();
     machine.install_cupy();
-    machine
-        .library_path(machine.libraries("cuda/lib64").add("libcudart.so.13").add("libcudnn.so.9"));
+    machine.library_path(
+        machine
+            .libraries("cuda/lib64")
+            .add("libcudart.so.13")
+            .add("libcudnn.so.9"),
+    );
     machine.bashrc("export CUDA_VISIBLE_DEVICES=0 CUDA_HOME=/gone; echo Welcome back");
     let before = machine.fingerprint();
     let check = machine.check(&[]).expect_code(0);
@@ -156,7 +199,10 @@ fn case_b_is_repaired_and_does_not_borrow_from_another_environment() {
     let machine = with_jax();
     machine.remove_package("nvidia-cudnn-cu13");
     machine.libraries("miniconda3/lib").add("libcudnn.so.9");
-    assert_eq!(machine.check(&[]).expect_code(1).alarm_ids(), ["cuda-wheels-missing"]);
+    assert_eq!(
+        machine.check(&[]).expect_code(1).alarm_ids(),
+        ["cuda-wheels-missing"]
+    );
 }
 
 #[test]
@@ -166,7 +212,9 @@ fn a_taken_gpu_is_a_note_unless_it_is_the_default_one() {
             let machine = with_jax();
             machine.driver().set("gpus", 2);
             let fault = Fault::Returns(status);
-            machine.driver().steer("cuMemAlloc_v2", fault, &[When::OnDevice(ordinal)]);
+            machine
+                .driver()
+                .steer("cuMemAlloc_v2", fault, &[When::OnDevice(ordinal)]);
             machine.check(&[])
         };
         let second = taken(1).expect_code(0);

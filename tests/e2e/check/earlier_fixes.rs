@@ -15,8 +15,16 @@ fn a_fix_is_offered_for_removal_only_once_it_is_not_needed() {
     let machine = fixed_case_a();
     assert!(!machine.check(&[]).stdout.contains("fix-no-longer-needed"));
     machine.driver().reset();
-    let note = machine.check(&[]).expect_code(0).finding("fix-no-longer-needed");
-    assert!(note["fixes"][0]["preview"].as_str().unwrap().starts_with("gpu-ready undo "));
+    let note = machine
+        .check(&[])
+        .expect_code(0)
+        .finding("fix-no-longer-needed");
+    assert!(
+        note["fixes"][0]["preview"]
+            .as_str()
+            .unwrap()
+            .starts_with("gpu-ready undo ")
+    );
 }
 
 #[test]
@@ -27,10 +35,16 @@ fn a_fix_that_now_does_harm_is_blamed_and_removed() {
         Fault::Returns(999),
         &[When::Set("XLA_PYTHON_CLIENT_ALLOCATOR")],
     );
-    assert_eq!(machine.check(&[]).expect_code(1).alarm_ids(), ["fix-causes-harm"]);
+    assert_eq!(
+        machine.check(&[]).expect_code(1).alarm_ids(),
+        ["fix-causes-harm"]
+    );
     machine.run(&["fix", "--yes"]).expect_code(0);
     assert!(machine.works_in_terminal("jax"));
-    assert_eq!(machine.run(&["history", "--json"]).json()["fixes"][0]["active"], false);
+    assert_eq!(
+        machine.run(&["history", "--json"]).json()["fixes"][0]["active"],
+        false
+    );
 }
 
 #[test]
@@ -41,7 +55,10 @@ fn a_terminal_fix_is_not_needed_once_the_user_has_removed_their_line() {
     machine.run(&["fix", "--yes"]).expect_code(0);
     assert!(!machine.check(&[]).stdout.contains("fix-no-longer-needed"));
     machine.write("mask.sh", "");
-    machine.check(&[]).expect_code(0).finding("fix-no-longer-needed");
+    machine
+        .check(&[])
+        .expect_code(0)
+        .finding("fix-no-longer-needed");
 }
 
 #[test]
@@ -50,6 +67,9 @@ fn a_fix_that_cannot_arrive_is_rolled_back_with_the_line_to_change() {
     machine.bashrc("export CUDA_VISIBLE_DEVICES=; readonly CUDA_VISIBLE_DEVICES");
     let before = machine.fingerprint();
     let fix = machine.run(&["fix", "--yes"]).expect_code(1);
-    assert!(fix.stdout.contains("Not fixed") && fix.stdout.contains("change line"), "{fix}");
+    assert!(
+        fix.stdout.contains("Not fixed") && fix.stdout.contains("change line"),
+        "{fix}"
+    );
     assert_eq!(machine.changed_since(&before), [""; 0]);
 }

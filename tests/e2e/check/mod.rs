@@ -22,11 +22,19 @@ fn cures(
     let before = machine.fingerprint();
     let check = machine.check(options).expect_code(1);
     assert_eq!(check.alarm_ids(), causes, "{check}");
-    assert!(check.alarms().iter().all(|finding| finding["fixes"][0]["proven"] == true), "{check}");
+    assert!(
+        check
+            .alarms()
+            .iter()
+            .all(|finding| finding["fixes"][0]["proven"] == true),
+        "{check}"
+    );
     commands::assert_matches_schema(&check.json());
     assert_eq!(machine.changed_since(&before), [""; 0]);
 
-    let fix = machine.run(&[&["fix", "--yes"], options].concat()).expect_code(0);
+    let fix = machine
+        .run(&[&["fix", "--yes"], options].concat())
+        .expect_code(0);
     assert!(works(), "{fix}");
 
     machine.run(&["undo", "--all", "--yes"]).expect_code(0);
@@ -43,5 +51,8 @@ fn with_jax() -> Machine {
 
 #[track_caller]
 fn assert_says(value: &serde_json::Value, words: &str) {
-    assert!(value.as_str().is_some_and(|text| text.contains(words)), "{value} lacks {words:?}");
+    assert!(
+        value.as_str().is_some_and(|text| text.contains(words)),
+        "{value} lacks {words:?}"
+    );
 }

@@ -26,10 +26,16 @@ fn each_recorded_machine_gets_its_cause_and_its_kept_text() {
         let report = folder.join(format!("{name}.json")).display().to_string();
         let opened = machine.run(&["open", &report, "--json"]).expect_code(0);
         assert_eq!(opened.alarm_ids(), *causes, "{name}: {opened}");
-        assert_eq!(opened.json()["verdict"] == "ready", causes.is_empty(), "{name}");
+        assert_eq!(
+            opened.json()["verdict"] == "ready",
+            causes.is_empty(),
+            "{name}"
+        );
 
-        let (text, kept) =
-            (machine.run(&["open", &report]).stdout, folder.join(format!("{name}.txt")));
+        let (text, kept) = (
+            machine.run(&["open", &report]).stdout,
+            folder.join(format!("{name}.txt")),
+        );
         if std::env::var_os("UPDATE_DOCS").is_some() {
             fs::write(&kept, &text).unwrap();
         }

@@ -21,7 +21,11 @@ fn clutter(machine: &Machine, culprits: &str) {
 fn one_culprit_among_100_is_named_with_its_line_and_its_value_stays_private() {
     let machine = with_jax();
     clutter(&machine, "export SETTING_5_EXTRA=hunter2");
-    machine.driver().steer("cuInit", Fault::Returns(304), &[When::Set("SETTING_5_EXTRA")]);
+    machine.driver().steer(
+        "cuInit",
+        Fault::Returns(304),
+        &[When::Set("SETTING_5_EXTRA")],
+    );
     let works = || {
         machine.works_in_terminal("jax")
             && machine.terminal("env | grep -c ^SETTING_").stdout.trim() == "100"
@@ -38,7 +42,11 @@ fn one_culprit_among_100_is_named_with_its_line_and_its_value_stays_private() {
 fn of_a_pair_that_fails_only_together_both_are_named_and_one_goes() {
     let machine = with_jax();
     clutter(&machine, "export ALPHA=1 ZULU=1");
-    machine.driver().steer("cuInit", Fault::Crashes, &[When::Set("ALPHA"), When::Set("ZULU")]);
+    machine.driver().steer(
+        "cuInit",
+        Fault::Crashes,
+        &[When::Set("ALPHA"), When::Set("ZULU")],
+    );
     let works = || {
         machine.works_in_terminal("jax")
             && machine.terminal("echo $ALPHA$ZULU").stdout.trim() == "1"
@@ -53,15 +61,22 @@ fn two_independent_culprits_each_get_a_finding() {
     let machine = with_jax();
     clutter(&machine, "export ALPHA=1\nexport ZULU=1");
     for name in ["ALPHA", "ZULU"] {
-        machine.driver().steer("cuInit", Fault::Returns(304), &[When::Set(name)]);
+        machine
+            .driver()
+            .steer("cuInit", Fault::Returns(304), &[When::Set(name)]);
     }
-    cures(&machine, &[], &["setting-breaks-gpu"; 2], || machine.works_in_terminal("jax"));
+    cures(&machine, &[], &["setting-breaks-gpu"; 2], || {
+        machine.works_in_terminal("jax")
+    });
 }
 
 #[test]
 fn one_entry_of_a_path_list_goes_and_the_others_stay() {
     let machine = with_jax();
-    machine.write("checkout/jax/__init__.py", "raise ImportError('not built')\n");
+    machine.write(
+        "checkout/jax/__init__.py",
+        "raise ImportError('not built')\n",
+    );
     machine.write("tools/mine.py", "");
     machine.bashrc("export PYTHONPATH=$HOME/tools:$HOME/checkout");
     let works = || {
@@ -82,20 +97,29 @@ fn a_limit_is_lifted() {
         Fault::Returns(2),
         &[When::LimitBelow(libc::RLIMIT_AS, 8 << 30)],
     );
-    let check = cures(&machine, &[], &["setting-breaks-gpu"], || machine.works_in_terminal("jax"));
+    let check = cures(&machine, &[], &["setting-breaks-gpu"], || {
+        machine.works_in_terminal("jax")
+    });
     assert_says(&check.alarms()[0]["cause"], "ulimit -v: 4000000 kB");
 }
 
 #[test]
 fn a_hard_limit_that_no_later_line_can_lift_gets_a_step_that_opens_its_line() {
     let machine = with_jax();
-    machine.write("my limits.sh", "# For a shared server.\nulimit -v 4000000\n");
+    machine.write(
+        "my limits.sh",
+        "# For a shared server.\nulimit -v 4000000\n",
+    );
     machine.bashrc(". ~/'my limits.sh'");
     let is_limited = [When::LimitBelow(libc::RLIMIT_AS, 8 << 30)];
-    machine.driver().steer("cuInit", Fault::Returns(2), &is_limited);
+    machine
+        .driver()
+        .steer("cuInit", Fault::Returns(2), &is_limited);
     if machine.terminal("ulimit -v unlimited").code == 0 {
         // With the privilege to raise it, it is a limit like any other.
-        cures(&machine, &[], &["setting-breaks-gpu"], || machine.works_in_terminal("jax"));
+        cures(&machine, &[], &["setting-breaks-gpu"], || {
+            machine.works_in_terminal("jax")
+        });
         return;
     }
     let before = machine.fingerprint();
@@ -103,7 +127,11 @@ fn a_hard_limit_that_no_later_line_can_lift_gets_a_step_that_opens_its_line() {
     assert_eq!(check.alarm_ids(), ["setting-breaks-gpu"], "{check}");
     let file = machine.home().join("my limits.sh");
     let step = &check.alarms()[0]["fixes"][0]["steps"][0];
-    assert_eq!(step["command"], format!("nano +2 '{}'", file.display()), "{check}");
+    assert_eq!(
+        step["command"],
+        format!("nano +2 '{}'", file.display()),
+        "{check}"
+    );
     machine.run(&["fix", "--yes"]).expect_code(1);
     assert_eq!(machine.changed_since(&before), [""; 0]);
     machine.write("my limits.sh", "# For a shared server.\n");
@@ -120,9 +148,14 @@ fn a_value_that_python_sets_for_itself_is_cured_inside_that_environment() {
         } else {
             machine.site_packages()
         };
-        machine.write(folder.join(file), "import os; os.environ['JAX_PLATFORMS'] = 'cpu'\n");
+        machine.write(
+            folder.join(file),
+            "import os; os.environ['JAX_PLATFORMS'] = 'cpu'\n",
+        );
         machine.bashrc("export PYTHONPATH=$HOME/hooks PYTHONDONTWRITEBYTECODE=1");
-        cures(&machine, &[], &["forced-to-cpu"], || machine.works_in_terminal("jax"));
+        cures(&machine, &[], &["forced-to-cpu"], || {
+            machine.works_in_terminal("jax")
+        });
     }
 }
 
@@ -132,7 +165,10 @@ fn a_schedulers_mask_is_never_lifted() {
     machine.bashrc("export SLURM_JOB_ID=7 CUDA_VISIBLE_DEVICES=");
     let before = machine.fingerprint();
     let fix = machine.run(&["fix", "--yes", "--json"]).expect_code(1);
-    assert_eq!(fix.finding("visible-devices-mask")["fixes"][0]["kind"], "manual");
+    assert_eq!(
+        fix.finding("visible-devices-mask")["fixes"][0]["kind"],
+        "manual"
+    );
     assert_eq!(machine.changed_since(&before), [""; 0]);
 }
 
@@ -150,9 +186,19 @@ fn flaky(fails: &str) -> Machine {
 
 #[test]
 fn a_flaky_test_proves_no_fix() {
-    for fails in ["run % 2 == 1", "run % 3 != 0", "run % 4 != 0", "run <= 4", "run != 5"] {
+    for fails in [
+        "run % 2 == 1",
+        "run % 3 != 0",
+        "run % 4 != 0",
+        "run <= 4",
+        "run != 5",
+    ] {
         let check = flaky(fails).check(&[]).expect_code(1);
-        assert_eq!(check.alarm_ids(), ["unexplained-failure"], "{fails}: {check}");
+        assert_eq!(
+            check.alarm_ids(),
+            ["unexplained-failure"],
+            "{fails}: {check}"
+        );
         assert_eq!(check.alarms()[0]["fixes"][0]["proven"], false);
     }
 }
@@ -190,9 +236,18 @@ fn a_cure_that_breaks_another_test_is_not_offered() {
     let machine = with_jax();
     machine.install_torch();
     machine.bashrc("export TUNING=1");
-    machine.driver().steer("jax.solver", Fault::Returns(999), &[When::Set("TUNING")]);
-    machine.driver().steer("torch.solver", Fault::Returns(999), &[When::Unset("TUNING")]);
-    assert_eq!(machine.check(&[]).expect_code(1).alarm_ids(), ["unexplained-failure"]);
+    machine
+        .driver()
+        .steer("jax.solver", Fault::Returns(999), &[When::Set("TUNING")]);
+    machine.driver().steer(
+        "torch.solver",
+        Fault::Returns(999),
+        &[When::Unset("TUNING")],
+    );
+    assert_eq!(
+        machine.check(&[]).expect_code(1).alarm_ids(),
+        ["unexplained-failure"]
+    );
 }
 
 #[test]

@@ -11,7 +11,10 @@ const QUESTION: &str = "Which Python environment do you work in?";
 
 fn tested_frameworks(outcome: &Outcome) -> Vec<&'static str> {
     let was_tested = |module: &&str| !outcome.stages(module, "passed").is_empty();
-    ["jax", "torch", "cupy"].into_iter().filter(was_tested).collect()
+    ["jax", "torch", "cupy"]
+        .into_iter()
+        .filter(was_tested)
+        .collect()
 }
 
 fn asks(outcome: &Outcome) -> bool {
@@ -47,18 +50,31 @@ fn a_healthy_base_beside_a_broken_environment_asks_and_remembers_the_answer() {
         &first.json()["coverage"],
         "“conda base”. One other environment with GPU tools has not",
     );
-    assert_eq!(named(&machine, "conda base")["last_result"]["verdict"], "ready");
+    assert_eq!(
+        named(&machine, "conda base")["last_result"]["verdict"],
+        "ready"
+    );
     assert!(named(&machine, "thesis")["last_result"].is_null());
 
     machine.check(&["--python", text(&thesis)]).expect_code(1);
-    assert_eq!(named(&machine, "thesis")["last_result"]["verdict"], "problem");
+    assert_eq!(
+        named(&machine, "thesis")["last_result"]["verdict"],
+        "problem"
+    );
     let knowing = machine.check(&[]);
     assert!(asks(&knowing));
     assert_has(&knowing.json()["coverage"], "is not working");
 
-    machine.run(&["envs", "--choose", "miniconda3/envs/thesis"]).expect_code(0);
-    assert_eq!(machine.check(&[]).expect_code(1).alarm_ids(), ["cpu-only-build"]);
-    machine.run(&["envs", "--choose", "miniconda3"]).expect_code(0);
+    machine
+        .run(&["envs", "--choose", "miniconda3/envs/thesis"])
+        .expect_code(0);
+    assert_eq!(
+        machine.check(&[]).expect_code(1).alarm_ids(),
+        ["cpu-only-build"]
+    );
+    machine
+        .run(&["envs", "--choose", "miniconda3"])
+        .expect_code(0);
     assert!(!asks(&machine.check(&[]).expect_code(0)));
     machine.run(&["envs", "--forget"]).expect_code(0);
     assert!(asks(&machine.check(&[])));
@@ -72,10 +88,14 @@ fn nothing_is_asked_while_every_gpu_environment_has_passed() {
     assert!(!asks(&machine.check(&[]).expect_code(0)));
 
     let other = machine.another_venv("other/venv", Machine::install_cupy);
-    assert!(!asks(&machine.check(&["--python", text(&other)]).expect_code(0)));
+    assert!(!asks(
+        &machine.check(&["--python", text(&other)]).expect_code(0)
+    ));
     assert!(!asks(&machine.check(&[])));
 
-    machine.another_venv("other/venv", |other| other.add_package("numpy", "3.0", &[], &[]));
+    machine.another_venv("other/venv", |other| {
+        other.add_package("numpy", "3.0", &[], &[])
+    });
     assert!(asks(&machine.check(&[])));
 }
 
@@ -91,7 +111,10 @@ fn with_no_tools_in_the_default_python_the_last_used_registered_one_is_tested() 
     machine.another_venv(".virtualenvs/recent", Machine::install_jax);
     machine.another_venv(".virtualenvs/stale", |stale| {
         stale.install_torch();
-        File::open(stale.site_packages()).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        File::open(stale.site_packages())
+            .unwrap()
+            .set_modified(SystemTime::UNIX_EPOCH)
+            .unwrap();
     });
     assert_eq!(tested_frameworks(&machine.check(&[])), ["jax"]);
 
@@ -123,15 +146,23 @@ fn an_activated_environment_beats_the_choice_and_a_deleted_choice_is_passed_over
     assert_eq!(tested_frameworks(&machine.terminal(&typed)), ["torch"]);
 
     fs::remove_dir_all(machine.home().join("chosen")).unwrap();
-    assert_eq!(tested_frameworks(&machine.check(&[]).expect_code(0)), ["torch"]);
+    assert_eq!(
+        tested_frameworks(&machine.check(&[]).expect_code(0)),
+        ["torch"]
+    );
 }
 
 #[test]
 fn a_conda_environment_is_tested_as_activated() {
     let mut machine = Machine::with_home("Zoë's home");
-    let needs = [When::Lacks("FROM_SCRIPT", "work/lib"), When::Unset("FROM_CONFIG")];
+    let needs = [
+        When::Lacks("FROM_SCRIPT", "work/lib"),
+        When::Unset("FROM_CONFIG"),
+    ];
     for need in needs {
-        machine.driver().steer("jax.matmul", Fault::Raises("not activated"), &[need]);
+        machine
+            .driver()
+            .steer("jax.matmul", Fault::Raises("not activated"), &[need]);
     }
     let python = machine.another_venv("work", |work| {
         work.install_jax();
@@ -141,6 +172,9 @@ fn a_conda_environment_is_tested_as_activated() {
     let check = || machine.check(&["--python", text(&python)]);
     assert_eq!(check().stages("jax", "failed"), ["matmul-small"]);
 
-    machine.write("work/conda-meta/state", r#"{"env_vars": {"FROM_CONFIG": "1"}}"#);
+    machine.write(
+        "work/conda-meta/state",
+        r#"{"env_vars": {"FROM_CONFIG": "1"}}"#,
+    );
     assert_eq!(check().expect_code(0).alarm_ids(), [""; 0]);
 }

@@ -26,13 +26,20 @@ fn venv(machine: &Machine, folder: &str) -> PathBuf {
 }
 
 fn conda(machine: &Machine, folder: &str) -> PathBuf {
-    installation(machine, folder, &[("conda-meta/python-3.12.7-hc5c86c4_0_cpython.json", "{}")])
+    installation(
+        machine,
+        folder,
+        &[("conda-meta/python-3.12.7-hc5c86c4_0_cpython.json", "{}")],
+    )
 }
 
 fn package(machine: &Machine, prefix: &Path, name: &str, version: &str, file: (&str, &str)) {
     let site = prefix.join("lib/python3.12/site-packages");
     let metadata = format!("{}-{version}.dist-info/METADATA", name.replace('-', "_"));
-    machine.write(site.join(metadata), format!("Name: {name}\nVersion: {version}\n"));
+    machine.write(
+        site.join(metadata),
+        format!("Name: {name}\nVersion: {version}\n"),
+    );
     machine.write(site.join(file.0), file.1);
 }
 
@@ -45,7 +52,10 @@ fn kernel(machine: &Machine, name: &str, program: &Path) {
 
 fn names_and_kinds(machine: &Machine) -> Vec<String> {
     let word = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
-    listed(machine).iter().map(|it| word(&it["name"]) + ": " + &word(&it["kind"])).collect()
+    listed(machine)
+        .iter()
+        .map(|it| word(&it["name"]) + ": " + &word(&it["kind"]))
+        .collect()
 }
 
 #[test]
@@ -57,7 +67,11 @@ fn every_managers_environments_are_found_once_and_none_is_run() {
     let list = format!("\u{feff}{}\r\n\r\n/gone/env\r\n{0}/\r\n", far.display());
     machine.write(".conda/environments.txt", list);
     conda(&machine, "code/robot/.pixi/envs/default");
-    installation(&machine, ".pyenv/versions/3.12.1", &[("../../shims/python", "")]);
+    installation(
+        &machine,
+        ".pyenv/versions/3.12.1",
+        &[("../../shims/python", "")],
+    );
     venv(&machine, ".cache/pypoetry/virtualenvs/poem-Xy3-aB9z-py3.12");
     let pipx = [("pyvenv.cfg", VENV), ("pipx_metadata.json", "{}")];
     installation(&machine, ".local/share/pipx/venvs/whisper", &pipx);
@@ -67,7 +81,11 @@ fn every_managers_environments_are_found_once_and_none_is_run() {
     let obsolete = installation(&machine, ".pyenv/versions/2.7.18", &[]).join("bin/python");
     fs::rename(&obsolete, obsolete.with_file_name("python2.7")).unwrap();
     symlink("python2.7", obsolete).unwrap();
-    symlink(venv(&machine, "ComfyUI/venv"), machine.home().join("ComfyUI/shortcut")).unwrap();
+    symlink(
+        venv(&machine, "ComfyUI/venv"),
+        machine.home().join("ComfyUI/shortcut"),
+    )
+    .unwrap();
     let for_notebooks = venv(&machine, "../scratch/course");
     kernel(&machine, "Course", &for_notebooks.join("bin/python"));
     kernel(&machine, "R", Path::new("/usr/lib/R/bin/R"));
@@ -99,15 +117,42 @@ fn frameworks_are_listed_with_their_builds_and_come_first() {
     let machine = Machine::new();
     let (cuda, cpu) = (venv(&machine, "with-cuda"), venv(&machine, "with-none"));
     let built = "cuda: Optional[str] = '12.8'\r\nhip: Optional[str] = None\r\n";
-    package(&machine, &cuda, "torch", "2.8.0+cu128", ("torch/version.py", built));
+    package(
+        &machine,
+        &cuda,
+        "torch",
+        "2.8.0+cu128",
+        ("torch/version.py", built),
+    );
     for name in ["jax", "jaxlib", "jax-cuda12-plugin"] {
         package(&machine, &cuda, name, "0.5.3", ("jax/__init__.py", ""));
     }
-    package(&machine, &cuda, "cupy-cuda13x", "14.2.0", ("cupy/__init__.py", ""));
-    package(&machine, &cpu, "torch", "2.9.0", ("torch/version.py", "cuda = None\nhip = None\n"));
-    package(&machine, &venv(&machine, "analysis"), "numba", "0.61.0", ("numba/__init__.py", ""));
+    package(
+        &machine,
+        &cuda,
+        "cupy-cuda13x",
+        "14.2.0",
+        ("cupy/__init__.py", ""),
+    );
+    package(
+        &machine,
+        &cpu,
+        "torch",
+        "2.9.0",
+        ("torch/version.py", "cuda = None\nhip = None\n"),
+    );
+    package(
+        &machine,
+        &venv(&machine, "analysis"),
+        "numba",
+        "0.61.0",
+        ("numba/__init__.py", ""),
+    );
 
-    assert_eq!(names_and_kinds(&machine), ["with-cuda: venv", "with-none: venv", "analysis: venv"]);
+    assert_eq!(
+        names_and_kinds(&machine),
+        ["with-cuda: venv", "with-none: venv", "analysis: venv"]
+    );
     let text = machine.run(&["envs"]).expect_code(0).stdout;
     for tools in [
         "JAX 0.5.3 (CUDA 12), PyTorch 2.8.0 (CUDA 12.8), CuPy 14.2.0 (CUDA 13)\n",
@@ -122,7 +167,9 @@ fn frameworks_are_listed_with_their_builds_and_come_first() {
 fn the_system_python_is_listed_with_the_users_own_packages() {
     let machine = Machine::new();
     let version = Path::new("/usr/bin/python3").canonicalize().unwrap();
-    let site = Path::new(".local/lib").join(version.file_name().unwrap()).join("site-packages");
+    let site = Path::new(".local/lib")
+        .join(version.file_name().unwrap())
+        .join("site-packages");
     machine.write(
         site.join("cupy_cuda12x-13.6.0.dist-info/METADATA"),
         "Name: cupy-cuda12x\nVersion: 13.6.0",
@@ -130,7 +177,10 @@ fn the_system_python_is_listed_with_the_users_own_packages() {
     machine.write(site.join("cupy/__init__.py"), "");
     let all = machine.run(&["envs", "--json"]).json();
     let first = &all["environments"][0];
-    assert_eq!((&first["name"], &first["is_default"]), (&json!("System Python"), &json!(true)));
+    assert_eq!(
+        (&first["name"], &first["is_default"]),
+        (&json!("System Python"), &json!(true))
+    );
     assert_has(&first["frameworks"], "CuPy");
 }
 
@@ -149,9 +199,14 @@ fn broken_environments_are_listed_as_broken() {
 
     assert_has(&named(&machine, "dangling")["broken"], "/usr/bin/python3.5");
     assert_has(&named(&machine, "deleted")["broken"], "no longer exists");
-    assert_has(&named(&machine, "upgraded")["broken"], "made for Python 3.6");
+    assert_has(
+        &named(&machine, "upgraded")["broken"],
+        "made for Python 3.6",
+    );
     assert!(named(&machine, "whole")["broken"].is_null());
-    let outcome = machine.check(&["--python", upgraded.to_str().unwrap()]).expect_code(1);
+    let outcome = machine
+        .check(&["--python", upgraded.to_str().unwrap()])
+        .expect_code(1);
     assert_eq!(outcome.alarm_ids(), ["python-environment-broken"]);
 }
 
@@ -164,7 +219,9 @@ fn the_search_is_bounded_and_a_picked_folder_stays_listed() {
     symlink(machine.home(), machine.home().join("a/loop")).unwrap();
     assert_eq!(names_and_kinds(&machine), ["shallow: venv"]);
 
-    machine.run(&["envs", "--add", "a/b/c/d/deep"]).expect_code(0);
+    machine
+        .run(&["envs", "--add", "a/b/c/d/deep"])
+        .expect_code(0);
     assert_eq!(names_and_kinds(&machine), ["deep: venv", "shallow: venv"]);
 }
 
@@ -195,13 +252,22 @@ fn the_first_stored_format_is_read_and_a_newer_one_is_left_alone() {
     venv(&machine, "../elsewhere");
     let stored = include_str!("../../fixtures/format-1/environments.json");
     let file = ".local/state/gpu-ready/environments.json";
-    machine.write(file, stored.replace("/data", machine.root().to_str().unwrap()));
+    machine.write(
+        file,
+        stored.replace("/data", machine.root().to_str().unwrap()),
+    );
     let listing = named(&machine, "elsewhere");
     assert_eq!(listing["is_chosen"], true);
     assert_eq!(listing["last_result"]["verdict"], "problem");
 
     let file = machine.write(file, r#"{"format": 2}"#);
-    assert!(machine.run(&["envs", "--forget"]).expect_code(2).stderr.contains("newer"));
+    assert!(
+        machine
+            .run(&["envs", "--forget"])
+            .expect_code(2)
+            .stderr
+            .contains("newer")
+    );
     machine.check(&[]).expect_code(0);
     assert_eq!(fs::read_to_string(file).unwrap(), r#"{"format": 2}"#);
 }

@@ -14,7 +14,9 @@ fn listed(machine: &Machine) -> Vec<Value> {
     let json = machine.run(&["envs", "--json"]).expect_code(0).json();
     let root = machine.root().to_string_lossy();
     let all = json["environments"].as_array().into_iter().flatten();
-    all.filter(|it| it["interpreter"].to_string().contains(&*root)).cloned().collect()
+    all.filter(|it| it["interpreter"].to_string().contains(&*root))
+        .cloned()
+        .collect()
 }
 
 #[track_caller]

@@ -23,7 +23,11 @@ case "$*" in *_SYSTEMD_INVOCATION_ID=4f2a) cat ~/journal ;; esac
 /// Ollama is on `PATH`, with CUDA 12 and 13 builds beside it and no service.
 fn installed() -> Machine {
     let machine = Machine::new();
-    machine.program("ollama", "#include <unistd.h>\nint main(void) { return sleep(600); }", &[]);
+    machine.program(
+        "ollama",
+        "#include <unistd.h>\nint main(void) { return sleep(600); }",
+        &[],
+    );
     for (name, script) in [("bin/systemctl", SYSTEMCTL), ("bin/journalctl", JOURNALCTL)] {
         machine.executable(name, script);
     }
@@ -43,7 +47,10 @@ fn build(machine: &Machine, cuda: u32) -> Libraries {
 }
 
 fn service(machine: &Machine, state: &str, setting: &str, log: &[&str]) {
-    let drop_in = machine.write("override.conf", format!("[Service]\nEnvironment=\"{setting}\"\n"));
+    let drop_in = machine.write(
+        "override.conf",
+        format!("[Service]\nEnvironment=\"{setting}\"\n"),
+    );
     let (home, driver) = (machine.home(), machine.driver().path);
     let [home, driver, drop_in] = [&home, &driver, &drop_in].map(|path| path.display());
     let unit = format!(
@@ -67,7 +74,10 @@ fn load(requested: i32, on_gpu: u32) -> String {
 
 fn card(outcome: &Outcome) -> Value {
     let cards = outcome.json()["cards"].as_array().unwrap().clone();
-    cards.into_iter().find(|card| card["area"] == "ollama").unwrap_or_default()
+    cards
+        .into_iter()
+        .find(|card| card["area"] == "ollama")
+        .unwrap_or_default()
 }
 
 #[track_caller]
@@ -82,23 +92,38 @@ fn expect(machine: &Machine, code: i32, status: &str, alarms: &[&str]) -> Outcom
 #[test]
 fn the_card_says_where_the_last_model_ran() {
     let machine = installed();
-    let ran =
-        |requested, on_gpu| service(&machine, "active", "", &[FOUND_GPU, &load(requested, on_gpu)]);
+    let ran = |requested, on_gpu| {
+        service(
+            &machine,
+            "active",
+            "",
+            &[FOUND_GPU, &load(requested, on_gpu)],
+        )
+    };
     ran(-1, 33);
     let on_gpu = expect(&machine, 0, "working", &[]);
-    assert_eq!(on_gpu.json()["headline"], "Your graphics card is ready for Ollama");
+    assert_eq!(
+        on_gpu.json()["headline"],
+        "Your graphics card is ready for Ollama"
+    );
     assert_eq!(on_gpu.stages("ollama", "passed"), ["libraries", "model"]);
 
     ran(-1, 32);
     let partly = expect(&machine, 0, "needs_attention", &["ollama-model-too-large"]);
-    assert_has(&card(&partly)["summary"], "(32 of 33 layers), because it does not fit");
+    assert_has(
+        &card(&partly)["summary"],
+        "(32 of 33 layers), because it does not fit",
+    );
     ran(-1, 0);
     let on_cpu = expect(&machine, 0, "needs_attention", &["ollama-model-too-large"]);
     assert_has(&card(&on_cpu)["summary"], "on the processor");
 
     for chosen in [0, 10] {
         ran(chosen, chosen.unsigned_abs());
-        assert_has(&card(&expect(&machine, 0, "working", &[]))["summary"], "settings ask");
+        assert_has(
+            &card(&expect(&machine, 0, "working", &[]))["summary"],
+            "settings ask",
+        );
     }
 }
 
@@ -107,13 +132,22 @@ fn what_is_not_known_is_neither_a_pass_nor_an_alarm() {
     assert!(card(&Machine::new().check(&[])).is_null());
     let machine = installed();
     assert!(card(&machine.check(&["--quick"])).is_null());
-    assert_has(&card(&expect(&machine, 0, "not_checked", &[]))["summary"], "not running");
+    assert_has(
+        &card(&expect(&machine, 0, "not_checked", &[]))["summary"],
+        "not running",
+    );
     service(&machine, "inactive", "", &[FOUND_CPU]);
     expect(&machine, 0, "not_checked", &[]);
     service(&machine, "active", "", &[]);
-    assert_has(&card(&expect(&machine, 0, "not_checked", &[]))["details"], "may not read");
+    assert_has(
+        &card(&expect(&machine, 0, "not_checked", &[]))["details"],
+        "may not read",
+    );
     service(&machine, "active", "", &[FOUND_GPU]);
-    assert_has(&card(&expect(&machine, 0, "working", &[]))["summary"], "not run a model");
+    assert_has(
+        &card(&expect(&machine, 0, "working", &[]))["summary"],
+        "not run a model",
+    );
 }
 
 #[test]
@@ -122,17 +156,28 @@ fn a_setting_of_the_service_is_named_with_its_line_and_nothing_is_changed() {
     for setting in ["CUDA_VISIBLE_DEVICES=-1", "OLLAMA_LLM_LIBRARY=cpu"] {
         service(&machine, "active", setting, &[FOUND_CPU, &load(-1, 0)]);
         let outcome = expect(&machine, 1, "not_working", &["ollama-setting-hides-gpu"]);
-        assert_eq!(outcome.json()["headline"], "Ollama can't use your graphics card yet");
+        assert_eq!(
+            outcome.json()["headline"],
+            "Ollama can't use your graphics card yet"
+        );
         let finding = &outcome.alarms()[0];
         assert_has(&finding["cause"], setting);
         assert_has(&finding["fixes"][0]["preview"], "sudo nano +2 ");
-        assert_has(&finding["fixes"][0]["preview"], "sudo systemctl restart ollama.service");
+        assert_has(
+            &finding["fixes"][0]["preview"],
+            "sudo systemctl restart ollama.service",
+        );
     }
     let before = machine.fingerprint();
     machine.run(&["fix", "--yes"]).expect_code(1);
     assert_eq!(machine.changed_since(&before), [""; 0]);
 
-    service(&machine, "active", "CUDA_VISIBLE_DEVICES=0", &[FOUND_GPU, &load(-1, 33)]);
+    service(
+        &machine,
+        "active",
+        "CUDA_VISIBLE_DEVICES=0",
+        &[FOUND_GPU, &load(-1, 33)],
+    );
     machine.bashrc("export OLLAMA_LLM_LIBRARY=cpu");
     expect(&machine, 0, "working", &[]);
 }
@@ -142,7 +187,9 @@ fn a_service_that_found_no_gpu_is_restarted_unless_the_driver_is_the_cause() {
     let machine = installed();
     service(&machine, "active", "", &[FOUND_CPU]);
     expect(&machine, 1, "not_working", &["ollama-finds-no-gpu"]);
-    machine.driver().steer("cuMemAlloc_v2", Fault::Returns(700), &[]);
+    machine
+        .driver()
+        .steer("cuMemAlloc_v2", Fault::Returns(700), &[]);
     expect(&machine, 1, "not_checked", &["unexplained-failure"]);
 }
 
@@ -151,15 +198,24 @@ fn libraries_are_blamed_only_when_no_build_works() {
     let machine = installed();
     service(&machine, "active", "", &[]);
     build(&machine, 13).steer("cublasSgemm_v2", Fault::WrongValue, &[]);
-    assert_eq!(expect(&machine, 0, "not_checked", &[]).stages("ollama", "passed"), ["libraries"]);
+    assert_eq!(
+        expect(&machine, 0, "not_checked", &[]).stages("ollama", "passed"),
+        ["libraries"]
+    );
 
     build(&machine, 12).steer("cudaGetDeviceCount", Fault::Returns(35), &[]);
     let old_driver = expect(&machine, 1, "not_working", &["ollama-libraries-broken"]);
-    assert_has(&old_driver.alarms()[0]["fixes"][0]["summary"], "Update the NVIDIA driver");
+    assert_has(
+        &old_driver.alarms()[0]["fixes"][0]["summary"],
+        "Update the NVIDIA driver",
+    );
 
     build(&machine, 12).remove("libggml-cuda.so");
     let cut_short = expect(&machine, 1, "not_working", &["ollama-libraries-broken"]);
-    assert_has(&cut_short.alarms()[0]["evidence"], "cuda_v12/libggml-cuda.so");
+    assert_has(
+        &cut_short.alarms()[0]["evidence"],
+        "cuda_v12/libggml-cuda.so",
+    );
     service(&machine, "inactive", "", &[]);
     expect(&machine, 0, "needs_attention", &["ollama-libraries-broken"]);
     service(&machine, "active", "", &[FOUND_GPU, &load(-1, 33)]);
@@ -187,7 +243,12 @@ fn a_server_that_was_started_by_hand_is_read_from_its_process() {
     let serve = |mask: &str, output: Stdio| {
         let mut command = machine.launch(machine.home().join("bin/ollama"));
         Server(
-            command.arg("serve").env("CUDA_VISIBLE_DEVICES", mask).stderr(output).spawn().unwrap(),
+            command
+                .arg("serve")
+                .env("CUDA_VISIBLE_DEVICES", mask)
+                .stderr(output)
+                .spawn()
+                .unwrap(),
         )
     };
     let log = machine.write("ollama.log", [FOUND_GPU, &load(-1, 33)].join("\n"));
@@ -204,9 +265,14 @@ fn a_server_that_was_started_by_hand_is_read_from_its_process() {
 fn a_saved_report_keeps_the_verdict_about_ollama() {
     let machine = installed();
     service(&machine, "active", "CUDA_VISIBLE_DEVICES=-1", &[FOUND_CPU]);
-    machine.run(&["report", "--env", "terminal", "--output", "report.json"]).expect_code(0);
+    machine
+        .run(&["report", "--env", "terminal", "--output", "report.json"])
+        .expect_code(0);
     let saved = fs::read_to_string(machine.home().join("report.json")).unwrap();
     assert!(!saved.contains("hunter") && !saved.contains(machine.home().to_str().unwrap()));
     let opened = machine.run(&["open", "report.json"]).expect_code(0);
-    assert!(opened.stdout.contains("[ollama-setting-hides-gpu]"), "{opened}");
+    assert!(
+        opened.stdout.contains("[ollama-setting-hides-gpu]"),
+        "{opened}"
+    );
 }

@@ -16,32 +16,58 @@ fn masked() -> Machine {
 
 #[test]
 fn a_terminal_fix_arrives_in_each_shell_and_the_history_says_what_when_and_why() {
-    for (shell, file) in
-        [("bash", ".bashrc"), ("zsh", ".zshrc"), ("fish", ".config/fish/config.fish")]
-    {
+    for (shell, file) in [
+        ("bash", ".bashrc"),
+        ("zsh", ".zshrc"),
+        ("fish", ".config/fish/config.fish"),
+    ] {
         let mut machine = Machine::new();
         machine.set_variable("SHELL", format!("/usr/bin/{shell}"));
         // Without this folder, fish starts a job that reads every manual.
-        fs::create_dir_all(machine.home().join(".local/share/fish/generated_completions")).unwrap();
+        fs::create_dir_all(
+            machine
+                .home()
+                .join(".local/share/fish/generated_completions"),
+        )
+        .unwrap();
         let file = machine.write(file, "true\nexport CUDA_VISIBLE_DEVICES=-1\n");
         let typed = |command: &str| {
-            Outcome::from(machine.launch(shell).args(["-ic", command]).output().unwrap()).stdout
+            Outcome::from(
+                machine
+                    .launch(shell)
+                    .args(["-ic", command])
+                    .output()
+                    .unwrap(),
+            )
+            .stdout
         };
         assert_eq!(typed(SHOW_MASK), "-1\n", "{shell}");
         let before = machine.fingerprint();
 
         let fix = machine.run(&["fix", "--yes"]).expect_code(0);
         let place = format!("Add to the end of {}:", file.display());
-        for part in [place.as_str(), "Open a new terminal", "File > Shut Down", "File > Exit"] {
+        for part in [
+            place.as_str(),
+            "Open a new terminal",
+            "File > Shut Down",
+            "File > Exit",
+        ] {
             assert!(fix.stdout.contains(part), "{part}: {fix}");
         }
         assert_eq!(typed(SHOW_MASK), "", "{shell}");
-        assert_eq!(typed(&format!("CUDA_VISIBLE_DEVICES=-1 {SHOW_MASK}")), "-1\n", "{shell}");
+        assert_eq!(
+            typed(&format!("CUDA_VISIBLE_DEVICES=-1 {SHOW_MASK}")),
+            "-1\n",
+            "{shell}"
+        );
 
         let entry = machine.run(&["history", "--json"]).json()["fixes"][0].clone();
         assert_eq!(entry["changes"][0], "Unset CUDA_VISIBLE_DEVICES");
         assert_eq!(entry["cause"], "visible-devices-mask");
-        assert!(entry["applied_at"].as_str().unwrap().ends_with('Z'), "{entry}");
+        assert!(
+            entry["applied_at"].as_str().unwrap().ends_with('Z'),
+            "{entry}"
+        );
         assert!(!entry["reason"].as_str().unwrap().is_empty(), "{entry}");
 
         machine.run(&["undo", "--yes"]).expect_code(0);
@@ -58,10 +84,20 @@ fn an_environments_fix_follows_its_activation_in_each_shell_and_names_the_clicks
     let fix = machine.run(&["fix", "--yes"]).expect_code(0);
     assert!(fix.stdout.contains("Kernel > Restart Kernel") && fix.stdout.contains("VS Code"));
     let show = "-c 'import os; print(os.environ.get(\"XLA_PYTHON_CLIENT_ALLOCATOR\"))'";
-    for (shell, script) in [("bash", "activate"), ("zsh", "activate"), ("fish", "activate.fish")] {
+    for (shell, script) in [
+        ("bash", "activate"),
+        ("zsh", "activate"),
+        ("fish", "activate.fish"),
+    ] {
         let command =
             format!("source project/.venv/bin/{script}; python {show}; /usr/bin/python3 {show}");
-        let shown = Outcome::from(machine.launch(shell).args(["-c", &command]).output().unwrap());
+        let shown = Outcome::from(
+            machine
+                .launch(shell)
+                .args(["-c", &command])
+                .output()
+                .unwrap(),
+        );
         assert_eq!(shown.stdout, "cuda_async\nNone\n", "{shell}: {shown}");
     }
 }
@@ -75,7 +111,14 @@ fn a_value_that_the_desktop_handed_down_is_fixed_for_programs_started_by_a_click
     let fix = machine.run(&["fix", "--yes"]).expect_code(0);
     assert!(fix.stdout.contains("Log out and in again"), "{fix}");
     let login = format!(". ~/.profile; {SHOW_MASK}");
-    Outcome::from(machine.launch("/bin/sh").args(["-c", &login]).output().unwrap()).expect_code(1);
+    Outcome::from(
+        machine
+            .launch("/bin/sh")
+            .args(["-c", &login])
+            .output()
+            .unwrap(),
+    )
+    .expect_code(1);
 }
 
 #[test]
@@ -88,7 +131,11 @@ fn a_read_only_file_is_named_and_left_alone_and_the_line_to_copy_works() {
     assert!(fix.stdout.contains(".bashrc is read-only"), "{fix}");
     assert_eq!(machine.changed_since(&before), [""; 0]);
 
-    let line = fix.stdout.lines().skip_while(|line| !line.contains("add it yourself")).nth(1);
+    let line = fix
+        .stdout
+        .lines()
+        .skip_while(|line| !line.contains("add it yourself"))
+        .nth(1);
     fs::set_permissions(&bashrc, Permissions::from_mode(0o644)).unwrap();
     machine.bashrc(line.unwrap_or_else(|| panic!("{fix}")));
     machine.check(&[]).expect_code(0);
@@ -100,12 +147,22 @@ fn two_copies_at_once_leave_one_fix() {
     let before = machine.fingerprint();
     let start = |()| {
         let mut copy = machine.app();
-        copy.args(["fix", "--yes"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        copy.args(["fix", "--yes"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     };
     for copy in [(); 2].map(start) {
         Outcome::from(copy.wait_with_output().unwrap()).expect_code(0);
     }
-    assert_eq!(machine.run(&["history", "--json"]).json()["fixes"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        machine.run(&["history", "--json"]).json()["fixes"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
     machine.run(&["undo", "--yes"]).expect_code(0);
     assert_eq!(machine.changed_since(&before), [""; 0]);
 }
@@ -117,15 +174,23 @@ fn the_next_start_rolls_back_a_fix_that_was_killed_before_its_retest() {
     machine.bashrc("if grep -q 'Added by [G]PU' ~/.bashrc; then : > ~/../held; exec sleep 60; fi");
     let before = machine.fingerprint();
     let mut copy = machine.app();
-    let mut copy =
-        copy.args(["fix", "--yes"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut copy = copy
+        .args(["fix", "--yes"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     while !machine.root().join("held").exists() {
         assert_eq!(copy.try_wait().unwrap(), None);
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
     copy.kill().unwrap();
     copy.wait().unwrap();
-    assert!(machine.changed_since(&before).contains(&".bashrc".to_owned()));
+    assert!(
+        machine
+            .changed_since(&before)
+            .contains(&".bashrc".to_owned())
+    );
 
     let history = machine.run(&["history"]).expect_code(0);
     assert!(history.stdout.contains("took this back"), "{history}");

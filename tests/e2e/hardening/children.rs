@@ -9,7 +9,13 @@ use crate::support::{Machine, Outcome};
 /// A Python that does something first, as a shim or a wrapper may.
 fn check_python_after(machine: &Machine, commands: &str, options: &[&str]) -> Outcome {
     let wrapper = format!("{commands}\nexec '{}' \"$@\"", machine.python().display());
-    machine.check(&[&["--python", &script(machine, "shims/python", &wrapper)], options].concat())
+    machine.check(
+        &[
+            &["--python", &script(machine, "shims/python", &wrapper)],
+            options,
+        ]
+        .concat(),
+    )
 }
 
 #[test]
@@ -17,10 +23,16 @@ fn a_flood_of_bytes_that_are_not_text_hides_no_result() {
     let machine = machine();
     machine.install_jax();
     let flood = "import os\nfor pipe in 1, 2: os.write(pipe, (b'\\xff\\0' * 5000 + b'\\n') * 1300)";
-    machine.write(machine.site_packages().join("jax_cuda13_plugin/flood.py"), flood);
+    machine.write(
+        machine.site_packages().join("jax_cuda13_plugin/flood.py"),
+        flood,
+    );
     machine.on_jax_import("import jax_cuda13_plugin.flood");
     let check = machine.check(&[]).expect_code(0);
-    assert!(check.stages("jax", "passed").contains(&"matmul".to_owned()), "{check}");
+    assert!(
+        check.stages("jax", "passed").contains(&"matmul".to_owned()),
+        "{check}"
+    );
     assert!(check.stdout.len() < 100_000);
     assert_nothing_is_left(&machine);
 }
@@ -29,7 +41,9 @@ fn a_flood_of_bytes_that_are_not_text_hides_no_result() {
 fn a_program_that_floods_for_ever_is_stopped_and_is_not_called_ready() {
     let machine = machine();
     let flood = format!("yes {}", ".".repeat(500));
-    let check = machine.check(&["--quick", "--run", &flood, "--timeout", "5"]).expect_code(1);
+    let check = machine
+        .check(&["--quick", "--run", &flood, "--timeout", "5"])
+        .expect_code(1);
     assert_eq!(check.json()["verdict"], "incomplete", "{check}");
     assert_nothing_is_left(&machine);
 }
@@ -48,8 +62,14 @@ fn a_program_that_ignores_signals_and_keeps_forking_is_ended() {
     let machine = machine();
     let commands = format!("trap '' TERM INT HUP; while :; do {FORKS}; sleep 1; done");
     let program = script(&machine, "stubborn", &commands);
-    let check = machine.check(&["--quick", "--run", &program, "--timeout", "5"]).expect_code(1);
-    assert_eq!(check.stages("program", "not_checked"), ["start-cuda"], "{check}");
+    let check = machine
+        .check(&["--quick", "--run", &program, "--timeout", "5"])
+        .expect_code(1);
+    assert_eq!(
+        check.stages("program", "not_checked"),
+        ["start-cuda"],
+        "{check}"
+    );
     assert_nothing_is_left(&machine);
 }
 
@@ -60,7 +80,11 @@ fn a_child_that_reads_gets_neither_what_the_user_types_nor_a_wait() {
     let python = script(&machine, "shims/python", commands);
     let mut app = machine.app();
     app.args(["check", "--json", "--python", &python]);
-    let mut app = app.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut app = app
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut keyboard = app.stdin.take().unwrap();
     keyboard.write_all(b"typed\n").unwrap();
     Outcome::from(app.wait_with_output().unwrap()).expect_code(0);

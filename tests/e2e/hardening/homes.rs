@@ -14,8 +14,11 @@ use crate::support::{Fault, Machine, Outcome, When};
 
 /// No account has this id, so it has no home to fall back on.
 const STRANGER: u32 = 64_123;
-const OWN_FOLDERS: [&str; 3] =
-    [".config/gpu-ready", ".local/share/gpu-ready", ".local/state/gpu-ready"];
+const OWN_FOLDERS: [&str; 3] = [
+    ".config/gpu-ready",
+    ".local/share/gpu-ready",
+    ".local/state/gpu-ready",
+];
 
 fn is_root() -> bool {
     // SAFETY: a system call that takes nothing.
@@ -29,7 +32,11 @@ fn unprivileged_app(machine: &Machine) -> Command {
     }
     let copy = machine.root().join("gpu-ready");
     if !copy.exists() {
-        crate::support::succeed(Command::new("cp").arg(env!("CARGO_BIN_EXE_gpu-ready")).arg(&copy));
+        crate::support::succeed(
+            Command::new("cp")
+                .arg(env!("CARGO_BIN_EXE_gpu-ready"))
+                .arg(&copy),
+        );
     }
     for entry in WalkDir::new(machine.root()) {
         lchown(entry.unwrap().path(), Some(STRANGER), Some(STRANGER)).unwrap();
@@ -47,7 +54,12 @@ fn run(app: &mut Command, arguments: &[&str]) -> Outcome {
 fn without_a_usable_home_a_check_still_gives_its_verdict() {
     let machine = machine();
     let missing = machine.root().join("missing");
-    for home in [None, Some("".as_ref()), Some("relative".as_ref()), Some(missing.as_os_str())] {
+    for home in [
+        None,
+        Some("".as_ref()),
+        Some("relative".as_ref()),
+        Some(missing.as_os_str()),
+    ] {
         let mut app = unprivileged_app(&machine);
         match home {
             Some(home) => app.env("HOME", home),
@@ -71,11 +83,20 @@ fn in_a_read_only_home_the_cause_is_found_and_a_fix_says_why_it_cannot_be_made()
     machine.bashrc("export CUDA_VISIBLE_DEVICES=");
     set_mode(&machine.home(), 0o555);
     let before = machine.fingerprint();
-    let check = run(&mut unprivileged_app(&machine), &["check", "--json", "--env", "terminal"]);
-    let fix = run(&mut unprivileged_app(&machine), &["fix", "--quick", "--yes"]);
+    let check = run(
+        &mut unprivileged_app(&machine),
+        &["check", "--json", "--env", "terminal"],
+    );
+    let fix = run(
+        &mut unprivileged_app(&machine),
+        &["fix", "--quick", "--yes"],
+    );
     set_mode(&machine.home(), 0o755);
     assert_eq!(check.alarm_ids(), ["visible-devices-mask"], "{check}");
-    assert!(fix.stderr.contains("Permission denied") && fix.code == 2, "{fix}");
+    assert!(
+        fix.stderr.contains("Permission denied") && fix.code == 2,
+        "{fix}"
+    );
     assert_eq!(machine.changed_since(&before), [""; 0]);
     assert_nothing_is_left(&machine);
 }
@@ -107,7 +128,9 @@ fn bytes_that_are_not_utf8_in_a_path_list_outlast_the_fix_of_its_neighbour() {
     machine.run(&["fix", "--quick", "--yes"]).expect_code(0);
     let path = machine.terminal("printenv LD_LIBRARY_PATH").stdout;
     assert_eq!(path.trim_end(), driver.to_string_lossy());
-    machine.run(&["report", "--env", "terminal", "--output", "../report.zip"]).expect_code(0);
+    machine
+        .run(&["report", "--env", "terminal", "--output", "../report.zip"])
+        .expect_code(0);
     machine.run(&["undo", "--yes"]).expect_code(0);
     assert_eq!(machine.changed_since(&before), [""; 0]);
     assert_nothing_is_left(&machine);
@@ -166,8 +189,10 @@ fn whatever_the_umask_no_other_user_can_read_what_the_app_keeps() {
     let app = env!("CARGO_BIN_EXE_gpu-ready");
     run(&mut machine.launch("/bin/sh"), &["-c", calls, app]).expect_code(0);
     let kept = OWN_FOLDERS.into_iter().chain(["report.zip"]);
-    let entries: Vec<_> =
-        kept.flat_map(|path| WalkDir::new(machine.home().join(path))).flatten().collect();
+    let entries: Vec<_> = kept
+        .flat_map(|path| WalkDir::new(machine.home().join(path)))
+        .flatten()
+        .collect();
     assert!(entries.len() > 8);
     for entry in entries {
         assert_eq!(
@@ -177,7 +202,11 @@ fn whatever_the_umask_no_other_user_can_read_what_the_app_keeps() {
             entry.path().display()
         );
     }
-    let site = fs::read_dir(machine.site_packages()).unwrap().map(|file| file.unwrap().path());
-    let hooks: Vec<_> = site.filter(|file| file.extension() == Some("pth".as_ref())).collect();
+    let site = fs::read_dir(machine.site_packages())
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    let hooks: Vec<_> = site
+        .filter(|file| file.extension() == Some("pth".as_ref()))
+        .collect();
     assert_eq!(hooks[0].metadata().unwrap().mode() & 0o022, 0);
 }

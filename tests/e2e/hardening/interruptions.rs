@@ -9,8 +9,18 @@ use crate::support::{Machine, Outcome};
 /// Signals the app's whole process group, as a terminal does, once a child has forked and hangs.
 fn interrupt(machine: &Machine, arguments: &[&str], signal: i32) -> Outcome {
     let mut app = machine.launch("/bin/sh");
-    app.args(["-c", "umask 0; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_gpu-ready")]).args(arguments);
-    let app = app.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    app.args([
+        "-c",
+        "umask 0; exec \"$@\"",
+        "sh",
+        env!("CARGO_BIN_EXE_gpu-ready"),
+    ])
+    .args(arguments);
+    let app = app
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let has_started = comes_true(|| machine.home().join("hangs").exists());
     let modes: Vec<u32> = (temporary_files(machine).iter())
         .filter_map(|file| Some(file.metadata().ok()?.mode() & 0o777))
@@ -61,7 +71,10 @@ fn a_killed_app_leaves_neither_descendants_nor_temporary_files() {
 fn ctrl_c_while_a_fix_is_being_verified_takes_it_back() {
     let machine = machine();
     machine.bashrc("export CUDA_VISIBLE_DEVICES=");
-    machine.bashrc(&format!("if grep -q 'by GPU [R]eady' ~/.bashrc; then {}; fi", hang()));
+    machine.bashrc(&format!(
+        "if grep -q 'by GPU [R]eady' ~/.bashrc; then {}; fi",
+        hang()
+    ));
     let before = machine.fingerprint();
     let fix = interrupt(&machine, &["fix", "--quick", "--yes"], libc::SIGINT).expect_code(1);
     assert!(fix.stdout.contains("cancelled"), "{fix}");

@@ -31,7 +31,10 @@ fn temporary_folder(machine: &Machine) -> PathBuf {
 }
 
 fn temporary_files(machine: &Machine) -> Vec<PathBuf> {
-    fs::read_dir(temporary_folder(machine)).unwrap().map(|file| file.unwrap().path()).collect()
+    fs::read_dir(temporary_folder(machine))
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .collect()
 }
 
 /// Gives the full path.

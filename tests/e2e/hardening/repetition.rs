@@ -23,7 +23,11 @@ const FAULTS: [(&str, Fault, &[When]); 6] = [
 
 /// Open files, threads, and children, dead or alive.
 fn holdings(id: u32) -> [usize; 3] {
-    let count = |folder| fs::read_dir(format!("/proc/{id}/{folder}")).unwrap().count();
+    let count = |folder| {
+        fs::read_dir(format!("/proc/{id}/{folder}"))
+            .unwrap()
+            .count()
+    };
     let statuses = (fs::read_dir("/proc").unwrap().flatten())
         .filter_map(|process| fs::read_to_string(process.path().join("status")).ok());
     let children = statuses.filter(|status| status.contains(&format!("\nPPid:\t{id}\n")));
@@ -34,12 +38,27 @@ fn holdings(id: u32) -> [usize; 3] {
 fn window_process(machine: &Machine) -> u32 {
     let log = machine.home().join(".local/state/gpu-ready/gpu-ready.log");
     let log = fs::read_to_string(log).unwrap();
-    log.rsplit_once(" process=").unwrap().1.lines().next().unwrap().parse().unwrap()
+    log.rsplit_once(" process=")
+        .unwrap()
+        .1
+        .lines()
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 fn heap_kib(id: u32) -> usize {
     let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap();
-    status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    status
+        .split_once("RssAnon:")
+        .unwrap()
+        .1
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 #[test]
@@ -60,11 +79,19 @@ fn checks_in_a_row_with_a_faulty_driver_leak_nothing() {
         let earlier = finished_checks();
         window.click("Check again");
         if matches!(fault, Fault::Hangs) {
-            let hangs = || machine.leftover_children().iter().any(|child| child.contains("driver"));
+            let hangs = || {
+                machine
+                    .leftover_children()
+                    .iter()
+                    .any(|child| child.contains("driver"))
+            };
             assert!(comes_true(hangs));
             window.click("Cancel");
         } else {
-            assert!(comes_true(|| finished_checks() != earlier), "check {number} never ended");
+            assert!(
+                comes_true(|| finished_checks() != earlier),
+                "check {number} never ended"
+            );
         }
         window.wait_for("Check again");
         if number == WARM_UP_CHECKS {
@@ -72,8 +99,17 @@ fn checks_in_a_row_with_a_faulty_driver_leak_nothing() {
         }
     }
     let (held, heap) = warm.unwrap();
-    let holds_no_more = || holdings(id).iter().zip(held).all(|(now, then)| *now <= then);
-    assert!(comes_true(holds_no_more), "{held:?}, then {:?}", holdings(id));
+    let holds_no_more = || {
+        holdings(id)
+            .iter()
+            .zip(held)
+            .all(|(now, then)| *now <= then)
+    };
+    assert!(
+        comes_true(holds_no_more),
+        "{held:?}, then {:?}",
+        holdings(id)
+    );
     let last = (holdings(id), heap_kib(id));
     println!("files, threads and children, and KiB of heap: {warm:?}, then {last:?}");
     assert!(last.1 < heap + MOST_GROWTH_KIB);

@@ -9,7 +9,11 @@ const HIDE_GPU: &str = "export CUDA_VISIBLE_DEVICES=";
 #[track_caller]
 fn assert_is_fixed(machine: &Machine, line: u32) {
     let check = machine.check(&["--quick"]).expect_code(1);
-    assert_eq!(check.finding("visible-devices-mask")["evidence"][0]["line"], line, "{check}");
+    assert_eq!(
+        check.finding("visible-devices-mask")["evidence"][0]["line"],
+        line,
+        "{check}"
+    );
     machine.run(&["fix", "--quick", "--yes"]).expect_code(0);
     machine.check(&["--quick"]).expect_code(0);
     assert_nothing_is_left(machine);
@@ -20,7 +24,12 @@ fn a_file_that_hangs_is_ended_with_all_that_it_started_and_the_verdict_says_so()
     let machine = machine();
     machine.bashrc(&format!("{FORKS}; sleep 600"));
     let check = machine.check(&["--quick"]).expect_code(0);
-    assert!(check.json()["coverage"].as_str().unwrap().contains("did not finish starting"));
+    assert!(
+        check.json()["coverage"]
+            .as_str()
+            .unwrap()
+            .contains("did not finish starting")
+    );
     assert_nothing_is_left(&machine);
 }
 
@@ -38,7 +47,10 @@ fn a_file_that_starts_a_tmux_server_leaves_none() {
     let machine = machine();
     machine.bashrc("[ -n \"$TMUX\" ] || tmux -L gpu-ready-test new-session -d; echo $? > ~/status");
     machine.check(&["--quick"]).expect_code(0);
-    assert_eq!(std::fs::read(machine.home().join("status")).unwrap(), b"1\n");
+    assert_eq!(
+        std::fs::read(machine.home().join("status")).unwrap(),
+        b"1\n"
+    );
     assert_nothing_is_left(&machine);
 }
 

@@ -27,21 +27,34 @@ fn machine() -> (Machine, Libraries) {
 }
 
 fn bench(machine: &Machine) -> Value {
-    machine.run(&["bench", "--json", "--yes"]).expect_code(0).json()
+    machine
+        .run(&["bench", "--json", "--yes"])
+        .expect_code(0)
+        .json()
 }
 
 /// Starts `bench`, does something once it has announced a step, and gives its result.
 fn during(machine: &Machine, step: &str, act: impl FnOnce(&Child)) -> Value {
     let mut command = machine.app();
-    command.args(["bench", "--json", "--yes"]).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(["bench", "--json", "--yes"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     let mut steps = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(steps.any(|line| line.unwrap().starts_with(step)));
     act(&child);
-    Outcome::from(child.wait_with_output().unwrap()).expect_code(0).json()
+    Outcome::from(child.wait_with_output().unwrap())
+        .expect_code(0)
+        .json()
 }
 
 /// One field of each item in a list of a GPU.
 fn each(gpu: &Value, list: &str, field: &str) -> Vec<Value> {
-    gpu[list].as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+    gpu[list]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].clone())
+        .collect()
 }

@@ -12,23 +12,37 @@ use crate::support::{Fault, Outcome};
 fn nothing_runs_without_a_yes() {
     let (machine, _) = machine();
     let unasked = machine.run(&["bench"]).expect_code(2);
-    assert!(unasked.stderr.contains("--yes") && unasked.stdout.is_empty(), "{unasked}");
+    assert!(
+        unasked.stderr.contains("--yes") && unasked.stdout.is_empty(),
+        "{unasked}"
+    );
 
     let (mut keyboard, mut terminal) = (0, 0);
     // SAFETY: both numbers outlive the call, and each becomes a descriptor that nothing else owns.
     let [mut keyboard, terminal] = unsafe {
-        assert_eq!(libc::openpty(&mut keyboard, &mut terminal, null_mut(), null(), null()), 0);
+        assert_eq!(
+            libc::openpty(&mut keyboard, &mut terminal, null_mut(), null(), null()),
+            0
+        );
         [keyboard, terminal].map(|descriptor| File::from_raw_fd(descriptor))
     };
     keyboard.write_all(b"n\n").unwrap();
     let declined = Outcome::from(machine.app().arg("bench").stdin(terminal).output().unwrap());
-    assert!(declined.stderr.ends_with("Start? [y/N] Nothing was tested.\n"), "{declined}");
+    assert!(
+        declined
+            .stderr
+            .ends_with("Start? [y/N] Nothing was tested.\n"),
+        "{declined}"
+    );
 }
 
 #[test]
 fn ctrl_c_stops_a_gpu_that_hangs_and_leaves_no_process() {
     let (machine, _) = machine();
-    machine.driver().set("gpus", 2).steer("cuEventSynchronize", Fault::Hangs, &[]);
+    machine
+        .driver()
+        .set("gpus", 2)
+        .steer("cuEventSynchronize", Fault::Hangs, &[]);
     let health = during(&machine, "Measuring the card's memory", |child| {
         // SAFETY: the child has not been waited for, so the id is still its own.
         unsafe { libc::kill(child.id().cast_signed(), libc::SIGINT) };
@@ -46,7 +60,10 @@ fn a_busy_or_nearly_full_gpu_is_not_touched() {
         driver.set("programs", 1).set(name, value);
         driver.steer("cuDevicePrimaryCtxRetain", Fault::Crashes, &[]);
         let health = bench(&machine);
-        assert_eq!(health["headline"], "Your graphics card is in use right now", "{health}");
+        assert_eq!(
+            health["headline"], "Your graphics card is in use right now",
+            "{health}"
+        );
         assert_eq!(
             each(&health["gpus"][0], "findings", "cause"),
             ["The driver lists train-model."]
@@ -61,30 +78,53 @@ fn the_test_gives_way_to_a_job_that_starts_meanwhile() {
         machine.driver().set("programs", 2);
     });
     assert_eq!(health["verdict"], "incomplete");
-    assert_eq!(each(&health["gpus"][0], "findings", "id"), ["another-program"]);
+    assert_eq!(
+        each(&health["gpus"][0], "findings", "id"),
+        ["another-program"]
+    );
 }
 
 #[test]
 fn beside_an_idle_program_a_quarter_of_the_free_memory_is_enough() {
     let (machine, _) = machine();
-    machine.driver().set("programs", 1).set("allocation_budget", FREE_BYTES / 4);
+    machine
+        .driver()
+        .set("programs", 1)
+        .set("allocation_budget", FREE_BYTES / 4);
     let health = bench(&machine);
-    assert_eq!(each(&health["gpus"][0], "measurements", "status"), ["working"; 5], "{health}");
+    assert_eq!(
+        each(&health["gpus"][0], "measurements", "status"),
+        ["working"; 5],
+        "{health}"
+    );
 }
 
 #[test]
 fn a_gpu_that_one_program_has_to_itself_is_in_use_and_not_broken() {
     let (machine, _) = machine();
-    machine.driver().set("programs", 1).steer("cuDevicePrimaryCtxRetain", Fault::Returns(46), &[]);
-    assert_eq!(bench(&machine)["headline"], "Your graphics card is in use right now");
+    machine
+        .driver()
+        .set("programs", 1)
+        .steer("cuDevicePrimaryCtxRetain", Fault::Returns(46), &[]);
+    assert_eq!(
+        bench(&machine)["headline"],
+        "Your graphics card is in use right now"
+    );
 }
 
 #[test]
 fn a_mig_instance_with_a_program_on_it_is_not_touched() {
     let (machine, _) = machine();
     let driver = machine.driver();
-    driver.set("mig", 1).steer("nvmlDeviceGetUtilizationRates", Fault::Returns(3), &[]);
+    driver
+        .set("mig", 1)
+        .steer("nvmlDeviceGetUtilizationRates", Fault::Returns(3), &[]);
     assert_eq!(bench(&machine)["verdict"], "healthy");
-    driver.set("programs", 1).steer("cuDevicePrimaryCtxRetain", Fault::Crashes, &[]);
-    assert_eq!(bench(&machine)["headline"], "Your graphics card is in use right now");
+    driver
+        .set("programs", 1)
+        .steer("cuDevicePrimaryCtxRetain", Fault::Crashes, &[]);
+    assert_eq!(
+        bench(&machine)["headline"],
+        "Your graphics card is in use right now"
+    );
 }

@@ -8,7 +8,12 @@ use crate::window::desktop::Window;
 #[test]
 fn a_test_is_started_stopped_repeated_and_reported_by_clicks() {
     let (machine, _) = machine();
-    let is_testing = || machine.leftover_children().iter().any(|child| child.contains("__child"));
+    let is_testing = || {
+        machine
+            .leftover_children()
+            .iter()
+            .any(|child| child.contains("__child"))
+    };
     let window = Window::open(machine.app());
     window.wait_for("Check again");
     window.click("Health");
@@ -26,7 +31,10 @@ fn a_test_is_started_stopped_repeated_and_reported_by_clicks() {
     window.click("Save");
     window.wait_for("The report is saved");
     let report = fs::read_to_string(machine.home().join("report.md")).unwrap();
-    assert!(report.contains("Memory speed: Working. 400 GB/s"), "{report}");
+    assert!(
+        report.contains("Memory speed: Working. 400 GB/s"),
+        "{report}"
+    );
 }
 
 #[test]

@@ -16,7 +16,14 @@ const LOG: &str = "loading the model\n\
 
 fn explain(machine: &Machine, text: impl AsRef<[u8]>, options: &[&str]) -> Outcome {
     let input = File::open(machine.write("error.log", text)).unwrap();
-    machine.app().arg("explain").args(options).stdin(input).output().unwrap().into()
+    machine
+        .app()
+        .arg("explain")
+        .args(options)
+        .stdin(input)
+        .output()
+        .unwrap()
+        .into()
 }
 
 fn each_line(text: &str, rewrite: impl Fn(&str) -> String) -> String {
@@ -27,33 +34,64 @@ fn each_line(text: &str, rewrite: impl Fn(&str) -> String) -> String {
 fn the_line_that_matters_and_its_cause_are_shown() {
     let machine = Machine::without_driver();
     let piped = explain(&machine, LOG, &[]).expect_code(0);
-    let told =
-        ["Line 5 RuntimeError: CUDA error", "1. This build was not made for", "add: --check"];
+    let told = [
+        "Line 5 RuntimeError: CUDA error",
+        "1. This build was not made for",
+        "add: --check",
+    ];
     assert_mentions(&piped.stdout, &told);
-    assert_eq!(machine.run(&["explain", "error.log"]).expect_code(0).stdout, piped.stdout);
+    assert_eq!(
+        machine.run(&["explain", "error.log"]).expect_code(0).stdout,
+        piped.stdout
+    );
 }
 
 #[test]
 fn every_form_of_a_log_gives_the_same_answer() {
     let machine = Machine::without_driver();
     let answer = |bytes: &[u8]| {
-        let json = explain(&machine, bytes, &["--json", "-"]).expect_code(0).json();
+        let json = explain(&machine, bytes, &["--json", "-"])
+            .expect_code(0)
+            .json();
         (json["outcome"].clone(), json["candidates"].clone())
     };
     let expected = answer(LOG.as_bytes());
     assert_eq!(expected.1[0]["id"], "no-kernels-for-gpu");
     let wrapped = each_line(LOG, |line| {
-        line.as_bytes().chunks(31).map(String::from_utf8_lossy).collect::<Vec<_>>().join("\n")
+        line.as_bytes()
+            .chunks(31)
+            .map(String::from_utf8_lossy)
+            .collect::<Vec<_>>()
+            .join("\n")
     });
     let stamped = each_line(&wrapped, |line| format!("2026-03-04T05:06:07.123Z {line}"));
-    let quoted = each_line(&format!("```text\n{stamped}```"), |line| format!("> {line}"));
+    let quoted = each_line(&format!("```text\n{stamped}```"), |line| {
+        format!("> {line}")
+    });
     let notebook =
         json!({"cells": [{"outputs": [{"traceback": LOG.lines().collect::<Vec<_>>()}]}]});
     let coloured = LOG.replace(' ', "\x1b[0m \x1b[1;31m");
-    for text in [LOG.to_owned(), coloured, wrapped, stamped, quoted, format!("{notebook:#}")] {
+    for text in [
+        LOG.to_owned(),
+        coloured,
+        wrapped,
+        stamped,
+        quoted,
+        format!("{notebook:#}"),
+    ] {
         let from_windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        for bytes in [utf16(&text), utf16(&from_windows), from_windows.into(), text.into()] {
-            assert_eq!(answer(&bytes), expected, "{}", String::from_utf8_lossy(&bytes));
+        for bytes in [
+            utf16(&text),
+            utf16(&from_windows),
+            from_windows.into(),
+            text.into(),
+        ] {
+            assert_eq!(
+                answer(&bytes),
+                expected,
+                "{}",
+                String::from_utf8_lossy(&bytes)
+            );
         }
     }
 }
@@ -62,12 +100,18 @@ fn every_form_of_a_log_gives_the_same_answer() {
 fn text_that_is_no_fault_has_no_candidates() {
     let machine = Machine::without_driver();
     for (text, outcome) in [
-        ("ldconfig: /usr/lib/wsl/lib/libcuda.so.1 is not a symbolic link", "harmless"),
+        (
+            "ldconfig: /usr/lib/wsl/lib/libcuda.so.1 is not a symbolic link",
+            "harmless",
+        ),
         ("KeyError: 'cuda_batch'", "not_setup"),
         ("Saved 12 pictures.", "unknown"),
     ] {
         let json = explain(&machine, text, &["--json"]).expect_code(0).json();
-        assert_eq!((&json["outcome"], &json["candidates"]), (&json!(outcome), &json!([])));
+        assert_eq!(
+            (&json["outcome"], &json["candidates"]),
+            (&json!(outcome), &json!([]))
+        );
     }
 }
 
@@ -76,7 +120,10 @@ fn unusable_input_is_refused_by_name() {
     let machine = Machine::without_driver();
     machine.write("empty.log", "\r\n");
     machine.write("picture.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\0");
-    File::create(machine.home().join("huge.log")).unwrap().set_len(2 << 30).unwrap();
+    File::create(machine.home().join("huge.log"))
+        .unwrap()
+        .set_len(2 << 30)
+        .unwrap();
     for (file, reason) in [
         ("-", "is empty"),
         ("empty.log", "is empty"),
@@ -114,5 +161,8 @@ fn the_tracebacks_environment_is_offered_for_a_test() {
     let machine = Machine::new();
     let log = LOG.replace("/srv/env", machine.venv().to_str().unwrap());
     let offer = format!("--check --python {}", machine.python().display());
-    assert_mentions(&explain(&machine, log, &[]).expect_code(0).stdout, &[&offer]);
+    assert_mentions(
+        &explain(&machine, log, &[]).expect_code(0).stdout,
+        &[&offer],
+    );
 }

@@ -26,7 +26,11 @@ fn is_survived(system: &System, reason: &str) {
 
     system.remove_windows_driver();
     let broken = system.check(&[]).expect_code(1);
-    assert_eq!(broken.alarm_ids(), ["wsl-windows-driver-missing"], "{broken}");
+    assert_eq!(
+        broken.alarm_ids(),
+        ["wsl-windows-driver-missing"],
+        "{broken}"
+    );
     assert_mentions(&broken.alarms()[0], &["probably", "not checked"]);
     assert_eq!(system.machine.leftover_children(), [""; 0]);
 }

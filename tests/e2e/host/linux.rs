@@ -17,11 +17,19 @@ fn with_cards(cards: &[(&str, &str, Option<&str>)]) -> System {
     system.write("/sys/bus/pci/devices/0000:00:00.0/class", "0x060000\n");
     for ((vendor, device, driver), slot) in cards.iter().zip(1..) {
         let folder = format!("/sys/bus/pci/devices/0000:{slot:02x}:00.0");
-        for (name, value) in [("class", &"0x030000"), ("vendor", vendor), ("device", device)] {
+        for (name, value) in [
+            ("class", &"0x030000"),
+            ("vendor", vendor),
+            ("device", device),
+        ] {
             system.write(&format!("{folder}/{name}"), format!("{value}\n"));
         }
         if let Some(driver) = driver {
-            symlink(format!("../{driver}"), system.path(&format!("{folder}/driver"))).unwrap();
+            symlink(
+                format!("../{driver}"),
+                system.path(&format!("{folder}/driver")),
+            )
+            .unwrap();
         }
     }
     system
@@ -43,16 +51,26 @@ fn with_no_nvidia_card_there_is_one_cause_in_plain_words() {
     system.machine.install_torch();
     let check = system.check(&[]).expect_code(1);
     assert_eq!(check.findings().len(), 1, "{check}");
-    assert_mentions(&check.finding("no-nvidia-gpu")["cause"], &["AMD", "tests only NVIDIA"]);
+    assert_mentions(
+        &check.finding("no-nvidia-gpu")["cause"],
+        &["AMD", "tests only NVIDIA"],
+    );
 
     let text = system.run(&["check"]).expect_code(1);
-    assert!(text.stdout.starts_with("This computer has no NVIDIA graphics card\n"), "{text}");
+    assert!(
+        text.stdout
+            .starts_with("This computer has no NVIDIA graphics card\n"),
+        "{text}"
+    );
 }
 
 #[test]
 fn a_card_with_no_driver_gets_its_own_distributions_steps() {
     let system = with_cards(&[(NVIDIA, "0x1c03", None)]);
-    system.write("/usr/lib/modules/6.8.0-50-generic/modules.dep", "kernel/fs/xfs.ko:\n");
+    system.write(
+        "/usr/lib/modules/6.8.0-50-generic/modules.dep",
+        "kernel/fs/xfs.ko:\n",
+    );
     for (id, words) in [
         ("ubuntu", "apt install nvidia-driver-580"),
         ("debian", "non-free"),
@@ -81,7 +99,10 @@ fn healthy_machines_raise_nothing_above_a_note() {
         let check = system.check(&[]).expect_code(0);
         assert_eq!(check.alarm_ids(), [""; 0], "{check}");
     };
-    let laptop = with_cards(&[(INTEL, "0x46a6", Some("i915")), (NVIDIA, "0x2820", Some("nvidia"))]);
+    let laptop = with_cards(&[
+        (INTEL, "0x46a6", Some("i915")),
+        (NVIDIA, "0x2820", Some("nvidia")),
+    ]);
     laptop.write("/sys/power/suspend_stats/success", "14\n");
     install_working_driver(&laptop, 1);
     is_quiet(&laptop);
@@ -103,7 +124,12 @@ fn a_damaged_file_is_found_in_the_loaders_cache_too() {
     for (length, damage) in [(0, "it is empty"), (5000, "it is cut short")] {
         let system = with_cards(&[(NVIDIA, "0x2684", Some("nvidia"))]);
         let file = install_working_driver(&system, 1).path.join("libcuda.so.1");
-        File::options().write(true).open(file).unwrap().set_len(length).unwrap();
+        File::options()
+            .write(true)
+            .open(file)
+            .unwrap()
+            .set_len(length)
+            .unwrap();
         let check = system.check(&["--quick"]).expect_code(1);
         assert_eq!(check.alarm_ids(), ["library-file-damaged"], "{check}");
         assert_mentions(&check.alarms()[0]["cause"], &["libcuda.so.1", damage]);

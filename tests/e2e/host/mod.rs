@@ -11,7 +11,11 @@ use std::fmt::Display;
 
 #[track_caller]
 fn assert_mentions(text: &impl Display, phrases: &[&str]) {
-    let text = text.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = text
+        .to_string()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     for phrase in phrases {
         assert!(text.contains(phrase), "{phrase:?} is not in {text}");
     }

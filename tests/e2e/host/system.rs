@@ -13,8 +13,9 @@ use crate::support::{Libraries, Machine, Outcome};
 
 const APP: &str = env!("CARGO_BIN_EXE_gpu-ready");
 const HOST_USR: &str = "/host/usr";
-const LEFT_OUT: [&str; 8] =
-    ["local", "wsl", "modules", "libcu", "libnv", "nvidia", "docker", "wslinfo"];
+const LEFT_OUT: [&str; 8] = [
+    "local", "wsl", "modules", "libcu", "libnv", "nvidia", "docker", "wslinfo",
+];
 
 /// Takes the root, the scratch machine, the binary, and then the command.
 const ENTER: &str = r#"set -e
@@ -39,18 +40,37 @@ impl System {
     /// Ubuntu, with no graphics card and no driver.
     pub fn new() -> Self {
         let maps = fs::read_to_string("/proc/self/maps").unwrap();
-        let libc = maps.split_whitespace().find(|word| word.ends_with("/libc.so.6")).unwrap();
+        let libc = maps
+            .split_whitespace()
+            .find(|word| word.ends_with("/libc.so.6"))
+            .unwrap();
         let library_folder = Path::new(libc).parent().unwrap().display().to_string();
-        let root = tempfile::Builder::new().prefix("system-").tempdir().unwrap();
-        let system = Self { machine: Machine::without_driver(), root, library_folder };
+        let root = tempfile::Builder::new()
+            .prefix("system-")
+            .tempdir()
+            .unwrap();
+        let system = Self {
+            machine: Machine::without_driver(),
+            root,
+            library_folder,
+        };
         for folder in ["/usr", "/usr/bin", "/usr/lib", &system.library_folder] {
             system.mirror(folder);
         }
         for folder in ["bin", "sbin", "lib", "lib64"] {
             let target = fs::read_link(Path::new("/").join(folder));
-            symlink(target.unwrap_or(Path::new("usr").join(folder)), system.path(folder)).unwrap();
+            symlink(
+                target.unwrap_or(Path::new("usr").join(folder)),
+                system.path(folder),
+            )
+            .unwrap();
         }
-        for folder in [HOST_USR, "/proc", "/tmp", system.machine.root().to_str().unwrap()] {
+        for folder in [
+            HOST_USR,
+            "/proc",
+            "/tmp",
+            system.machine.root().to_str().unwrap(),
+        ] {
             fs::create_dir_all(system.path(folder)).unwrap();
         }
         for mount_point in [APP, "/dev/null", "/dev/zero", "/dev/urandom"] {
@@ -58,11 +78,20 @@ impl System {
         }
         symlink("/proc/self/fd", system.path("/dev/fd")).unwrap();
         let home = system.machine.home();
-        system.write("/etc/passwd", format!("user:x:0:0::{}:/bin/bash\n", home.display()));
+        system.write(
+            "/etc/passwd",
+            format!("user:x:0:0::{}:/bin/bash\n", home.display()),
+        );
         system.write("/etc/group", "user:x:0:\n");
-        system.write("/etc/os-release", "PRETTY_NAME=\"Ubuntu 24.04 LTS\"\nID=ubuntu\n");
+        system.write(
+            "/etc/os-release",
+            "PRETTY_NAME=\"Ubuntu 24.04 LTS\"\nID=ubuntu\n",
+        );
         system.write("/etc/ld.so.conf", "include /etc/ld.so.conf.d/*.conf\n");
-        system.write("/etc/ld.so.conf.d/x86_64-linux-gnu.conf", &system.library_folder);
+        system.write(
+            "/etc/ld.so.conf.d/x86_64-linux-gnu.conf",
+            &system.library_folder,
+        );
         system
     }
 
@@ -118,7 +147,10 @@ impl System {
         fs::rename(&soname, folder.path.join(file)).unwrap();
         symlink(file, soname).unwrap();
         folder.set("gpus", 0);
-        self.script("/usr/bin/dpkg-query", "echo \"libnvidia-compute-535:amd64: $2\"");
+        self.script(
+            "/usr/bin/dpkg-query",
+            "echo \"libnvidia-compute-535:amd64: $2\"",
+        );
         self.update_loader_cache();
         folder
     }
@@ -143,10 +175,18 @@ impl System {
     fn enter(&self, command: &[&str]) -> Outcome {
         let mut unshare = self.machine.launch("unshare");
         unshare.args(["--map-root-user", "--mount", "sh", "-c", ENTER, "sh"]);
-        unshare.args([self.root.path(), self.machine.root()]).arg(APP).args(command);
+        unshare
+            .args([self.root.path(), self.machine.root()])
+            .arg(APP)
+            .args(command);
         let outcome = Outcome::from(unshare.output().unwrap());
-        let is_refused = ["unshare:", "mount:"].iter().any(|tool| outcome.stderr.starts_with(tool));
-        assert!(!is_refused, "these tests need unprivileged user namespaces: {outcome}");
+        let is_refused = ["unshare:", "mount:"]
+            .iter()
+            .any(|tool| outcome.stderr.starts_with(tool));
+        assert!(
+            !is_refused,
+            "these tests need unprivileged user namespaces: {outcome}"
+        );
         outcome
     }
 }

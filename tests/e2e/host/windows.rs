@@ -20,13 +20,18 @@ impl System {
     /// As WSL comes, with a working card and Windows driver 596.71.
     pub fn wsl() -> Self {
         let mut system = Self::new();
-        system.machine.set_variable("WSL_DISTRO_NAME", "Ubuntu-24.04");
+        system
+            .machine
+            .set_variable("WSL_DISTRO_NAME", "Ubuntu-24.04");
         system.write("/run/WSL/1_interop", "");
         system.write("/dev/dxg", "");
         system.script("/usr/bin/wslinfo", "echo 2.6.1.0");
 
         let driver = system.libraries(LIBRARIES);
-        driver.add("libcuda.so.1").add("libnvidia-ml.so.1").set("driver_version", "596.71");
+        driver
+            .add("libcuda.so.1")
+            .add("libnvidia-ml.so.1")
+            .set("driver_version", "596.71");
         for alias in ["libcuda.so", "libcuda.so.1.1"] {
             fs::hard_link(driver.path.join("libcuda.so.1"), driver.path.join(alias)).unwrap();
         }
@@ -36,14 +41,23 @@ impl System {
         system.write(&format!("{STORE}/libcuda.so.1.1"), "");
         let information = "\u{feff}[Version]\r\nDriverVer = 04/20/2026, 32.0.15.9671\r\n";
         system.write(&format!("{STORE}/nvmdi.inf"), utf16(information));
-        system.write("/etc/ld.so.conf.d/ld.wsl.conf", format!("# Made by WSL\n{LIBRARIES}"));
+        system.write(
+            "/etc/ld.so.conf.d/ld.wsl.conf",
+            format!("# Made by WSL\n{LIBRARIES}"),
+        );
         system.update_loader_cache();
 
         system.write(&format!("{PROFILE}/AppData/Local/desktop.ini"), "");
         system.answers(CMD, utf16("C:\\Users\\Zoë M\r\n"));
-        system.answers(POWERSHELL, "PCI\\VEN_10DE&DEV_24B0\\4&1|NVIDIA RTX A4000\r\n");
+        system.answers(
+            POWERSHELL,
+            "PCI\\VEN_10DE&DEV_24B0\\4&1|NVIDIA RTX A4000\r\n",
+        );
         system.answers(NVIDIA_SMI, "NVIDIA RTX A4000, WDDM\r\n");
-        system.answers(WHOAMI, "Mandatory Label\\Medium Mandatory Level Label S-1-16-8192\r\n");
+        system.answers(
+            WHOAMI,
+            "Mandatory Label\\Medium Mandatory Level Label S-1-16-8192\r\n",
+        );
         system
     }
 

@@ -14,7 +14,11 @@ fn opening(system: &System, name: &str) -> String {
          int main(void) {{ void *driver = dlopen(\"{name}\", RTLD_NOW);\n\
          return !driver || ((int (*)(int))dlsym(driver, \"cuInit\"))(0); }}"
     );
-    system.machine.program("work", &code, &[]).display().to_string()
+    system
+        .machine
+        .program("work", &code, &[])
+        .display()
+        .to_string()
 }
 
 /// The command fails in a terminal, works after `fix` and fails after `undo`. Returns the check.
@@ -24,7 +28,9 @@ fn is_cured(system: &System, options: &[&str], cause: &str, command: &str) -> Ou
     let check = system.check(options).expect_code(1);
     assert_eq!(check.alarm_ids(), [cause], "{check}");
     assert_ne!(system.terminal(command).code, 0, "the fault is not staged");
-    system.run(&[&["fix", "--yes"], options].concat()).expect_code(0);
+    system
+        .run(&[&["fix", "--yes"], options].concat())
+        .expect_code(0);
     system.terminal(command).expect_code(0);
     system.run(&["undo", "--all", "--yes"]).expect_code(0);
     assert_ne!(system.terminal(command).code, 0, "the fix still acts");
@@ -40,7 +46,10 @@ fn stock_wsl_is_ready_and_says_what_windows_has() {
         Fault::Returns(3),
         &[],
     );
-    system.write(&format!("{PROFILE}/AppData/Local/Programs/Ollama/ollama.exe"), "");
+    system.write(
+        &format!("{PROFILE}/AppData/Local/Programs/Ollama/ollama.exe"),
+        "",
+    );
     system.write(&format!("{PROFILE}/Documents/python notes/lesson.txt"), "");
     let check = system.check(&[]).expect_code(0);
     assert_eq!(check.alarm_ids(), [""; 0]);
@@ -48,7 +57,10 @@ fn stock_wsl_is_ready_and_says_what_windows_has() {
         &check.json()["coverage"],
         &["in Ubuntu-24.04, on WSL. Ollama is also installed on Windows"],
     );
-    assert_mentions(&check.json()["cards"], &["2.6.1.0", "in Windows: 596.71", "595.83.02", STORE]);
+    assert_mentions(
+        &check.json()["cards"],
+        &["2.6.1.0", "in Windows: 596.71", "595.83.02", STORE],
+    );
 }
 
 #[test]
@@ -57,7 +69,9 @@ fn case_a_names_the_windows_driver_and_its_update() {
     system.machine.install_jax();
     system.libraries(LIBRARIES).set("rdma_bug", 1);
     let work = "python -c 'import jax; jax.numpy.asarray([[2.0]])'";
-    let finding = is_cured(&system, &[], "vmm-allocation-broken", work).alarms().remove(0);
+    let finding = is_cured(&system, &[], "vmm-allocation-broken", work)
+        .alarms()
+        .remove(0);
     assert_mentions(&finding, &["in Windows (596.71)", "cuda_async", "616.92"]);
     assert_eq!(finding["fixes"][1]["steps"][0]["place"], "windows");
 }
@@ -66,12 +80,20 @@ fn case_a_names_the_windows_driver_and_its_update() {
 fn case_c_borrows_ollamas_runtime_and_rules_out_a_linux_driver() {
     let system = System::wsl();
     let toolkit = system.libraries("/usr/local/cuda-13.2/lib64");
-    toolkit.add("libcudart.so.13").steer("cudaGetDeviceCount", Fault::Crashes, &[]);
-    system.libraries("/usr/local/lib/ollama/cuda_v13").add("libcudart.so.13");
-    system.machine.bashrc("export LD_LIBRARY_PATH=/usr/local/cuda-13.2/lib64");
+    toolkit
+        .add("libcudart.so.13")
+        .steer("cudaGetDeviceCount", Fault::Crashes, &[]);
+    system
+        .libraries("/usr/local/lib/ollama/cuda_v13")
+        .add("libcudart.so.13");
+    system
+        .machine
+        .bashrc("export LD_LIBRARY_PATH=/usr/local/cuda-13.2/lib64");
     let code =
         "int cudaGetDeviceCount(int *); int main(void) { int n; return cudaGetDeviceCount(&n); }";
-    system.machine.program("server", code, &[toolkit.path.join("libcudart.so.13")]);
+    system
+        .machine
+        .program("server", code, &[toolkit.path.join("libcudart.so.13")]);
     let check = is_cured(&system, &[], "runtime-crashes", "bin/server");
     assert_mentions(&check.alarms()[0], &["ollama/cuda_v13", "No Linux driver"]);
 }
@@ -79,30 +101,59 @@ fn case_c_borrows_ollamas_runtime_and_rules_out_a_linux_driver() {
 #[test]
 fn case_d_is_a_note_until_a_program_needs_the_short_name() {
     let system = System::wsl();
-    system.script("/usr/local/cuda/bin/nvcc", "echo 'Cuda compilation tools, release 13.0'");
+    system.script(
+        "/usr/local/cuda/bin/nvcc",
+        "echo 'Cuda compilation tools, release 13.0'",
+    );
     let stock = system.check(&[]).expect_code(0);
     for id in ["libcuda-so-name-missing", "toolkit-not-on-path"] {
         let note = stock.finding(id);
-        assert!(note["severity"] == "note" && note["fixes"][0]["proven"] == true, "{note}");
+        assert!(
+            note["severity"] == "note" && note["fixes"][0]["proven"] == true,
+            "{note}"
+        );
     }
 
     let program = opening(&system, "libcuda.so");
-    let check = is_cured(&system, &["--run", &program], "libcuda-so-name-missing", &program);
+    let check = is_cured(
+        &system,
+        &["--run", &program],
+        "libcuda-so-name-missing",
+        &program,
+    );
     let finding = check.alarms().remove(0);
     assert_mentions(&finding["cause"], &["WSL is like this as it comes"]);
     let by_hand = finding["fixes"][1]["steps"][0]["command"].as_str().unwrap();
-    system.terminal(by_hand.strip_prefix("sudo ").unwrap()).expect_code(0);
-    assert_eq!(system.check(&["--run", &program]).expect_code(0).alarm_ids(), [""; 0]);
+    system
+        .terminal(by_hand.strip_prefix("sudo ").unwrap())
+        .expect_code(0);
+    assert_eq!(
+        system
+            .check(&["--run", &program])
+            .expect_code(0)
+            .alarm_ids(),
+        [""; 0]
+    );
 }
 
 #[test]
 fn a_linux_libcuda_that_shadows_wsls_is_cured() {
     let system = System::wsl();
     system.install_linux_driver();
-    system.machine.bashrc(&format!("export LD_LIBRARY_PATH={}", system.library_folder));
+    system
+        .machine
+        .bashrc(&format!("export LD_LIBRARY_PATH={}", system.library_folder));
     let program = opening(&system, "libcuda.so.1");
-    let finding = is_cured(&system, &[], "wsl-linux-driver-installed", &program).alarms().remove(0);
-    assert_mentions(&finding, &["sudo apt remove libnvidia-compute-535", "libcuda.so.535.183.01"]);
+    let finding = is_cured(&system, &[], "wsl-linux-driver-installed", &program)
+        .alarms()
+        .remove(0);
+    assert_mentions(
+        &finding,
+        &[
+            "sudo apt remove libnvidia-compute-535",
+            "libcuda.so.535.183.01",
+        ],
+    );
 }
 
 #[test]
@@ -110,9 +161,17 @@ fn a_linux_libcuda_under_the_short_name_alone_fails_only_programs_that_ask_for_i
     let system = System::wsl();
     system.install_linux_driver();
     let check = system.check(&[]).expect_code(0);
-    assert_eq!(check.finding("wsl-linux-driver-installed")["severity"], "note");
+    assert_eq!(
+        check.finding("wsl-linux-driver-installed")["severity"],
+        "note"
+    );
     let program = opening(&system, "libcuda.so");
-    is_cured(&system, &["--run", &program], "wsl-linux-driver-installed", &program);
+    is_cured(
+        &system,
+        &["--run", &program],
+        "wsl-linux-driver-installed",
+        &program,
+    );
 }
 
 #[test]
@@ -136,11 +195,19 @@ fn gpu_support_that_is_off_is_found_however_windows_saved_the_file() {
     fs::remove_file(system.path("/dev/dxg")).unwrap();
     let text = "[wsl2]\r\n# gpuSupport=true\r\nGPUSupport = false # for now\r\n";
     let marked = format!("\u{feff}{text}");
-    for saved in [text.into(), marked.clone().into(), utf16(text), utf16(&marked)] {
+    for saved in [
+        text.into(),
+        marked.clone().into(),
+        utf16(text),
+        utf16(&marked),
+    ] {
         system.write(&format!("{PROFILE}/.wslconfig"), saved);
         let check = system.check(&["--quick"]).expect_code(1);
         assert_eq!(check.alarm_ids(), ["wsl-gpu-disabled"], "{check}");
-        assert_mentions(&check.alarms()[0], &["line 3 to gpuSupport=true", "wsl --shutdown"]);
+        assert_mentions(
+            &check.alarms()[0],
+            &["line 3 to gpuSupport=true", "wsl --shutdown"],
+        );
     }
 }
 
@@ -149,9 +216,18 @@ fn windows_tells_a_missing_driver_from_a_missing_card() {
     let system = System::wsl();
     system.remove_windows_driver();
     let check = system.run(&["check"]).expect_code(1);
-    assert_mentions(&check, &["Windows has no working NVIDIA driver", "1. (in Windows) Download"]);
+    assert_mentions(
+        &check,
+        &[
+            "Windows has no working NVIDIA driver",
+            "1. (in Windows) Download",
+        ],
+    );
 
-    system.answers(POWERSHELL, "PCI\\VEN_8086&DEV_46A6\\3&1|Intel(R) Iris(R) Xe Graphics\r\n");
+    system.answers(
+        POWERSHELL,
+        "PCI\\VEN_8086&DEV_46A6\\3&1|Intel(R) Iris(R) Xe Graphics\r\n",
+    );
     let check = system.check(&[]).expect_code(1);
     assert_eq!(check.alarm_ids(), ["no-nvidia-gpu"], "{check}");
     assert_mentions(&check.alarms()[0]["cause"], &["Iris(R) Xe", "only NVIDIA"]);
@@ -160,7 +236,10 @@ fn windows_tells_a_missing_driver_from_a_missing_card() {
 #[test]
 fn a_card_in_tcc_mode_is_named() {
     let system = System::wsl();
-    system.libraries(LIBRARIES).set("gpus", 0).steer("nvmlInit_v2", Fault::Returns(17), &[]);
+    system
+        .libraries(LIBRARIES)
+        .set("gpus", 0)
+        .steer("nvmlInit_v2", Fault::Returns(17), &[]);
     system.answers(NVIDIA_SMI, "NVIDIA RTX A4000, WDDM\r\nTesla T4, TCC\r\n");
     let check = system.check(&[]).expect_code(1);
     assert_eq!(check.alarm_ids(), ["wsl-gpu-blocked"], "{check}");

@@ -22,12 +22,23 @@ fn the_systems_python_is_not_changed() {
     let (machine, _index) = machine_with(Manager::Uv, JAX_WITHOUT_WHEELS);
     let site = machine.site_packages();
     let version = site.parent().unwrap().file_name().unwrap();
-    let user_site = machine.home().join(".local/lib").join(version).join("site-packages");
+    let user_site = machine
+        .home()
+        .join(".local/lib")
+        .join(version)
+        .join("site-packages");
     fs::create_dir_all(user_site.parent().unwrap()).unwrap();
     fs::rename(&site, user_site).unwrap();
     let before = machine.fingerprint();
     // A dry run, so that a fault here could not reach the real system's packages.
-    let arguments = ["fix", "--dry-run", "--packages", "--json", "--python", "/usr/bin/python3"];
+    let arguments = [
+        "fix",
+        "--dry-run",
+        "--packages",
+        "--json",
+        "--python",
+        "/usr/bin/python3",
+    ];
     let outcome = machine.run(&arguments).expect_code(1);
     let fix = &outcome.finding("cuda-wheels-missing")["fixes"][0];
     assert_eq!(fix["kind"], "manual");

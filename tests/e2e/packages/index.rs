@@ -42,33 +42,59 @@ impl Index {
             libraries: Libraries::at(machine.root().join("libraries")),
         };
         fs::create_dir(&index.folder).unwrap();
-        let settings =
-            format!("[global]\nno-index = yes\nfind-links = {}\n", index.folder.display());
+        let settings = format!(
+            "[global]\nno-index = yes\nfind-links = {}\n",
+            index.folder.display()
+        );
         machine.write(".config/pip/pip.conf", settings);
 
-        let cublas = [index.library(CUBLAS), index.library("nvidia/cu13/lib/libcublasLt.so.13")];
-        index.add(NVIDIA[0], "13.0.96", &[], index.library("nvidia/cu13/lib/libcudart.so.13"));
+        let cublas = [
+            index.library(CUBLAS),
+            index.library("nvidia/cu13/lib/libcublasLt.so.13"),
+        ];
+        index.add(
+            NVIDIA[0],
+            "13.0.96",
+            &[],
+            index.library("nvidia/cu13/lib/libcudart.so.13"),
+        );
         index.add(NVIDIA[1], "13.1.0.3", &[], cublas.concat());
         index.add(NVIDIA[2], "9.17.1.4", &[], index.library(CUDNN));
         index.add("torch", "2.11.0", &NVIDIA, fake("torch"));
         for version in ["0.7.2", "0.8.0"] {
             let plugin = format!("jax-cuda13-plugin[with-cuda]=={version}; extra == 'cuda13'");
-            index.add("jax", version, &[&format!("jaxlib=={version}"), &plugin], fake("jax"));
+            index.add(
+                "jax",
+                version,
+                &[&format!("jaxlib=={version}"), &plugin],
+                fake("jax"),
+            );
             index.add("jaxlib", version, &[], file("jaxlib/__init__.py", ""));
             let extra = NVIDIA.map(|name| format!("{name}; extra == 'with-cuda'"));
             let module = file("jax_cuda13_plugin/__init__.py", "");
-            index.add("jax-cuda13-plugin", version, &extra.each_ref().map(String::as_str), module);
+            index.add(
+                "jax-cuda13-plugin",
+                version,
+                &extra.each_ref().map(String::as_str),
+                module,
+            );
         }
         index
     }
 
     pub fn library(&self, path: &str) -> Files {
         let soname = path.rsplit('/').next().unwrap();
-        file(path, fs::read(self.libraries.add(soname).path.join(soname)).unwrap())
+        file(
+            path,
+            fs::read(self.libraries.add(soname).path.join(soname)).unwrap(),
+        )
     }
 
     fn path(&self, name: &str, version: &str) -> PathBuf {
-        self.folder.join(format!("{}-{version}-py3-none-any.whl", name.replace('-', "_")))
+        self.folder.join(format!(
+            "{}-{version}-py3-none-any.whl",
+            name.replace('-', "_")
+        ))
     }
 
     pub fn remove(&self, name: &str, version: &str) {
@@ -87,7 +113,9 @@ impl Index {
         files.extend(file(&format!("{folder}/METADATA"), metadata));
         let tags = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n";
         files.extend(file(&format!("{folder}/WHEEL"), tags));
-        let rows = files.iter().map(|(path, bytes)| format!("{path},,{}\n", bytes.len()));
+        let rows = files
+            .iter()
+            .map(|(path, bytes)| format!("{path},,{}\n", bytes.len()));
         let record: String = rows.chain([format!("{folder}/RECORD,,\n")]).collect();
         files.extend(file(&format!("{folder}/RECORD"), record));
 

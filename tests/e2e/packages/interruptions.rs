@@ -15,8 +15,10 @@ use crate::support::Machine;
 /// One package is a link that leaves the environment.
 fn half_installing(commands: &str) -> (Machine, Index) {
     let (machine, index) = machine_with(Manager::Uv, JAX_WITHOUT_WHEELS);
-    let (link, outside) =
-        (machine.site_packages().join("jax_cuda13_plugin"), machine.home().join("shared"));
+    let (link, outside) = (
+        machine.site_packages().join("jax_cuda13_plugin"),
+        machine.home().join("shared"),
+    );
     fs::rename(&link, &outside).unwrap();
     symlink(outside, link).unwrap();
     let lose = "rm -r \"$HOME\"/project/.venv/lib/*/site-packages/jaxlib";
@@ -27,11 +29,24 @@ fn half_installing(commands: &str) -> (Machine, Index) {
 #[test]
 fn a_failing_pip_leaves_the_environment_as_it_was() {
     let (machine, index) = machine_with(Manager::Pip, &["jax==0.7.2", "jaxlib==0.7.2"]);
-    index.add("jax-cuda13-plugin", "0.7.2", &["nowhere"], file("jax_cuda13_plugin/a.py", ""));
+    index.add(
+        "jax-cuda13-plugin",
+        "0.7.2",
+        &["nowhere"],
+        file("jax_cuda13_plugin/a.py", ""),
+    );
     // An old pip is updated first, and that has to be taken back too.
-    index.add("pip", "999", &[], file("pip/__main__.py", "raise SystemExit('no connection')"));
+    index.add(
+        "pip",
+        "999",
+        &[],
+        file("pip/__main__.py", "raise SystemExit('no connection')"),
+    );
     let before = machine.fingerprint();
-    assert_says(&machine.run(FIX).expect_code(1), "The packages are as they were before");
+    assert_says(
+        &machine.run(FIX).expect_code(1),
+        "The packages are as they were before",
+    );
     assert_eq!(machine.changed_since(&before), [""; 0]);
 }
 
@@ -62,7 +77,10 @@ fn a_killed_install_is_rolled_back_at_the_next_start() {
     let before = machine.fingerprint();
     stop(start_until_stuck(&machine, FIX), "KILL");
     assert!(machine.site_packages().join(CUBLAS).exists());
-    assert_says(&machine.run(&["history"]).expect_code(0), "It was interrupted");
+    assert_says(
+        &machine.run(&["history"]).expect_code(0),
+        "It was interrupted",
+    );
     assert_eq!(machine.changed_since(&before), [""; 0]);
 }
 
@@ -74,7 +92,9 @@ fn what_the_user_installed_after_a_kill_outlasts_the_recovery() {
     install(&machine, &index, Manager::Uv, &["own", "jax==0.8.0"]);
     let next_day = SystemTime::now() + Duration::from_secs(24 * 60 * 60);
     for name in ["own-1", "jax-0.8.0", "jaxlib-0.8.0"] {
-        let record = machine.site_packages().join(format!("{name}.dist-info/RECORD"));
+        let record = machine
+            .site_packages()
+            .join(format!("{name}.dist-info/RECORD"));
         File::open(record).unwrap().set_modified(next_day).unwrap();
     }
     machine.run(&["history"]).expect_code(0);

@@ -49,7 +49,11 @@ pub fn after_uv_installs(machine: &Machine, package: &str, commands: &str) {
     );
     fs::remove_file(users_uv(machine)).unwrap();
     // Written by a child, since a file that any thread here has open for writing cannot be run.
-    succeed(Command::new("cp").arg(machine.write(".cache/uv.sh", script)).arg(users_uv(machine)));
+    succeed(
+        Command::new("cp")
+            .arg(machine.write(".cache/uv.sh", script))
+            .arg(users_uv(machine)),
+    );
     fs::set_permissions(users_uv(machine), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
@@ -67,33 +71,56 @@ pub fn machine_with(manager: Manager, requirements: &[&str]) -> (Machine, Index)
 
 fn install(machine: &Machine, index: &Index, manager: Manager, requirements: &[&str]) {
     let python = machine.python();
-    let mut command =
-        machine.launch(if manager == Manager::Uv { real_uv() } else { python.clone() });
+    let mut command = machine.launch(if manager == Manager::Uv {
+        real_uv()
+    } else {
+        python.clone()
+    });
     match manager {
         Manager::Pip => command.args(["-m", "pip", "install"]),
-        Manager::Uv => command.args(["pip", "install", "--link-mode=copy", "--python"]).arg(python),
+        Manager::Uv => command
+            .args(["pip", "install", "--link-mode=copy", "--python"])
+            .arg(python),
     };
-    succeed(command.arg("--no-index").arg("--find-links").arg(&index.folder).args(requirements));
+    succeed(
+        command
+            .arg("--no-index")
+            .arg("--find-links")
+            .arg(&index.folder)
+            .args(requirements),
+    );
 }
 
 fn is_installed(machine: &Machine, name_and_version: &str) -> bool {
-    machine.site_packages().join(format!("{name_and_version}.dist-info/RECORD")).exists()
+    machine
+        .site_packages()
+        .join(format!("{name_and_version}.dist-info/RECORD"))
+        .exists()
 }
 
 #[track_caller]
 fn assert_says(outcome: &Outcome, text: &str) {
-    assert!(outcome.to_string().contains(text), "no {text:?} in {outcome}");
+    assert!(
+        outcome.to_string().contains(text),
+        "no {text:?} in {outcome}"
+    );
 }
 
 /// Starts the app, and waits until uv has run [`GET_STUCK`].
 fn start_until_stuck(machine: &Machine, arguments: &[&str]) -> Child {
     let mut command = machine.app();
-    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(arguments)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let (mut child, start) = (command.spawn().unwrap(), Instant::now());
     while !machine.home().join(".cache/stuck").exists() {
         if child.try_wait().unwrap().is_some() || start.elapsed() > Duration::from_secs(300) {
             child.kill().ok();
-            panic!("uv was not reached: {}", Outcome::from(child.wait_with_output().unwrap()));
+            panic!(
+                "uv was not reached: {}",
+                Outcome::from(child.wait_with_output().unwrap())
+            );
         }
         sleep(Duration::from_millis(20));
     }
@@ -103,6 +130,10 @@ fn start_until_stuck(machine: &Machine, arguments: &[&str]) -> Child {
 pub const GET_STUCK: &str = ": > \"$HOME/.cache/stuck\"; exec sleep 600";
 
 fn stop(child: Child, signal: &str) -> Outcome {
-    succeed(Command::new("sh").arg("-c").arg(format!("kill -s {signal} {}", child.id())));
+    succeed(
+        Command::new("sh")
+            .arg("-c")
+            .arg(format!("kill -s {signal} {}", child.id())),
+    );
     child.wait_with_output().unwrap().into()
 }

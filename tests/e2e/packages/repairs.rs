@@ -22,9 +22,14 @@ fn missing_wheels_are_installed_and_undone(manager: Manager, installer: &str) {
     }
     assert_eq!(machine.changed_since(&before), [""; 0]);
 
-    assert_says(&machine.run(FIX).expect_code(0), "Installing the packages...");
+    assert_says(
+        &machine.run(FIX).expect_code(0),
+        "Installing the packages...",
+    );
     assert!(machine.works_in_terminal("jax") && is_installed(&machine, "jax-0.7.2"));
-    let recorded = machine.site_packages().join("nvidia_cublas-13.1.0.3.dist-info/INSTALLER");
+    let recorded = machine
+        .site_packages()
+        .join("nvidia_cublas-13.1.0.3.dist-info/INSTALLER");
     assert_eq!(fs::read_to_string(recorded).unwrap().trim(), installer);
     let history = machine.run(&["history", "--json"]).json();
     assert_eq!(history["fixes"][0]["cause"], "cuda-wheels-missing");
@@ -61,7 +66,12 @@ fn nothing_is_written_through_a_link(manager: Manager) {
     assert_says(&machine.run(FIX).expect_code(0), "[library-file-damaged]");
     assert!(machine.works_in_terminal("torch") && site.join("torch").is_symlink());
     let changed = machine.changed_since(&before);
-    assert!(changed.iter().all(|path| path.starts_with("project/.venv/")), "{changed:?}");
+    assert!(
+        changed
+            .iter()
+            .all(|path| path.starts_with("project/.venv/")),
+        "{changed:?}"
+    );
 
     machine.run(&["undo", "--all", "--yes"]).expect_code(0);
     assert_eq!(machine.changed_since(&before), [""; 0]);
@@ -80,7 +90,10 @@ fn uv_mends_a_damaged_library_and_leaves_a_linked_folder_alone() {
 #[test]
 fn pip_does_not_write_through_a_dangling_link() {
     let (machine, _index) = machine_with(Manager::Pip, JAX_WITHOUT_WHEELS);
-    let (link, outside) = (machine.site_packages().join(CUDNN), machine.home().join("outside"));
+    let (link, outside) = (
+        machine.site_packages().join(CUDNN),
+        machine.home().join("outside"),
+    );
     fs::create_dir_all(link.parent().unwrap()).unwrap();
     symlink(&outside, &link).unwrap();
     machine.run(FIX).expect_code(0);
@@ -94,7 +107,10 @@ fn packages_that_lie_outside_the_environment_are_refused() {
     fs::rename(&site, &outside).unwrap();
     symlink(outside, site).unwrap();
     let before = machine.fingerprint();
-    assert_says(&machine.run(FIX).expect_code(1), "keeps its packages outside itself");
+    assert_says(
+        &machine.run(FIX).expect_code(1),
+        "keeps its packages outside itself",
+    );
     assert_eq!(machine.changed_since(&before), [""; 0]);
 }
 
@@ -103,15 +119,38 @@ fn with_local_cpu_build(new_torchvision: &str) -> (Machine, Index) {
     let (machine, index) = machine_with(Manager::Uv, &["nvidia-cuda-runtime"]);
     let mut torch = fake("torch");
     torch.retain(|(path, _)| path != "torch/version.py");
-    torch.extend(file("torch/version.py", "__version__ = '2.11.0+cpu'\ncuda = None\nhip = None\n"));
+    torch.extend(file(
+        "torch/version.py",
+        "__version__ = '2.11.0+cpu'\ncuda = None\nhip = None\n",
+    ));
     index.add("torch", "2.11.0+cpu", &[], torch);
     let module = |code| file("torchvision/__init__.py", code);
-    index.add("torchvision", "0.26.0+cpu", &["torch==2.11.0"], module("import torch"));
-    install(&machine, &index, Manager::Uv, &["torch==2.11.0+cpu", "torchvision"]);
+    index.add(
+        "torchvision",
+        "0.26.0+cpu",
+        &["torch==2.11.0"],
+        module("import torch"),
+    );
+    install(
+        &machine,
+        &index,
+        Manager::Uv,
+        &["torch==2.11.0+cpu", "torchvision"],
+    );
     index.remove("torch", "2.11.0+cpu");
     index.remove("torchvision", "0.26.0+cpu");
-    index.add("torchvision", "0.26.0", &["torch==2.11.0"], module(new_torchvision));
-    index.add("torchvision", "0.27.0", &["torch==2.12.0"], module("import torch"));
+    index.add(
+        "torchvision",
+        "0.26.0",
+        &["torch==2.11.0"],
+        module(new_torchvision),
+    );
+    index.add(
+        "torchvision",
+        "0.27.0",
+        &["torch==2.12.0"],
+        module("import torch"),
+    );
     index.add("torch", "2.12.0", &[], fake("torch"));
     (machine, index)
 }
@@ -128,7 +167,10 @@ fn a_companion_moves_with_the_framework() {
 fn a_repair_that_breaks_a_companion_brings_the_local_build_back() {
     let (machine, _index) = with_local_cpu_build("raise ImportError");
     let before = machine.fingerprint();
-    assert_says(&machine.run(FIX).expect_code(1), "torchvision stopped working");
+    assert_says(
+        &machine.run(FIX).expect_code(1),
+        "torchvision stopped working",
+    );
     assert_eq!(machine.changed_since(&before), [""; 0]);
     assert_eq!(machine.terminal("python -c 'import torchvision'").code, 0);
 }
@@ -140,15 +182,26 @@ fn a_repair_that_does_not_cure_is_rolled_back() {
     let before = machine.fingerprint();
     assert_says(&machine.run(FIX).expect_code(1), "the test still failed");
     assert_eq!(machine.changed_since(&before), [""; 0]);
-    assert_eq!(machine.run(&["history", "--json"]).json()["fixes"][0]["state"], "undone");
+    assert_eq!(
+        machine.run(&["history", "--json"]).json()["fixes"][0]["state"],
+        "undone"
+    );
 }
 
 #[test]
 fn of_two_wheels_that_share_a_file_the_needed_one_is_installed_again() {
     let (machine, index) = machine_with(Manager::Uv, &["torch"]);
-    index.add("nvidia-cudnn-cu12", "9.10.2.21", &[], file(CUDNN, "for another CUDA"));
+    index.add(
+        "nvidia-cudnn-cu12",
+        "9.10.2.21",
+        &[],
+        file(CUDNN, "for another CUDA"),
+    );
     install(&machine, &index, Manager::Uv, &["nvidia-cudnn-cu12"]);
-    assert_says(&machine.run(FIX).expect_code(0), "[wheels-overwrite-each-other]");
+    assert_says(
+        &machine.run(FIX).expect_code(0),
+        "[wheels-overwrite-each-other]",
+    );
     assert!(!is_installed(&machine, "nvidia_cudnn_cu12-9.10.2.21"));
 }
 
@@ -162,7 +215,10 @@ fn numpy_goes_back_and_the_package_that_wants_the_new_one_is_named() {
     let torch = machine.site_packages().join("torch/__init__.py");
     let source = fs::read_to_string(&torch).unwrap();
     fs::write(torch, source + "\nimport numpy\nnumpy.row_stack\n").unwrap();
-    assert_says(&machine.run(FIX).expect_code(0), "newest asks for numpy>=2.5");
+    assert_says(
+        &machine.run(FIX).expect_code(0),
+        "newest asks for numpy>=2.5",
+    );
     assert!(is_installed(&machine, "numpy-2.4.0"));
 }
 
@@ -201,10 +257,19 @@ fn undo_keeps_what_the_user_installed_later_and_never_mixes_versions() {
     machine.run(FIX).expect_code(0);
     index.add("nvidia-cudnn-cu13", "9.20", &[], index.library(CUDNN));
     install(&machine, &index, Manager::Uv, &["nvidia-cudnn-cu13==9.20"]);
-    assert_says(&machine.run(&["history"]), "nvidia-cudnn-cu13 has been changed");
+    assert_says(
+        &machine.run(&["history"]),
+        "nvidia-cudnn-cu13 has been changed",
+    );
     machine.run(&["undo", "r2", "--yes"]).expect_code(2);
-    assert_says(&machine.run(&["undo", "--yes"]).expect_code(2), "fix r2 cannot be undone");
-    assert_says(&machine.run(&["undo", "--all", "--yes"]).expect_code(0), "Fix r2 stays");
+    assert_says(
+        &machine.run(&["undo", "--yes"]).expect_code(2),
+        "fix r2 cannot be undone",
+    );
+    assert_says(
+        &machine.run(&["undo", "--all", "--yes"]).expect_code(0),
+        "Fix r2 stays",
+    );
     assert!(machine.works_in_terminal("jax"));
 }
 
@@ -215,8 +280,15 @@ fn a_record_in_the_first_format_is_read_and_a_newer_one_is_refused() {
     let path = machine.write(".local/state/gpu-ready/packages.json", record);
     let history = machine.run(&["history", "--json"]).expect_code(0).json();
     assert_eq!(history["fixes"][0]["changes"][0], "Install: nvidia-cublas");
-    assert!(history["fixes"][0]["notes"][0].to_string().contains("are gone"));
+    assert!(
+        history["fixes"][0]["notes"][0]
+            .to_string()
+            .contains("are gone")
+    );
 
     fs::write(path, record.replace("\"format\": 1", "\"format\": 2")).unwrap();
-    assert_says(&machine.run(&["history"]).expect_code(2), "from a newer GPU Ready");
+    assert_says(
+        &machine.run(&["history"]).expect_code(2),
+        "from a newer GPU Ready",
+    );
 }

@@ -17,8 +17,18 @@ pub fn newcomer() -> (Machine, Index) {
     let plugin = |extra| format!("jax-cuda13-plugin[with-cuda]==0.8.0; extra == '{extra}'");
     let requires = ["jaxlib==0.8.0", &plugin("cuda12"), &plugin("cuda13")];
     index.add("jax", "0.8.0", &requires, super::index::fake("jax"));
-    index.add("torchvision", "0.26.0", &["torch"], file("torchvision/__init__.py", ""));
-    index.add("ipykernel", "7.0", &[], file("ipykernel_launcher.py", "print('kernel')"));
+    index.add(
+        "torchvision",
+        "0.26.0",
+        &["torch"],
+        file("torchvision/__init__.py", ""),
+    );
+    index.add(
+        "ipykernel",
+        "7.0",
+        &[],
+        file("ipykernel_launcher.py", "print('kernel')"),
+    );
     (machine, index)
 }
 
@@ -27,27 +37,63 @@ fn uv_makes_a_tested_environment_with_a_notebook_kernel() {
     let (machine, _index) = newcomer();
     give_uv(&machine);
     let outcome = machine.run(&["setup", "PyTorch", "--yes"]).expect_code(0);
-    assert_says(&outcome, "choose the kernel \"PyTorch on the GPU (pytorch-gpu)\"");
-    let activate = outcome.stdout.lines().find(|line| line.contains("source ")).unwrap();
+    assert_says(
+        &outcome,
+        "choose the kernel \"PyTorch on the GPU (pytorch-gpu)\"",
+    );
+    let activate = outcome
+        .stdout
+        .lines()
+        .find(|line| line.contains("source "))
+        .unwrap();
     let work = "import torch, torchvision; assert torch.tensor([2.0], device='cuda').is_cuda";
-    machine.terminal(&format!("{activate} && python -c \"{work}\"")).expect_code(0);
+    machine
+        .terminal(&format!("{activate} && python -c \"{work}\""))
+        .expect_code(0);
 
-    let kernel = machine.home().join(".local/share/jupyter/kernels/pytorch-gpu/kernel.json");
+    let kernel = machine
+        .home()
+        .join(".local/share/jupyter/kernels/pytorch-gpu/kernel.json");
     let kernel: Value = serde_json::from_slice(&fs::read(kernel).unwrap()).unwrap();
-    let words: Vec<&str> =
-        kernel["argv"].as_array().unwrap().iter().flat_map(Value::as_str).collect();
-    assert_eq!(machine.launch(words[0]).args(&words[1..]).output().unwrap().stdout, b"kernel\n");
-    assert!(!machine.check(&[]).expect_code(0).stages("torch", "passed").is_empty());
-    assert_says(&machine.run(&["setup", "torch", "--dry-run"]).expect_code(0), "pytorch-gpu-2");
+    let words: Vec<&str> = kernel["argv"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(Value::as_str)
+        .collect();
+    assert_eq!(
+        machine
+            .launch(words[0])
+            .args(&words[1..])
+            .output()
+            .unwrap()
+            .stdout,
+        b"kernel\n"
+    );
+    assert!(
+        !machine
+            .check(&[])
+            .expect_code(0)
+            .stages("torch", "passed")
+            .is_empty()
+    );
+    assert_says(
+        &machine.run(&["setup", "torch", "--dry-run"]).expect_code(0),
+        "pytorch-gpu-2",
+    );
 }
 
 #[test]
 fn without_uv_venv_and_pip_make_it_even_where_there_is_no_ipykernel() {
     let (machine, index) = newcomer();
     index.remove("ipykernel", "7.0");
-    let outcome = machine.run(&["setup", "jax", "--yes", "--path", "my env"]).expect_code(0);
+    let outcome = machine
+        .run(&["setup", "jax", "--yes", "--path", "my env"])
+        .expect_code(0);
     assert_says(&outcome, "ipykernel could not be installed");
-    machine.terminal("'my env/bin/python' -m pip show nvidia-cudnn-cu13").expect_code(0);
+    machine
+        .terminal("'my env/bin/python' -m pip show nvidia-cudnn-cu13")
+        .expect_code(0);
     assert!(!machine.home().join(".local/share/jupyter").exists());
 }
 
@@ -63,7 +109,10 @@ fn a_failed_download_leaves_nothing() {
     let (machine, index) = newcomer();
     give_uv(&machine);
     index.remove("nvidia-cublas", "13.1.0.3");
-    assert_says(&machine.run(SET_UP_JAX).expect_code(2), "nothing was set up");
+    assert_says(
+        &machine.run(SET_UP_JAX).expect_code(2),
+        "nothing was set up",
+    );
     assert_nothing_is_left(&machine);
 }
 
@@ -72,7 +121,10 @@ fn a_cancel_or_a_kill_leaves_nothing() {
     let (machine, _index) = newcomer();
     give_uv(&machine);
     after_uv_installs(&machine, "jax", GET_STUCK);
-    assert_says(&stop(start_until_stuck(&machine, SET_UP_JAX), "INT").expect_code(2), "cancelled");
+    assert_says(
+        &stop(start_until_stuck(&machine, SET_UP_JAX), "INT").expect_code(2),
+        "cancelled",
+    );
     assert_nothing_is_left(&machine);
 
     fs::remove_file(machine.home().join(".cache/stuck")).unwrap();
@@ -87,8 +139,16 @@ fn the_plan_follows_the_card_and_nothing_happens_without_consent() {
     let machine = Machine::new();
     give_uv(&machine);
     machine.driver().set("compute_capability", 61);
-    assert_says(&machine.run(&["setup", "pytorch", "--dry-run"]).expect_code(0), "Build: cu126");
-    assert_says(&machine.run(&["setup", "tensorflow"]).expect_code(2), "add --yes");
+    assert_says(
+        &machine
+            .run(&["setup", "pytorch", "--dry-run"])
+            .expect_code(0),
+        "Build: cu126",
+    );
+    assert_says(
+        &machine.run(&["setup", "tensorflow"]).expect_code(2),
+        "add --yes",
+    );
     assert_nothing_is_left(&machine);
 }
 
@@ -96,10 +156,19 @@ fn the_plan_follows_the_card_and_nothing_happens_without_consent() {
 fn a_folder_in_use_and_a_machine_without_a_gpu_are_refused() {
     let (machine, _index) = newcomer();
     let own = machine.write("work/bin/own", "mine");
-    let outcome = machine.run(&["setup", "jax", "--yes", "--path", "work"]).expect_code(2);
+    let outcome = machine
+        .run(&["setup", "jax", "--yes", "--path", "work"])
+        .expect_code(2);
     assert_says(&outcome, "already exists");
     assert!(own.exists());
 
-    machine.driver().remove("libcuda.so.1").remove("libcuda.so").set("gpus", 0);
-    assert_says(&machine.run(SET_UP_JAX).expect_code(2), "no working NVIDIA graphics card");
+    machine
+        .driver()
+        .remove("libcuda.so.1")
+        .remove("libcuda.so")
+        .set("gpus", 0);
+    assert_says(
+        &machine.run(SET_UP_JAX).expect_code(2),
+        "no working NVIDIA graphics card",
+    );
 }

@@ -11,11 +11,16 @@ use crate::support::Machine;
 use crate::window::desktop::{Window, wait_until};
 
 fn keys(entry: &Path) -> BTreeMap<String, String> {
-    assert_eq!(printed(Command::new("desktop-file-validate").arg(entry)), "");
+    assert_eq!(
+        printed(Command::new("desktop-file-validate").arg(entry)),
+        ""
+    );
     let text = fs::read_to_string(entry).unwrap();
     let lines = text.strip_prefix("[Desktop Entry]\n").unwrap().lines();
     let pairs = lines.map(|line| line.split_once('=').unwrap());
-    pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    pairs
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .collect()
 }
 
 /// The rules of rdprail-shell/app-list.c in https://github.com/microsoft/weston-mirror
@@ -53,14 +58,22 @@ fn the_menu_entry_starts_a_copy_with_any_name_and_is_removed_without_trace() {
     for _ in 0..2 {
         assert_eq!(shortcut(&[]), "Added GPU Ready to the applications menu.\n");
     }
-    let entry = machine.home().join(".local/share/applications/gpu-ready.desktop");
+    let entry = machine
+        .home()
+        .join(".local/share/applications/gpu-ready.desktop");
     assert!(image::open(&keys(&entry)["Icon"]).is_ok());
     printed(machine.launch("gio").arg("launch").arg(&entry));
-    wait_until(|| log(&machine).contains("check finished").then_some(()), || log(&machine));
+    wait_until(
+        || log(&machine).contains("check finished").then_some(()),
+        || log(&machine),
+    );
 
     assert!(shortcut(&["--remove"]).starts_with("Removed"));
     assert_eq!(machine.changed_since(&before), [""; 0]);
-    assert_eq!(shortcut(&["--remove"]), "There was no shortcut to remove.\n");
+    assert_eq!(
+        shortcut(&["--remove"]),
+        "There was no shortcut to remove.\n"
+    );
 }
 
 #[test]
@@ -73,7 +86,10 @@ fn started_as_wslg_does_the_window_sees_conda_and_the_exports_in_bashrc() {
     fs::rename(machine.venv(), &science).unwrap();
     machine.write("science/conda-meta/history", "");
     let activate = r#"conda() { export CONDA_PREFIX="$HOME/$2" CONDA_DEFAULT_ENV="$2" PATH="$HOME/$2/bin:$PATH"; }"#;
-    machine.write(".bashrc", format!("{guard}{activate}\nconda activate science\n"));
+    machine.write(
+        ".bashrc",
+        format!("{guard}{activate}\nconda activate science\n"),
+    );
     machine.library_path(&machine.driver());
     machine.library_path(machine.libraries("cuda/lib64/stubs").add_stub_driver());
     machine.set_variable("WSL_DISTRO_NAME", "Ubuntu");
@@ -82,7 +98,10 @@ fn started_as_wslg_does_the_window_sees_conda_and_the_exports_in_bashrc() {
         shell.args(["-lc", command, env!("CARGO_BIN_EXE_gpu-ready")]);
         shell
     };
-    assert_eq!(printed(&mut through_login_shell("echo \"$CONDA_PREFIX\"")), "\n");
+    assert_eq!(
+        printed(&mut through_login_shell("echo \"$CONDA_PREFIX\"")),
+        "\n"
+    );
 
     let window = Window::open(through_login_shell("\"$0\""));
     window.wait_for("science");

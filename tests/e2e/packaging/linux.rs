@@ -48,13 +48,20 @@ fn the_deb_installs_runs_and_uninstalls_in_a_minimal_debian() {
     assert_eq!((icon.width(), icon.height()), (128, 128));
 
     succeed(&mut debian.shell("apt-get purge --yes gpu-ready"));
-    assert_eq!(printed(&mut debian.shell("find /usr /etc -iname '*gpu-ready*'")), "");
+    assert_eq!(
+        printed(&mut debian.shell("find /usr /etc -iname '*gpu-ready*'")),
+        ""
+    );
 }
 
 #[test]
 #[ignore = "builds the packages"]
 fn lintian_finds_no_error() {
-    printed(Command::new("lintian").args(["--allow-root", "--fail-on=error"]).arg(package(".deb")));
+    printed(
+        Command::new("lintian")
+            .args(["--allow-root", "--fail-on=error"])
+            .arg(package(".deb")),
+    );
 }
 
 #[test]
@@ -62,11 +69,21 @@ fn lintian_finds_no_error() {
 fn the_tarball_brings_all_it_needs_to_a_minimal_debian() {
     let debian = Debian::holding(&package(".tar.gz"));
     let folder = "'/root/Zoë M'";
-    succeed(&mut debian.shell(&format!("mkdir {folder} && tar -xzf /tmp/*.tar.gz -C {folder}")));
+    succeed(&mut debian.shell(&format!(
+        "mkdir {folder} && tar -xzf /tmp/*.tar.gz -C {folder}"
+    )));
     let libraries = printed(&mut debian.shell("ldconfig -p"));
-    assert!(!libraries.contains("libX11") && !libraries.contains("libwayland"), "{libraries}");
+    assert!(
+        !libraries.contains("libX11") && !libraries.contains("libwayland"),
+        "{libraries}"
+    );
     let start = |words: &str| debian.shell(&format!("exec {folder}/gpu-ready/gpu-ready {words}"));
-    try_out("tarball", &debian.path("/root"), "cpu on X11 with bundled libraries", start);
+    try_out(
+        "tarball",
+        &debian.path("/root"),
+        "cpu on X11 with bundled libraries",
+        start,
+    );
 
     let (screen, sockets) = (Screen::new(), debian.path("/run/desktop"));
     let short_name = tempfile::tempdir().unwrap();
@@ -75,7 +92,8 @@ fn the_tarball_brings_all_it_needs_to_a_minimal_debian() {
     std::os::unix::fs::symlink(&sockets, short_name.path().join("run")).unwrap();
     let _weston = screen.start_weston(&short_name.path().join("run"));
     let mut app = start("");
-    app.env("XDG_RUNTIME_DIR", "/run/desktop").env("WAYLAND_DISPLAY", "wayland");
+    app.env("XDG_RUNTIME_DIR", "/run/desktop")
+        .env("WAYLAND_DISPLAY", "wayland");
     let _app = crate::window::desktop::Owned(app.spawn().unwrap());
     screen.wait_for_cards("tarball-weston", || log_in(&debian.path("/root")));
 
@@ -87,26 +105,50 @@ fn the_tarball_brings_all_it_needs_to_a_minimal_debian() {
 #[ignore = "builds the packages"]
 fn the_tarball_needs_no_glibc_after_2_31_and_carries_its_licences() {
     let folder = tempfile::tempdir().unwrap();
-    succeed(Command::new("tar").arg("-xzf").arg(package(".tar.gz")).current_dir(&folder));
+    succeed(
+        Command::new("tar")
+            .arg("-xzf")
+            .arg(package(".tar.gz"))
+            .current_dir(&folder),
+    );
     let prefix = folder.path().join("gpu-ready");
-    let libraries = fs::read_dir(prefix.join("lib/gpu-ready/window")).unwrap().flatten();
+    let libraries = fs::read_dir(prefix.join("lib/gpu-ready/window"))
+        .unwrap()
+        .flatten();
     let libraries: Vec<_> = libraries
         .map(|file| file.path())
         .filter(|path| !path.ends_with("load-order.txt"))
         .collect();
     let mut readelf = Command::new("readelf");
-    readelf.args(["--version-info", "bin/gpu-ready", "lib/gpu-ready/uv"]).args(&libraries);
+    readelf
+        .args(["--version-info", "bin/gpu-ready", "lib/gpu-ready/uv"])
+        .args(&libraries);
     let versions = printed(readelf.current_dir(&prefix));
     let minors = versions.split("Name: GLIBC_2.").skip(1);
-    let newest =
-        minors.map(|rest| rest.split([' ', '.']).next().unwrap().parse::<u32>().unwrap()).max();
+    let newest = minors
+        .map(|rest| {
+            rest.split([' ', '.'])
+                .next()
+                .unwrap()
+                .parse::<u32>()
+                .unwrap()
+        })
+        .max();
     assert!(newest.unwrap() <= 31, "needs glibc 2.{newest:?}");
 
     let documents = prefix.join("share/doc/gpu-ready");
-    assert_eq!(fs::read_dir(documents.join("window")).unwrap().count(), libraries.len());
+    assert_eq!(
+        fs::read_dir(documents.join("window")).unwrap().count(),
+        libraries.len()
+    );
     assert!(documents.join("uv/LICENSE-MIT").exists() && documents.join("LICENSE-MIT").exists());
     let notices = fs::read_to_string(documents.join("third-party.txt")).unwrap();
-    for part in ["winit v", "egui v", "SIL OPEN FONT LICENSE", "UBUNTU FONT LICENCE"] {
+    for part in [
+        "winit v",
+        "egui v",
+        "SIL OPEN FONT LICENSE",
+        "UBUNTU FONT LICENCE",
+    ] {
         assert!(notices.contains(part), "{part}");
     }
 }
@@ -116,12 +158,22 @@ fn the_tarball_needs_no_glibc_after_2_31_and_carries_its_licences() {
 fn pip_and_uvx_install_the_wheel() {
     let machine = Machine::new();
     let programs = machine.home().join("tools/bin");
-    succeed(Command::new("/usr/bin/python3").args(["-m", "venv"]).arg(programs.parent().unwrap()));
     succeed(
-        Command::new(programs.join("pip")).args(["install", "--no-cache-dir"]).arg(package(".whl")),
+        Command::new("/usr/bin/python3")
+            .args(["-m", "venv"])
+            .arg(programs.parent().unwrap()),
+    );
+    succeed(
+        Command::new(programs.join("pip"))
+            .args(["install", "--no-cache-dir"])
+            .arg(package(".whl")),
     );
     try_out_on(&machine, "wheel", &programs.join("gpu-ready"));
-    assert!(programs.join("../lib/gpu-ready/window/load-order.txt").exists());
+    assert!(
+        programs
+            .join("../lib/gpu-ready/window/load-order.txt")
+            .exists()
+    );
 
     let uvx = |word: &str| {
         let mut uvx = Command::new(programs.join("uvx"));
@@ -129,11 +181,22 @@ fn pip_and_uvx_install_the_wheel() {
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("XDG_")) {
             uvx.env_remove(name);
         }
-        uvx.args(["--python", "/usr/bin/python3", "--from"]).arg(package(".whl"));
+        uvx.args(["--python", "/usr/bin/python3", "--from"])
+            .arg(package(".whl"));
         crate::support::Outcome::from(uvx.args(["gpu-ready", word]).output().unwrap())
     };
-    assert!(uvx("--version").expect_code(0).stdout.starts_with("gpu-ready "));
-    assert!(uvx("install-shortcut").expect_code(2).stderr.contains("temporary"));
+    assert!(
+        uvx("--version")
+            .expect_code(0)
+            .stdout
+            .starts_with("gpu-ready ")
+    );
+    assert!(
+        uvx("install-shortcut")
+            .expect_code(2)
+            .stderr
+            .contains("temporary")
+    );
 }
 
 #[test]
@@ -143,8 +206,17 @@ fn cargo_installs_it_from_git() {
     package(".deb");
     let machine = Machine::new();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["install", "--locked", "--git", &format!("file://{}", repository().display())]);
-    cargo.arg("--root").arg(machine.home()).arg("--target-dir").arg(kept(".."));
+    cargo.args([
+        "install",
+        "--locked",
+        "--git",
+        &format!("file://{}", repository().display()),
+    ]);
+    cargo
+        .arg("--root")
+        .arg(machine.home())
+        .arg("--target-dir")
+        .arg(kept(".."));
     succeed(&mut cargo);
     try_out_on(&machine, "cargo", &machine.home().join("bin/gpu-ready"));
 }

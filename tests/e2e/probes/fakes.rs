@@ -25,7 +25,11 @@ fn fake_frameworks_work_until_a_known_fault_is_staged() {
     machine.bashrc("export XLA_FLAGS=--xla_gpu_enable_cublaslt=true");
     assert_eq!(working(), [true, true]);
 
-    machine.driver().steer("cuInit", Fault::Returns(999), &[When::Set("A"), When::Set("B")]);
+    machine.driver().steer(
+        "cuInit",
+        Fault::Returns(999),
+        &[When::Set("A"), When::Set("B")],
+    );
     machine.bashrc("export A=1");
     assert_eq!(working(), [true, true]);
     machine.bashrc("export B=1");

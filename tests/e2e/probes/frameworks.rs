@@ -29,7 +29,10 @@ fn banners_stray_modules_and_odd_paths_confuse_nothing() {
     let outcome = machine.check(&[]).expect_code(0);
     assert_eq!(outcome.stages("jax", "passed"), STAGES);
     assert_eq!(outcome.stages("torch", "passed"), STAGES);
-    assert_eq!(outcome.stages("cupy", "passed"), [&STAGES[..7], &STAGES[8..]].concat());
+    assert_eq!(
+        outcome.stages("cupy", "passed"),
+        [&STAGES[..7], &STAGES[8..]].concat()
+    );
     assert_eq!(machine.changed_since(&before), [""; 0]);
     assert!(!machine.site_packages().join("jax/__pycache__").exists());
 }
@@ -39,7 +42,11 @@ fn each_way_of_failing_names_its_stage() {
     for (step, fault, stage) in [
         ("torch.import", Fault::Crashes, "import"),
         ("torch.half", Fault::WrongValue, "matmul-half"),
-        ("torch.convolution", Fault::Raises("it broke"), "convolution"),
+        (
+            "torch.convolution",
+            Fault::Raises("it broke"),
+            "convolution",
+        ),
         ("torch.solver", Fault::Exits(0), "solver"),
     ] {
         let machine = Machine::new();
@@ -55,11 +62,16 @@ fn each_way_of_failing_names_its_stage() {
 fn work_on_the_cpu_fails_and_says_why_cuda_did_not_start() {
     let machine = Machine::new();
     machine.install_jax();
-    machine.driver().steer("jax.device", Fault::Raises("the plugin gave up"), &[]);
+    machine
+        .driver()
+        .steer("jax.device", Fault::Raises("the plugin gave up"), &[]);
     let outcome = machine.check(&[]).expect_code(1);
     assert_eq!(outcome.stages("jax", "failed"), ["device"]);
     let cause = outcome.alarms()[0]["cause"].to_string();
-    assert!(cause.contains("on the CPU") && cause.contains("the plugin gave up"), "{cause}");
+    assert!(
+        cause.contains("on the CPU") && cause.contains("the plugin gave up"),
+        "{cause}"
+    );
 }
 
 #[test]
@@ -67,10 +79,17 @@ fn a_probe_never_preallocates() {
     let machine = Machine::new();
     machine.install_jax();
     let preallocating = When::Lacks("XLA_PYTHON_CLIENT_PREALLOCATE", "false");
-    machine.driver().steer("jax.allocate", Fault::Raises("took all the memory"), &[preallocating]);
+    machine.driver().steer(
+        "jax.allocate",
+        Fault::Raises("took all the memory"),
+        &[preallocating],
+    );
     machine.bashrc("export XLA_PYTHON_CLIENT_PREALLOCATE=true");
     assert!(!machine.works_in_terminal("jax"));
-    assert_eq!(machine.check(&[]).expect_code(0).stages("jax", "passed"), STAGES);
+    assert_eq!(
+        machine.check(&[]).expect_code(0).stages("jax", "passed"),
+        STAGES
+    );
 }
 
 #[test]
@@ -80,6 +99,11 @@ fn a_variable_that_python_sets_at_start_is_seen() {
     let line = "import os; os.environ.update(JAX_PLATFORMS='cpu', HF_TOKEN='hunter2')\n";
     machine.write(machine.site_packages().join("mine.pth"), line);
     let outcome = machine.check(&[]).expect_code(1);
-    assert!(outcome.alarms()[0]["cause"].to_string().contains("JAX_PLATFORMS"), "{outcome}");
+    assert!(
+        outcome.alarms()[0]["cause"]
+            .to_string()
+            .contains("JAX_PLATFORMS"),
+        "{outcome}"
+    );
     assert!(!outcome.stdout.contains("hunter2"));
 }

@@ -8,7 +8,12 @@ use crate::support::{Fault, Libraries, Machine, succeed};
 fn with_toolkit() -> (Machine, Libraries) {
     let machine = Machine::new();
     let toolkit = machine.libraries("cuda/lib64");
-    for soname in ["libcudart.so.13", "libcublas.so.13", "libcublasLt.so.13", "libcudnn.so.8"] {
+    for soname in [
+        "libcudart.so.13",
+        "libcublas.so.13",
+        "libcublasLt.so.13",
+        "libcudnn.so.8",
+    ] {
         toolkit.add(soname);
     }
     machine.library_path(&toolkit);
@@ -40,7 +45,10 @@ fn a_librarys_own_status_is_named() {
     toolkit.add_rejecting_cublaslt();
     let outcome = machine.check(&[]);
     assert_eq!(outcome.stages("libcublas.so.13", "failed"), ["matmul"]);
-    assert!(outcome.stdout.contains("CUBLAS_STATUS_INVALID_VALUE (7)"), "{outcome}");
+    assert!(
+        outcome.stdout.contains("CUBLAS_STATUS_INVALID_VALUE (7)"),
+        "{outcome}"
+    );
 }
 
 #[test]
@@ -50,8 +58,16 @@ fn a_library_that_the_loader_would_not_pick_by_name_is_not_tested() {
     let cublas = beside.add("libcublas.so.13").path.join("libcublas.so.13");
     beside.add("libcublasLt.so.13").add("libcudart.so.13");
     let mut compiler = Command::new("cc");
-    compiler.args(["-shared", "-Wl,--no-as-needed,-rpath,$ORIGIN/../../cublas/lib", "-o"]);
-    succeed(compiler.arg(on_path.path.join("libcusolver.so.12")).arg(cublas));
+    compiler.args([
+        "-shared",
+        "-Wl,--no-as-needed,-rpath,$ORIGIN/../../cublas/lib",
+        "-o",
+    ]);
+    succeed(
+        compiler
+            .arg(on_path.path.join("libcusolver.so.12"))
+            .arg(cublas),
+    );
     let mut of_32_bits = fs::read(beside.path.join("libcudart.so.13")).unwrap();
     of_32_bits[4] = 1;
     fs::write(on_path.path.join("libcudart.so.13"), of_32_bits).unwrap();

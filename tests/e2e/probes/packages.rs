@@ -14,12 +14,24 @@ fn missing_wheels_are_listed_unless_a_toolkit_serves() {
     let outcome = machine.check(&[]).expect_code(1);
     assert_eq!(outcome.alarm_ids(), ["cuda-wheels-missing"]);
     let finding = outcome.finding("cuda-wheels-missing");
-    assert!(finding["cause"].to_string().contains("nvidia-cublas and nvidia-cudnn-cu13"));
-    assert!(finding["fixes"][0]["preview"].to_string().contains("jax==0.7.2"));
+    assert!(
+        finding["cause"]
+            .to_string()
+            .contains("nvidia-cublas and nvidia-cudnn-cu13")
+    );
+    assert!(
+        finding["fixes"][0]["preview"]
+            .to_string()
+            .contains("jax==0.7.2")
+    );
 
     let toolkit = machine.libraries("cuda/lib64");
-    machine
-        .library_path(toolkit.add("libcublas.so.13").add("libcublasLt.so.13").add("libcudnn.so.9"));
+    machine.library_path(
+        toolkit
+            .add("libcublas.so.13")
+            .add("libcublasLt.so.13")
+            .add("libcudnn.so.9"),
+    );
     assert_eq!(machine.check(&[]).expect_code(0).alarm_ids(), [""; 0]);
 }
 
@@ -33,8 +45,13 @@ fn a_cpu_build_is_named_even_beside_a_broken_driver() {
     assert_eq!(outcome.alarm_ids(), ["cpu-only-build"]);
     assert!(outcome.stdout.contains("torch==2.11.0"), "{outcome}");
 
-    machine.driver().steer("cuMemAlloc_v2", Fault::Returns(700), &[]);
-    assert_eq!(machine.check(&[]).alarm_ids(), ["unexplained-failure", "cpu-only-build"]);
+    machine
+        .driver()
+        .steer("cuMemAlloc_v2", Fault::Returns(700), &[]);
+    assert_eq!(
+        machine.check(&[]).alarm_ids(),
+        ["unexplained-failure", "cpu-only-build"]
+    );
 }
 
 #[test]
@@ -43,20 +60,31 @@ fn cpu_packages_that_only_came_along_are_not_run() {
     machine.install_torch();
     for module in ["onnxruntime", "numba"] {
         let file = machine.site_packages().join(module).join("__init__.py");
-        machine.add_package(module, "1.0", &[], &[machine.write(file, "raise SystemExit")]);
+        machine.add_package(
+            module,
+            "1.0",
+            &[],
+            &[machine.write(file, "raise SystemExit")],
+        );
     }
     // An uninstall leaves such folders behind.
     fs::create_dir(machine.site_packages().join("jax")).unwrap();
     let outcome = machine.check(&[]).expect_code(0);
     assert_eq!(outcome.alarm_ids(), [""; 0]);
-    assert!(outcome.finding("cpu-only-build")["cause"].to_string().contains("onnxruntime 1.0"));
+    assert!(
+        outcome.finding("cpu-only-build")["cause"]
+            .to_string()
+            .contains("onnxruntime 1.0")
+    );
 }
 
 #[test]
 fn a_library_that_is_cut_short_is_told_from_one_that_another_wheel_replaced() {
     let machine = Machine::new();
     machine.install_torch();
-    let library = machine.site_packages().join("nvidia/cudnn/lib/libcudnn.so.9");
+    let library = machine
+        .site_packages()
+        .join("nvidia/cudnn/lib/libcudnn.so.9");
     let bytes = fs::read(&library).unwrap();
     fs::write(&library, &bytes[..bytes.len() / 4]).unwrap();
     assert_eq!(machine.check(&[]).alarm_ids(), ["library-file-damaged"]);
@@ -64,12 +92,20 @@ fn a_library_that_is_cut_short_is_told_from_one_that_another_wheel_replaced() {
     fs::write(&library, [&bytes[..], b"another build"].concat()).unwrap();
     machine.add_package("nvidia-cudnn-cu12", "9.10.2.21", &[], &[library]);
     let working = machine.check(&[]).expect_code(0);
-    assert_eq!(working.finding("wheels-overwrite-each-other")["severity"], "note");
+    assert_eq!(
+        working.finding("wheels-overwrite-each-other")["severity"],
+        "note"
+    );
 
-    machine.wheel_libraries("nvidia/cudnn/lib").steer("cudnnCreate", Fault::Returns(4000), &[]);
+    machine
+        .wheel_libraries("nvidia/cudnn/lib")
+        .steer("cudnnCreate", Fault::Returns(4000), &[]);
     let failing = machine.check(&[]);
     assert_eq!(failing.alarm_ids(), ["wheels-overwrite-each-other"]);
-    assert!(failing.stdout.contains("nvidia-cudnn-cu13==9.17.1.4"), "{failing}");
+    assert!(
+        failing.stdout.contains("nvidia-cudnn-cu13==9.17.1.4"),
+        "{failing}"
+    );
 }
 
 #[test]
@@ -78,13 +114,20 @@ fn an_add_on_for_another_pytorch_is_a_warning() {
     machine.install_torch();
     let folder = machine.site_packages().join("torchvision");
     machine.write(folder.join("__init__.py"), "");
-    let source =
-        machine.write("add-on.c", "void _ZN3c104goneEv(void); void f(void) { _ZN3c104goneEv(); }");
+    let source = machine.write(
+        "add-on.c",
+        "void _ZN3c104goneEv(void); void f(void) { _ZN3c104goneEv(); }",
+    );
     let mut compiler = machine.launch("cc");
-    compiler.args(["-shared", "-fPIC", "-o"]).args([folder.join("_C.so"), source]);
+    compiler
+        .args(["-shared", "-fPIC", "-o"])
+        .args([folder.join("_C.so"), source]);
     assert!(compiler.status().unwrap().success());
     let outcome = machine.check(&[]).expect_code(0);
-    assert_eq!(outcome.finding("torch-extension-abi")["severity"], "warning");
+    assert_eq!(
+        outcome.finding("torch-extension-abi")["severity"],
+        "warning"
+    );
 }
 
 #[test]
@@ -94,7 +137,13 @@ fn a_dangling_interpreter_is_a_broken_environment() {
     let link = python.with_file_name("python3");
     fs::remove_file(&link).unwrap();
     symlink(machine.root().join("python3.9"), link).unwrap();
-    let outcome = machine.check(&["--python", python.to_str().unwrap()]).expect_code(1);
+    let outcome = machine
+        .check(&["--python", python.to_str().unwrap()])
+        .expect_code(1);
     assert_eq!(outcome.alarm_ids(), ["python-environment-broken"]);
-    assert!(outcome.alarms()[0]["cause"].to_string().contains("python3.9"));
+    assert!(
+        outcome.alarms()[0]["cause"]
+            .to_string()
+            .contains("python3.9")
+    );
 }

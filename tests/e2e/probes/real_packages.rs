@@ -27,8 +27,15 @@ fn kept(name: &str, packages: &[&str], make: impl FnOnce(&Path)) -> PathBuf {
 fn from_pypi(name: &str, packages: &[&str]) -> PathBuf {
     kept(name, packages, |folder| {
         let uv = || Command::new(in_project("target/tools/python/bin/uv"));
-        succeed(uv().args(["venv", "--python", "/usr/bin/python3"]).arg(folder));
-        succeed(uv().args(["pip", "install", "--python"]).arg(folder).args(packages));
+        succeed(
+            uv().args(["venv", "--python", "/usr/bin/python3"])
+                .arg(folder),
+        );
+        succeed(
+            uv().args(["pip", "install", "--python"])
+                .arg(folder)
+                .args(packages),
+        );
     })
 }
 
@@ -38,7 +45,9 @@ fn from_conda_forge(name: &str, packages: &[&str]) -> PathBuf {
         let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("micromamba-home");
         fs::create_dir_all(&home).unwrap();
         let mut create = Command::new("micromamba");
-        create.env("HOME", home).args(["create", "-y", "--override-channels", "-c", "conda-forge"]);
+        create
+            .env("HOME", home)
+            .args(["create", "-y", "--override-channels", "-c", "conda-forge"]);
         succeed(create.arg("-p").arg(folder).args(packages));
     })
 }
@@ -58,12 +67,23 @@ fn listed(python: &Path) -> String {
 fn assert_computes(python: &Path, module: &str, stages: &str) {
     let machine = Machine::without_driver();
     let mut command = machine.launch(python);
-    command.arg("-B").args(["tests/fake/python/on_cpu.py", "resources/probes"].map(in_project));
+    command
+        .arg("-B")
+        .args(["tests/fake/python/on_cpu.py", "resources/probes"].map(in_project));
     let outcome = Outcome::from(command.arg(module).output().unwrap()).expect_code(0);
-    let events = outcome.stdout.lines().filter_map(|line| line.strip_prefix("@gpu-ready-probe@"));
+    let events = outcome
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix("@gpu-ready-probe@"));
     let events: Vec<serde_json::Value> = events.map(|it| it.parse().unwrap()).collect();
-    assert!(events.iter().all(|event| event["failure"].is_null()), "{outcome}");
-    let begun: Vec<&str> = events.iter().filter_map(|event| event["stage"].as_str()).collect();
+    assert!(
+        events.iter().all(|event| event["failure"].is_null()),
+        "{outcome}"
+    );
+    let begun: Vec<&str> = events
+        .iter()
+        .filter_map(|event| event["stage"].as_str())
+        .collect();
     assert_eq!(begun.join(" "), format!("import device {stages}"));
 }
 
@@ -87,12 +107,18 @@ fn jax_with_flax() {
 #[test]
 #[ignore = "downloads TensorFlow"]
 fn tensorflow() {
-    assert_named_as_cpu_build(&from_pypi("tensorflow-cpu", &["tensorflow-cpu"]), "tensorflow");
+    assert_named_as_cpu_build(
+        &from_pypi("tensorflow-cpu", &["tensorflow-cpu"]),
+        "tensorflow",
+    );
     let python = from_pypi("tensorflow", &["tensorflow"]);
     assert_computes(&python, "tensorflow", &format!("{ARITHMETIC} compile"));
     assert!(listed(&python).contains("(CUDA 1"), "{}", listed(&python));
     // Without the extra `and-cuda`, none of NVIDIA's libraries is installed.
-    assert_eq!(check(&Machine::new(), &python).alarm_ids(), ["cuda-wheels-missing"]);
+    assert_eq!(
+        check(&Machine::new(), &python).alarm_ids(),
+        ["cuda-wheels-missing"]
+    );
 }
 
 #[test]
@@ -116,7 +142,13 @@ fn llama_cpp_python() {
 #[test]
 #[ignore = "downloads about 4 GB of CUDA builds"]
 fn cuda_builds_compute_and_do_not_pass_without_a_gpu() {
-    let packages = ["torch", "cupy-cuda13x", "numba-cuda[cu13]", "ctranslate2", "onnxruntime-gpu"];
+    let packages = [
+        "torch",
+        "cupy-cuda13x",
+        "numba-cuda[cu13]",
+        "ctranslate2",
+        "onnxruntime-gpu",
+    ];
     let python = from_pypi("cuda-builds", &packages);
     assert_computes(&python, "torch", ARITHMETIC);
     assert_computes(&python, "ctranslate2", "allocate elementwise");
@@ -134,7 +166,10 @@ fn cuda_builds_compute_and_do_not_pass_without_a_gpu() {
 #[test]
 #[ignore = "downloads Python 3.6 with micromamba"]
 fn a_python_that_is_too_old_is_not_called_broken() {
-    let outcome = check(&Machine::new(), &from_conda_forge("python-3.6", &["python=3.6"]));
+    let outcome = check(
+        &Machine::new(),
+        &from_conda_forge("python-3.6", &["python=3.6"]),
+    );
     assert_eq!(outcome.json()["verdict"], "incomplete", "{outcome}");
     assert!(outcome.stdout.contains("older than 3.8"));
 }
@@ -147,15 +182,32 @@ fn python_3_8_runs_the_probes() {
     machine.install_jax();
     machine.install_torch();
     machine.install_cupy();
-    machine.bashrc(&format!("export PYTHONPATH='{}'", machine.site_packages().display()));
+    machine.bashrc(&format!(
+        "export PYTHONPATH='{}'",
+        machine.site_packages().display()
+    ));
     let outcome = check(&machine, &python).expect_code(0);
     for module in ["jax", "torch", "cupy"] {
-        assert!(outcome.stages(module, "passed").contains(&"solver".to_owned()), "{outcome}");
+        assert!(
+            outcome
+                .stages(module, "passed")
+                .contains(&"solver".to_owned()),
+            "{outcome}"
+        );
     }
     // The others have no stand-in, and can at least be loaded.
     let load_all = "import glob, runpy, sys; sys.argv[1:] = ['{}']; \
                     [runpy.run_path(file) for file in glob.glob('probe_*.py')]";
     let folder = in_project("resources/probes");
-    succeed(machine.launch(&python).args(["-B", "-c", load_all]).current_dir(folder));
-    assert!(listed(&python).contains("python-3.8 (conda"), "{}", listed(&python));
+    succeed(
+        machine
+            .launch(&python)
+            .args(["-B", "-c", load_all])
+            .current_dir(folder),
+    );
+    assert!(
+        listed(&python).contains("python-3.8 (conda"),
+        "{}",
+        listed(&python)
+    );
 }

@@ -38,27 +38,44 @@ impl Browser {
         let is_root = unsafe { libc::geteuid() } == 0;
         // Chromium reads commands from descriptor 3 and answers on 4.
         let mut child = Command::new("sh")
-            .args(["-c", "exec chromium \"$@\" 3<&0 4>&1 </dev/null >/dev/null 2>&1", "sh"])
+            .args([
+                "-c",
+                "exec chromium \"$@\" 3<&0 4>&1 </dev/null >/dev/null 2>&1",
+                "sh",
+            ])
             .args(FLAGS)
             .args(is_root.then_some("--no-sandbox"))
-            .arg(format!("--user-data-dir={}", home.path().join("profile").display()))
+            .arg(format!(
+                "--user-data-dir={}",
+                home.path().join("profile").display()
+            ))
             .env("HOME", home.path())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        let answers = BufReader::new(child.stdout.take().unwrap()).split(0).map_while(Result::ok);
+        let answers = BufReader::new(child.stdout.take().unwrap())
+            .split(0)
+            .map_while(Result::ok);
         let (sender, messages) = channel();
         std::thread::spawn(move || {
             answers
                 .map_while(|answer| serde_json::from_slice(&answer).ok())
                 .try_for_each(|answer| sender.send(answer))
         });
-        let mut browser =
-            Self { child, messages, last_id: 0, session: None, events: Vec::new(), _home: home };
+        let mut browser = Self {
+            child,
+            messages,
+            last_id: 0,
+            session: None,
+            events: Vec::new(),
+            _home: home,
+        };
         let tab = browser.call("Target.createTarget", json!({"url": "about:blank"}));
-        let attached = browser
-            .call("Target.attachToTarget", json!({"targetId": tab["targetId"], "flatten": true}));
+        let attached = browser.call(
+            "Target.attachToTarget",
+            json!({"targetId": tab["targetId"], "flatten": true}),
+        );
         browser.session = Some(attached["sessionId"].clone());
         browser.call("Page.enable", json!({}));
         browser.call("Network.enable", json!({}));
@@ -73,8 +90,10 @@ impl Browser {
         }
         write!(self.child.stdin.as_ref().unwrap(), "{request}\0").expect("chromium is installed");
         loop {
-            let message =
-                self.messages.recv_timeout(PATIENCE).expect("chromium is installed and answers");
+            let message = self
+                .messages
+                .recv_timeout(PATIENCE)
+                .expect("chromium is installed and answers");
             if message["id"] == self.last_id {
                 assert!(message["error"].is_null(), "{method}: {message}");
                 return message["result"].clone();
@@ -84,7 +103,10 @@ impl Browser {
     }
 
     pub fn open(&mut self, page: &Path) {
-        self.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
+        self.call(
+            "Page.navigate",
+            json!({"url": format!("file://{}", page.display())}),
+        );
         self.evaluate("new Promise(done => document.readyState == 'complete' ? done() : onload = () => done())");
     }
 
@@ -98,9 +120,13 @@ impl Browser {
 
     /// Every address that the page has asked for.
     pub fn requests(&self) -> Vec<&str> {
-        let requests =
-            self.events.iter().filter(|event| event["method"] == "Network.requestWillBeSent");
-        requests.filter_map(|event| event["params"]["request"]["url"].as_str()).collect()
+        let requests = self
+            .events
+            .iter()
+            .filter(|event| event["method"] == "Network.requestWillBeSent");
+        requests
+            .filter_map(|event| event["params"]["request"]["url"].as_str())
+            .collect()
     }
 }
 

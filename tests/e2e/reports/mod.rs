@@ -24,14 +24,23 @@ const HOSTILE: &str = "</pre></details><img src=planted.png><script>document.tit
 /// Checks a new terminal's environment and saves the report beside the home folder.
 fn save(machine: &Machine, name: &str, options: &[&str]) -> PathBuf {
     let path = machine.root().join(name);
-    let command = ["report", "--env", "terminal", "--output", path.to_str().unwrap()];
+    let command = [
+        "report",
+        "--env",
+        "terminal",
+        "--output",
+        path.to_str().unwrap(),
+    ];
     machine.run(&[&command, options].concat()).expect_code(0);
     path
 }
 
 fn unzip(path: &Path) -> BTreeMap<String, String> {
     let mut archive = zip::ZipArchive::new(File::open(path).unwrap()).unwrap();
-    let names: Vec<String> = archive.file_names().map(|name| name.unwrap().into_owned()).collect();
+    let names: Vec<String> = archive
+        .file_names()
+        .map(|name| name.unwrap().into_owned())
+        .collect();
     let file = |name: String| {
         let text = std::io::read_to_string(archive.by_name(&name).unwrap()).unwrap();
         (name, text)
@@ -61,13 +70,22 @@ fn hostile_bundle() -> (Machine, PathBuf) {
         "export CUDA_NOTE=\"$(cat '{}')\"",
         machine.write("note", HOSTILE).display()
     ));
-    let options = ["--description", HOSTILE, "--error", "note", "--run", "/bin/cat note"];
+    let options = [
+        "--description",
+        HOSTILE,
+        "--error",
+        "note",
+        "--run",
+        "/bin/cat note",
+    ];
     let bundle = save(&machine, "report.zip", &options);
     (machine, bundle)
 }
 
 #[track_caller]
 fn assert_no_controls(name: &str, text: &str) {
-    let control = text.chars().find(|c| c.is_control() && !matches!(c, '\n' | '\t'));
+    let control = text
+        .chars()
+        .find(|c| c.is_control() && !matches!(c, '\n' | '\t'));
     assert_eq!(control, None, "{name}");
 }

@@ -12,14 +12,19 @@ fn judgement(diagnosis: &Value) -> (&Value, Vec<[&Value; 3]>) {
     let findings = diagnosis["findings"].as_array().unwrap().iter();
     (
         &diagnosis["verdict"],
-        findings.map(|finding| ["id", "severity", "title"].map(|field| &finding[field])).collect(),
+        findings
+            .map(|finding| ["id", "severity", "title"].map(|field| &finding[field]))
+            .collect(),
     )
 }
 
 /// Later rules may reword a finding or add a note.
 fn alarms(diagnosis: &Value) -> Vec<&Value> {
     let findings = diagnosis["findings"].as_array().unwrap().iter();
-    findings.filter(|finding| finding["severity"] != "note").map(|finding| &finding["id"]).collect()
+    findings
+        .filter(|finding| finding["severity"] != "note")
+        .map(|finding| &finding["id"])
+        .collect()
 }
 
 fn open_elsewhere(report: &Path) -> Value {
@@ -58,7 +63,11 @@ fn a_crashing_runtime_gives_the_same_findings_elsewhere() {
     ));
     let code = "int cudaGetDeviceCount(int *); int main() { int count; return cudaGetDeviceCount(&count); }";
     let program = machine.program("model", code, &[crashing.path.join("libcudart.so.13")]);
-    assert_travels(&machine, &["--run", program.to_str().unwrap()], "runtime-crashes");
+    assert_travels(
+        &machine,
+        &["--run", program.to_str().unwrap()],
+        "runtime-crashes",
+    );
 }
 
 #[test]
@@ -68,7 +77,11 @@ fn a_missing_driver_name_gives_the_same_findings_elsewhere() {
     let code = "#include <dlfcn.h>\nint main() { void *cuda = dlopen(\"libcuda.so\", RTLD_NOW); \
                 return !cuda || ((int (*)(int))dlsym(cuda, \"cuInit\"))(0); }";
     let program = machine.program("model", code, &[]);
-    assert_travels(&machine, &["--run", program.to_str().unwrap()], "libcuda-so-name-missing");
+    assert_travels(
+        &machine,
+        &["--run", program.to_str().unwrap()],
+        "libcuda-so-name-missing",
+    );
 }
 
 #[test]
@@ -82,9 +95,12 @@ fn a_rejected_product_gives_the_same_findings_elsewhere() {
 #[test]
 fn every_kept_bundle_still_opens_with_the_findings_that_it_was_saved_with() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/e2e/reports/fixtures");
-    let files = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
-    let bundles: Vec<_> =
-        files.filter(|path| path.extension().is_some_and(|end| end == "zip")).collect();
+    let files = fs::read_dir(folder)
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    let bundles: Vec<_> = files
+        .filter(|path| path.extension().is_some_and(|end| end == "zip"))
+        .collect();
     assert!(!bundles.is_empty());
     for bundle in bundles {
         let saved: Value = serde_json::from_str(&unzip(&bundle)["report.json"]).unwrap();
@@ -98,14 +114,24 @@ fn every_kept_bundle_still_opens_with_the_findings_that_it_was_saved_with() {
 fn opening_marks_the_other_machine_and_runs_and_writes_nothing() {
     let machine = machine_with_stub();
     let trace = machine.root().join("it-ran");
-    let bundle =
-        save(&machine, "report.zip", &["--run", &format!("/usr/bin/touch {}", trace.display())]);
+    let bundle = save(
+        &machine,
+        "report.zip",
+        &["--run", &format!("/usr/bin/touch {}", trace.display())],
+    );
     fs::remove_file(&trace).unwrap();
     let mut helper = Machine::without_driver();
     helper.set_variable("TMPDIR", helper.home());
     let before = helper.fingerprint();
-    let opened = helper.run(&["open", bundle.to_str().unwrap()]).expect_code(0);
-    assert!(opened.stdout.starts_with("This is a saved report from another machine"), "{opened}");
+    let opened = helper
+        .run(&["open", bundle.to_str().unwrap()])
+        .expect_code(0);
+    assert!(
+        opened
+            .stdout
+            .starts_with("This is a saved report from another machine"),
+        "{opened}"
+    );
     assert!(
         opened.stdout.contains("$ /usr/bin/touch") && opened.stdout.contains("LD_LIBRARY_PATH"),
         "{opened}"
@@ -113,8 +139,14 @@ fn opening_marks_the_other_machine_and_runs_and_writes_nothing() {
     assert!(!opened.stdout.contains("gpu-ready fix"), "{opened}");
     assert!(!trace.exists());
     assert_eq!(helper.changed_since(&before), [""; 0]);
-    let state = fs::read_dir(helper.home().join(".local/state/gpu-ready")).into_iter().flatten();
-    assert!(state.flatten().all(|file| file.file_name() == "gpu-ready.log"));
+    let state = fs::read_dir(helper.home().join(".local/state/gpu-ready"))
+        .into_iter()
+        .flatten();
+    assert!(
+        state
+            .flatten()
+            .all(|file| file.file_name() == "gpu-ready.log")
+    );
 }
 
 #[test]
@@ -129,6 +161,9 @@ fn an_unusable_report_is_refused_with_status_2() {
         (".", "directory"),
     ] {
         let refused = machine.run(&["open", file]).expect_code(2);
-        assert!(refused.stderr.contains(reason) && refused.stdout.is_empty(), "{refused}");
+        assert!(
+            refused.stderr.contains(reason) && refused.stdout.is_empty(),
+            "{refused}"
+        );
     }
 }

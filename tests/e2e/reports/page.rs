@@ -30,7 +30,10 @@ fn the_page_loads_nothing_runs_nothing_and_suits_light_dark_and_paper() {
     );
     let text = browser.evaluate("document.body.innerText");
     assert_eq!(
-        text.as_str().unwrap().matches("<img src=planted.png><script>").count(),
+        text.as_str()
+            .unwrap()
+            .matches("<img src=planted.png><script>")
+            .count(),
         3,
         "{text}"
     );
@@ -38,29 +41,47 @@ fn the_page_loads_nothing_runs_nothing_and_suits_light_dark_and_paper() {
 
     let mut emulate = |media: &str, scheme: &str| {
         let features = json!([{"name": "prefers-color-scheme", "value": scheme}]);
-        browser.call("Emulation.setEmulatedMedia", json!({"media": media, "features": features}));
+        browser.call(
+            "Emulation.setEmulatedMedia",
+            json!({"media": media, "features": features}),
+        );
         (browser.evaluate(COLOURS), browser.evaluate(SHOWN_BLOCKS))
     };
     let (ink, chalk) = ("rgb(27, 31, 36)", "rgb(232, 235, 240)");
     assert_eq!(
         emulate("screen", "light"),
-        (json!(["rgb(245, 246, 248)", ink, "rgb(255, 255, 255)", ink]), json!(0))
+        (
+            json!(["rgb(245, 246, 248)", ink, "rgb(255, 255, 255)", ink]),
+            json!(0)
+        )
     );
     assert_eq!(
         emulate("screen", "dark").0,
         json!(["rgb(20, 23, 28)", chalk, "rgb(30, 35, 43)", chalk])
     );
     let (on_paper, unfolded) = emulate("print", "dark");
-    assert_eq!(on_paper, json!(["rgba(0, 0, 0, 0)", ink, "rgb(255, 255, 255)", ink]));
-    assert_eq!(unfolded, browser.evaluate("document.querySelectorAll('details pre').length"));
+    assert_eq!(
+        on_paper,
+        json!(["rgba(0, 0, 0, 0)", ink, "rgb(255, 255, 255)", ink])
+    );
+    assert_eq!(
+        unfolded,
+        browser.evaluate("document.querySelectorAll('details pre').length")
+    );
     let printed = browser.call("Page.printToPDF", json!({}));
-    assert!(printed["data"].as_str().unwrap().starts_with("JVBERi"), "%PDF, in base64");
+    assert!(
+        printed["data"].as_str().unwrap().starts_with("JVBERi"),
+        "%PDF, in base64"
+    );
 
     browser.call("Emulation.setEmulatedMedia", json!({"media": "screen"}));
     let phone = json!({"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": false});
     browser.call("Emulation.setDeviceMetricsOverride", phone);
     browser
         .evaluate("document.querySelectorAll('details').forEach(details => details.open = true)");
-    assert_eq!(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true);
+    assert_eq!(
+        browser.evaluate("document.documentElement.scrollWidth <= innerWidth"),
+        true
+    );
     assert_eq!(browser.requests(), [format!("file://{}", page.display())]);
 }

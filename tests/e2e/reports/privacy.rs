@@ -34,7 +34,10 @@ const PLANTED: &[&str] = &[
 fn every_file(machine: &Machine, options: &[&str]) -> BTreeMap<String, String> {
     let mut files = unzip(&save(machine, "report.zip", options));
     for name in ["alone.md", "alone.html", "alone.json"] {
-        files.insert(name.to_owned(), fs::read_to_string(save(machine, name, options)).unwrap());
+        files.insert(
+            name.to_owned(),
+            fs::read_to_string(save(machine, name, options)).unwrap(),
+        );
     }
     files
 }
@@ -57,7 +60,10 @@ fn planted_secrets_reach_no_format_and_no_file_of_the_zip() {
         machine.bashrc(line);
     }
     machine.write("error.txt", TRACEBACK);
-    machine.write("job.sh", "echo \"$SERVICE_PASSWORD $PIP_INDEX_URL $HOME by $USER: $2\"\n");
+    machine.write(
+        "job.sh",
+        "echo \"$SERVICE_PASSWORD $PIP_INDEX_URL $HOME by $USER: $2\"\n",
+    );
     machine.write(
         ".local/state/gpu-ready/gpu-ready.log",
         format!("WARN earlier run: {token}\n{TRACEBACK}"),
@@ -65,7 +71,10 @@ fn planted_secrets_reach_no_format_and_no_file_of_the_zip() {
     let options = [
         ["--error", "error.txt"],
         ["--run", "/bin/sh job.sh --api-key planted-argument"],
-        ["--description", "I am Wanda Testperson (qz), working on Moonshot."],
+        [
+            "--description",
+            "I am Wanda Testperson (qz), working on Moonshot.",
+        ],
         ["--hide", "moonshot"],
     ];
     let files = every_file(&machine, options.as_flattened());
@@ -74,15 +83,27 @@ fn planted_secrets_reach_no_format_and_no_file_of_the_zip() {
     for (name, text) in &files {
         let text = text.to_lowercase();
         for secret in PLANTED.iter().chain([&home.as_str()]) {
-            assert_eq!(text.lines().find(|line| line.contains(secret)), None, "{secret} in {name}");
+            assert_eq!(
+                text.lines().find(|line| line.contains(secret)),
+                None,
+                "{secret} in {name}"
+            );
         }
         assert!(
-            !text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "qz"),
+            !text
+                .split(|c: char| !c.is_alphanumeric())
+                .any(|word| word == "qz"),
             "{name}: {text}"
         );
     }
     // Each was hidden in place, and not left out.
-    for name in ["alone.md", "alone.html", "alone.json", "bug-report.md", "logs/gpu-ready.log"] {
+    for name in [
+        "alone.md",
+        "alone.html",
+        "alone.json",
+        "bug-report.md",
+        "logs/gpu-ready.log",
+    ] {
         for part in [
             "kernel 6.6.87.2, cuBLAS 12.9.1.4",
             "USER_1@HOST_1",
@@ -90,10 +111,18 @@ fn planted_secrets_reach_no_format_and_no_file_of_the_zip() {
             "HIDDEN_1",
             "EMAIL_1",
         ] {
-            assert!(files[name].contains(part), "{name} lacks {part}: {}", files[name]);
+            assert!(
+                files[name].contains(part),
+                "{name} lacks {part}: {}",
+                files[name]
+            );
         }
     }
-    assert!(files["alone.md"].contains("/home/USER_1 by USER_1: SECRET_"), "{}", files["alone.md"]);
+    assert!(
+        files["alone.md"].contains("/home/USER_1 by USER_1: SECRET_"),
+        "{}",
+        files["alone.md"]
+    );
 }
 
 #[test]
@@ -112,7 +141,15 @@ fn a_user_called_cuda_keeps_versions_and_library_names() {
         "nvidia-cuda-runtime==13.0.96",
         "CUDA_ERROR_STUB_LIBRARY",
     ] {
-        assert!(files["report.md"].contains(part), "{part}: {}", files["report.md"]);
+        assert!(
+            files["report.md"].contains(part),
+            "{part}: {}",
+            files["report.md"]
+        );
     }
-    assert!(files.values().all(|text| !text.contains(machine.home().to_str().unwrap())));
+    assert!(
+        files
+            .values()
+            .all(|text| !text.contains(machine.home().to_str().unwrap()))
+    );
 }

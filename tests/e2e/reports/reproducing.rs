@@ -5,9 +5,14 @@ use crate::support::{Fault, Machine};
 
 /// Runs every script of the bug report, before and after `mend`.
 fn assert_reproduces(machine: &Machine, expected: &[&str], mend: impl Fn()) {
-    let report = unzip(&save(machine, "report.zip", &[])).remove("bug-report.md").unwrap();
-    let scripts: Vec<&str> =
-        report.split("```python\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    let report = unzip(&save(machine, "report.zip", &[]))
+        .remove("bug-report.md")
+        .unwrap();
+    let scripts: Vec<&str> = report
+        .split("```python\n")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap())
+        .collect();
     assert_eq!(scripts.len(), expected.len(), "{report}");
     let run = |script: &str| {
         machine.write("reproduce.py", script);
@@ -39,9 +44,13 @@ fn the_memory_route_behind_a_failing_framework() {
     let machine = Machine::new();
     machine.install_jax();
     machine.driver().set("rdma_bug", 1);
-    assert_reproduces(&machine, &["cuMemSetAccess returned", "CUDA_ERROR_UNKNOWN"], || {
-        machine.driver().reset();
-    });
+    assert_reproduces(
+        &machine,
+        &["cuMemSetAccess returned", "CUDA_ERROR_UNKNOWN"],
+        || {
+            machine.driver().reset();
+        },
+    );
 }
 
 #[test]
@@ -49,11 +58,10 @@ fn each_failing_framework() {
     let machine = Machine::new();
     machine.install_jax();
     machine.install_torch();
-    machine.driver().steer("jax.convolution", Fault::Returns(999), &[]).steer(
-        "torch.solver",
-        Fault::Returns(999),
-        &[],
-    );
+    machine
+        .driver()
+        .steer("jax.convolution", Fault::Returns(999), &[])
+        .steer("torch.solver", Fault::Returns(999), &[]);
     assert_reproduces(&machine, &["conv", "inverse"], || {
         machine.driver().reset();
     });

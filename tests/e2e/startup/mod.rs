@@ -24,7 +24,9 @@ pub fn log(machine: &Machine) -> String {
 
 /// The routes on which a window came up, oldest first.
 pub fn shown_routes(log: &str) -> Vec<&str> {
-    log.lines().filter_map(|line| Some(line.split_once("the window is shown: ")?.1)).collect()
+    log.lines()
+        .filter_map(|line| Some(line.split_once("the window is shown: ")?.1))
+        .collect()
 }
 
 fn expect_routes(machine: &Machine, routes: &[&str]) {
@@ -36,7 +38,10 @@ fn expect_routes(machine: &Machine, routes: &[&str]) {
 }
 
 pub fn ending(app: &mut Owned) -> ExitStatus {
-    wait_until(|| app.0.try_wait().unwrap(), || "the app did not end".to_owned())
+    wait_until(
+        || app.0.try_wait().unwrap(),
+        || "the app did not end".to_owned(),
+    )
 }
 
 /// The loader stops at a file that is no library, so these cannot be loaded.
@@ -50,7 +55,10 @@ fn spoil_libraries(machine: &Machine, names: &[&str]) {
 fn break_opengl(machine: &Machine, hangs: bool) -> PathBuf {
     let (folder, mark) = (machine.driver().path, machine.root().join("loaded"));
     let source = machine.write(machine.root().join("libgl.c"), include_str!("libgl.c"));
-    let settings = [format!("-DHANGS={}", u8::from(hangs)), format!("-DMARK={mark:?}")];
+    let settings = [
+        format!("-DHANGS={}", u8::from(hangs)),
+        format!("-DMARK={mark:?}"),
+    ];
     let mut compiler = Command::new("cc");
     succeed(
         compiler
@@ -73,7 +81,10 @@ fn visit(machine: &Machine, name: &str, app: &mut Command) {
     screen.wait_for_cards(name, || log(machine));
     screen.press("GPU Ready", "ctrl+q");
     assert!(ending(&mut app).success(), "{}", log(machine));
-    wait_until(|| machine.leftover_children().is_empty().then_some(()), || log(machine));
+    wait_until(
+        || machine.leftover_children().is_empty().then_some(()),
+        || log(machine),
+    );
 }
 
 #[test]
@@ -91,10 +102,18 @@ fn with_no_opengl_the_processor_draws_until_the_user_asks_for_opengl_again() {
     for name in OPENGL {
         fs::remove_file(machine.driver().path.join(name)).unwrap();
     }
-    visit(&machine, "opengl-again", machine.app().env("GPU_READY_RENDERER", "OpenGL"));
+    visit(
+        &machine,
+        "opengl-again",
+        machine.app().env("GPU_READY_RENDERER", "OpenGL"),
+    );
     expect_routes(&machine, &["cpu on X11", "opengl on X11"]);
     let preferences = machine.home().join(".config/gpu-ready/preferences.json");
-    assert!(fs::read_to_string(preferences).unwrap().contains(r#""renderer": "opengl""#));
+    assert!(
+        fs::read_to_string(preferences)
+            .unwrap()
+            .contains(r#""renderer": "opengl""#)
+    );
 }
 
 #[test]
@@ -114,7 +133,11 @@ fn an_opengl_that_hangs_is_given_up_on() {
     let machine = Machine::new();
     let mark = break_opengl(&machine, true);
     visit(&machine, "hanging-opengl", &mut machine.app());
-    assert!(mark.exists() && log(&machine).contains("stopped answering"), "{}", log(&machine));
+    assert!(
+        mark.exists() && log(&machine).contains("stopped answering"),
+        "{}",
+        log(&machine)
+    );
     expect_routes(&machine, &["cpu on X11"]);
 }
 
@@ -125,7 +148,9 @@ fn a_crash_after_the_first_frame_reopens_the_window_on_the_processor() {
     expect_routes(&machine, &["opengl on X11"]);
     let processes = procfs::process::all_processes().unwrap().flatten();
     let mut statuses = processes.filter_map(|process| process.stat().ok());
-    let window = statuses.find(|status| status.ppid == app.0.id().cast_signed()).unwrap();
+    let window = statuses
+        .find(|status| status.ppid == app.0.id().cast_signed())
+        .unwrap();
     // SAFETY: a system call, on the only child of the app that this test started.
     unsafe { libc::kill(window.pid, libc::SIGABRT) };
     expect_routes(&machine, &["opengl on X11", "cpu on X11"]);
@@ -140,7 +165,10 @@ fn the_end_of_the_desktop_session_is_not_blamed_on_opengl() {
     drop(screen);
     ending(&mut app);
     assert!(
-        !machine.home().join(".config/gpu-ready/preferences.json").exists(),
+        !machine
+            .home()
+            .join(".config/gpu-ready/preferences.json")
+            .exists(),
         "{}",
         log(&machine)
     );
@@ -172,7 +200,9 @@ fn the_processors_window_takes_clicks_and_is_read_out() {
     machine.install_jax();
     machine.library_path(machine.libraries("cuda/lib64/stubs").add_stub_driver());
     let leaks = [When::Set("GPU_READY_WINDOW_ROUTE")];
-    machine.driver().steer("cuInit", Fault::Returns(999), &leaks);
+    machine
+        .driver()
+        .steer("cuInit", Fault::Returns(999), &leaks);
     let mut app = machine.app();
     app.env("GPU_READY_RENDERER", "cpu");
     let window = Window::open(app);
@@ -196,19 +226,28 @@ fn a_window_that_cannot_open_is_logged_and_explained_on_the_screen() {
     screen.press("could not show", "Escape");
     assert_eq!(ending(&mut app).code(), Some(2));
     for text in [log(&machine), fs::read_to_string(printed).unwrap()] {
-        assert!(text.contains("libxkbcommon-x11.so") && text.contains("apt install"), "{text}");
+        assert!(
+            text.contains("libxkbcommon-x11.so") && text.contains("apt install"),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn with_no_server_at_all_the_desktops_own_notification_tells_the_user() {
     let mut machine = Machine::new();
-    machine.executable("bin/notify-send", "#!/bin/sh\necho \"$@\" > \"$HOME/told\"\n");
+    machine.executable(
+        "bin/notify-send",
+        "#!/bin/sh\necho \"$@\" > \"$HOME/told\"\n",
+    );
     machine.set_variable("PATH", machine.home().join("bin"));
     machine.set_variable("WAYLAND_DISPLAY", machine.root().join("gone"));
     machine.run(&[]).expect_code(2);
     let told = || fs::read_to_string(machine.home().join("told")).ok();
-    wait_until(|| told().filter(|text| text.contains("gpu-ready check")), || log(&machine));
+    wait_until(
+        || told().filter(|text| text.contains("gpu-ready check")),
+        || log(&machine),
+    );
 }
 
 #[test]
@@ -223,7 +262,10 @@ fn a_second_launch_opens_no_second_window_and_a_killed_app_blocks_nothing() {
 
     first.0.kill().unwrap();
     ending(&mut first);
-    wait_until(|| machine.leftover_children().is_empty().then_some(()), || log(&machine));
+    wait_until(
+        || machine.leftover_children().is_empty().then_some(()),
+        || log(&machine),
+    );
     let _third = screen.start(&mut machine.app());
     expect_routes(&machine, &["cpu on X11", "cpu on X11"]);
 }

@@ -24,13 +24,26 @@ pub struct Screen {
 impl Screen {
     pub fn new() -> Self {
         let size = format!("{}x{}x24", SIZE.0, SIZE.1);
-        let options = ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", &size];
+        let options = [
+            "-displayfd",
+            "1",
+            "-nolisten",
+            "tcp",
+            "-noreset",
+            "-screen",
+            "0",
+            &size,
+        ];
         let (server, number) = serve(Command::new("Xvfb").args(options));
-        Self { display: format!(":{number}"), _server: server }
+        Self {
+            display: format!(":{number}"),
+            _server: server,
+        }
     }
 
     pub fn start(&self, app: &mut Command) -> Owned {
-        app.env("DISPLAY", &self.display).env("WINIT_X11_SCALE_FACTOR", "1");
+        app.env("DISPLAY", &self.display)
+            .env("WINIT_X11_SCALE_FACTOR", "1");
         Owned(app.spawn().expect("the app starts"))
     }
 
@@ -43,10 +56,19 @@ impl Screen {
             "--socket=wayland",
             "--no-config",
         ]);
-        weston.args([format!("--width={}", SIZE.0), format!("--height={}", SIZE.1)]);
-        weston.arg("--idle-time=0").env("XDG_RUNTIME_DIR", folder).env("HOME", folder);
+        weston.args([
+            format!("--width={}", SIZE.0),
+            format!("--height={}", SIZE.1),
+        ]);
+        weston
+            .arg("--idle-time=0")
+            .env("XDG_RUNTIME_DIR", folder)
+            .env("HOME", folder);
         let weston = self.start(weston.stderr(Stdio::null()));
-        wait_until(|| folder.join("wayland").exists().then_some(()), || "no Weston".to_owned());
+        wait_until(
+            || folder.join("wayland").exists().then_some(()),
+            || "no Weston".to_owned(),
+        );
         weston
     }
 
@@ -54,7 +76,11 @@ impl Screen {
         let (connection, _) = x11rb::connect(Some(&self.display)).expect("the X server answers");
         let root = connection.setup().roots[0].root;
         let request = connection.get_image(ImageFormat::Z_PIXMAP, root, 0, 0, SIZE.0, SIZE.1, !0);
-        let mut bytes = request.expect("a request").reply().expect("a screenshot").data;
+        let mut bytes = request
+            .expect("a request")
+            .reply()
+            .expect("a screenshot")
+            .data;
         for index in 0..bytes.len() / 4 {
             let [blue, green, red] = [bytes[index * 4], bytes[index * 4 + 1], bytes[index * 4 + 2]];
             (bytes[index * 3], bytes[index * 3 + 1], bytes[index * 3 + 2]) = (red, green, blue);
@@ -78,7 +104,10 @@ impl Screen {
             keep(self.picture());
             format!("see {}\n{}", file.display(), log())
         };
-        keep(wait_until(|| Some(self.picture()).filter(&is_right), failure));
+        keep(wait_until(
+            || Some(self.picture()).filter(&is_right),
+            failure,
+        ));
     }
 
     pub fn wait_for_cards(&self, name: &str, log: impl Fn() -> String) {
@@ -89,14 +118,19 @@ impl Screen {
     pub fn press(&self, window: &str, keys: &str) {
         let find = ["search", "--sync", "--onlyvisible", "--name", window];
         let mut xdotool = Command::new("xdotool");
-        xdotool.args(find).args(["windowfocus", "--sync"]).env("DISPLAY", &self.display);
+        xdotool
+            .args(find)
+            .args(["windowfocus", "--sync"])
+            .env("DISPLAY", &self.display);
         crate::support::succeed(&mut xdotool);
         self.xdotool(&["key", keys]);
     }
 
     pub fn xdotool(&self, arguments: &[&str]) {
         crate::support::succeed(
-            Command::new("xdotool").args(arguments).env("DISPLAY", &self.display),
+            Command::new("xdotool")
+                .args(arguments)
+                .env("DISPLAY", &self.display),
         );
     }
 }

@@ -43,7 +43,8 @@ impl Libraries {
 
     /// Adds a cuBLASLt that rejects every product (case E).
     pub fn add_rejecting_cublaslt(&self) -> &Self {
-        self.add("libcublasLt.so.13").steer("cublasLtMatmul", Fault::Returns(7), &[])
+        self.add("libcublasLt.so.13")
+            .steer("cublasLtMatmul", Fault::Returns(7), &[])
     }
 
     pub fn remove(&self, name: &str) -> &Self {
@@ -55,7 +56,10 @@ impl Libraries {
     /// `jax.` or `torch.`, then `import`, `device`, `allocate`, `elementwise`, `matmul`, `half`,
     /// `convolution` or `solver`; or `triton.compile`.
     pub fn steer(&self, function: &str, fault: Fault, conditions: &[When]) -> &Self {
-        append_line(&self.path.join("fake.rules"), &steering::line(function, fault, conditions));
+        append_line(
+            &self.path.join("fake.rules"),
+            &steering::line(function, fault, conditions),
+        );
         self
     }
 
@@ -63,7 +67,10 @@ impl Libraries {
     /// `driver_version` (580.95.05), `compute_capability` (86), `compute_mode` (0),
     /// `memory_free` (15 GiB, in bytes), `rdma_supported` (1) or `rdma_bug` (0; 1 is case A).
     pub fn set(&self, name: &str, value: impl Display) -> &Self {
-        append_line(&self.path.join("fake.rules"), &format!("{name}\tvalue\t{value}"));
+        append_line(
+            &self.path.join("fake.rules"),
+            &format!("{name}\tvalue\t{value}"),
+        );
         self
     }
 
@@ -76,11 +83,18 @@ impl Libraries {
 
 /// Builds a library once for each state of its source.
 fn built(soname: &str) -> PathBuf {
-    let (name, version) = soname.strip_prefix("lib").unwrap().split_once(".so.").unwrap();
+    let (name, version) = soname
+        .strip_prefix("lib")
+        .unwrap()
+        .split_once(".so.")
+        .unwrap();
     let source = fake(&format!("native/{name}.c"));
     let mut hasher = DefaultHasher::new();
     let headers = ["steering", "health", "sensors"].map(|name| fake(&format!("native/{name}.h")));
-    headers.iter().chain([&source]).for_each(|file| fs::read(file).unwrap().hash(&mut hasher));
+    headers
+        .iter()
+        .chain([&source])
+        .for_each(|file| fs::read(file).unwrap().hash(&mut hasher));
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fake-{:x}", hasher.finish()));
     let library = folder.join(soname);
     fs::create_dir_all(&folder).unwrap();
@@ -89,10 +103,20 @@ fn built(soname: &str) -> PathBuf {
     if !library.exists() {
         let mut compiler = Command::new("cc");
         compiler
-            .args(["-shared", "-fPIC", "-Wall", "-Wl,-Bsymbolic,--enable-new-dtags,-rpath,$ORIGIN"])
+            .args([
+                "-shared",
+                "-fPIC",
+                "-Wall",
+                "-Wl,-Bsymbolic,--enable-new-dtags,-rpath,$ORIGIN",
+            ])
             .arg(format!("-Wl,-soname,{soname}"))
             .arg(format!("-DMAJOR={}", version.split('.').next().unwrap()))
-            .args([&source, Path::new("-o"), &folder.join("unfinished"), Path::new("-ldl")]);
+            .args([
+                &source,
+                Path::new("-o"),
+                &folder.join("unfinished"),
+                Path::new("-ldl"),
+            ]);
         if name == "cublas" {
             compiler.arg(built(&format!("libcublasLt.so.{version}")));
         }

@@ -19,8 +19,12 @@ const SYSTEM_PATH: &str = "/usr/bin:/bin";
 const BASHRC: &str = "case $- in *i*) ;; *) return ;; esac\nHISTFILESIZE=10000\n";
 
 /// Caches and the app's own folders, which a fingerprint leaves out.
-const NOT_THE_USERS: &[&str] =
-    &[".cache", ".config/gpu-ready", ".local/share/gpu-ready", ".local/state/gpu-ready"];
+const NOT_THE_USERS: &[&str] = &[
+    ".cache",
+    ".config/gpu-ready",
+    ".local/share/gpu-ready",
+    ".local/state/gpu-ready",
+];
 
 pub struct Machine {
     root: TempDir,
@@ -40,7 +44,10 @@ impl Machine {
     pub fn with_home(name: &str) -> Self {
         let mut machine = Self::bare(name);
         let driver = machine.driver();
-        driver.add("libcuda.so.1").add_unversioned_driver().add("libnvidia-ml.so.1");
+        driver
+            .add("libcuda.so.1")
+            .add_unversioned_driver()
+            .add("libnvidia-ml.so.1");
         // As in NVIDIA's containers, since a test cannot add to the loader's cache.
         machine.set_variable("LD_LIBRARY_PATH", driver.path);
         machine
@@ -51,14 +58,24 @@ impl Machine {
     }
 
     fn bare(home: &str) -> Self {
-        let root = tempfile::Builder::new().prefix("machine-").tempdir().unwrap();
-        let mut machine = Self { root, other_venv: None, variables: BTreeMap::new() };
+        let root = tempfile::Builder::new()
+            .prefix("machine-")
+            .tempdir()
+            .unwrap();
+        let mut machine = Self {
+            root,
+            other_venv: None,
+            variables: BTreeMap::new(),
+        };
         machine.set_variable("HOME", machine.root().join(home));
         machine.set_variable("USER", "user");
         machine.set_variable("SHELL", "/bin/bash");
         machine.set_variable("PATH", SYSTEM_PATH);
         // The first line hides whatever the host's /etc/profile adds.
-        machine.write(".profile", format!("PATH={SYSTEM_PATH}\n. \"$HOME/.bashrc\"\n"));
+        machine.write(
+            ".profile",
+            format!("PATH={SYSTEM_PATH}\n. \"$HOME/.bashrc\"\n"),
+        );
         machine.write(".bashrc", BASHRC);
         machine.write(".bash_history", "ls\n".repeat(5000));
         machine
@@ -73,7 +90,10 @@ impl Machine {
                 symlink(program.path(), folder.join(program.file_name())).unwrap();
             }
         }
-        self.write(".profile", format!("PATH='{}'\n. \"$HOME/.bashrc\"\n", folder.display()));
+        self.write(
+            ".profile",
+            format!("PATH='{}'\n. \"$HOME/.bashrc\"\n", folder.display()),
+        );
         self.set_variable("PATH", folder);
     }
 
@@ -131,14 +151,25 @@ impl Machine {
     pub fn program(&self, name: &str, code: &str, libraries: &[PathBuf]) -> PathBuf {
         let source = self.write(self.root().join(format!("{name}.c")), code);
         let program = self.write(format!("bin/{name}"), "");
-        succeed(Command::new("cc").arg(source).arg("-o").arg(&program).args(libraries).arg("-ldl"));
+        succeed(
+            Command::new("cc")
+                .arg(source)
+                .arg("-o")
+                .arg(&program)
+                .args(libraries)
+                .arg("-ldl"),
+        );
         program
     }
 
     /// Starts a program as a desktop launcher would: no start-up file is read.
     pub fn launch(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(&self.variables).current_dir(self.home()).stdin(Stdio::null());
+        command
+            .env_clear()
+            .envs(&self.variables)
+            .current_dir(self.home())
+            .stdin(Stdio::null());
         // SAFETY: `setsid` is one system call. It keeps an interactive shell off our terminal.
         unsafe {
             command.pre_exec(|| {
@@ -164,7 +195,11 @@ impl Machine {
 
     /// Runs a command as if typed into a new terminal.
     pub fn terminal(&self, command: &str) -> Outcome {
-        self.launch("/bin/bash").args(["-lic", command]).output().unwrap().into()
+        self.launch("/bin/bash")
+            .args(["-lic", command])
+            .output()
+            .unwrap()
+            .into()
     }
 
     /// The mode and bytes of each of the user's files, and the target of each link.
@@ -172,27 +207,44 @@ impl Machine {
         let home = self.home();
         let is_the_users = |entry: &walkdir::DirEntry| {
             entry.file_name() != "__pycache__"
-                && !NOT_THE_USERS.iter().any(|folder| entry.path() == home.join(folder))
+                && !NOT_THE_USERS
+                    .iter()
+                    .any(|folder| entry.path() == home.join(folder))
         };
-        let entries =
-            WalkDir::new(&home).into_iter().filter_entry(is_the_users).map(Result::unwrap);
+        let entries = WalkDir::new(&home)
+            .into_iter()
+            .filter_entry(is_the_users)
+            .map(Result::unwrap);
         let file = |entry: walkdir::DirEntry| {
             let contents = match fs::read_link(entry.path()) {
                 Ok(target) => target.into_os_string().into_vec(),
                 Err(_) => fs::read(entry.path()).unwrap(),
             };
             let name = entry.path().strip_prefix(&home).unwrap().to_owned();
-            (name, (entry.path().symlink_metadata().unwrap().mode(), contents))
+            (
+                name,
+                (entry.path().symlink_metadata().unwrap().mode(), contents),
+            )
         };
-        Fingerprint(entries.filter(|entry| !entry.file_type().is_dir()).map(file).collect())
+        Fingerprint(
+            entries
+                .filter(|entry| !entry.file_type().is_dir())
+                .map(file)
+                .collect(),
+        )
     }
 
     /// The user's files that were added, removed or changed since a fingerprint.
     pub fn changed_since(&self, before: &Fingerprint) -> Vec<String> {
         let (before, now) = (&before.0, self.fingerprint().0);
         let added = now.keys().filter(|name| !before.contains_key(*name));
-        let altered = before.keys().filter(|name| before.get(*name) != now.get(*name));
-        altered.chain(added).map(|name| name.display().to_string()).collect()
+        let altered = before
+            .keys()
+            .filter(|name| before.get(*name) != now.get(*name));
+        altered
+            .chain(added)
+            .map(|name| name.display().to_string())
+            .collect()
     }
 
     /// The command line of each live process that has this machine in its variables or memory.
@@ -201,18 +253,27 @@ impl Machine {
         let read = |path: PathBuf| {
             String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
         };
-        (fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path()))
-            .filter(|process| {
-                ["environ", "maps"].iter().any(|part| read(process.join(part)).contains(root))
-            })
-            .map(|process| read(process.join("cmdline")).replace('\0', " "))
-            .collect()
+        (fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .map(|entry| entry.path()))
+        .filter(|process| {
+            ["environ", "maps"]
+                .iter()
+                .any(|part| read(process.join(part)).contains(root))
+        })
+        .map(|process| read(process.join("cmdline")).replace('\0', " "))
+        .collect()
     }
 }
 
 pub struct Fingerprint(BTreeMap<PathBuf, (u32, Vec<u8>)>);
 
 pub(super) fn append_line(path: &Path, line: &str) {
-    let mut file = OpenOptions::new().create(true).append(true).open(path).unwrap();
+    let mut file = OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(path)
+        .unwrap();
     writeln!(file, "{line}").unwrap();
 }

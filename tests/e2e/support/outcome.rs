@@ -28,7 +28,11 @@ impl fmt::Display for Outcome {
         let json = serde_json::from_str::<Value>(&self.stdout).ok();
         let findings = json.and_then(|json| Some(format!("{:#}", json.get("findings")?)));
         let stdout = findings.as_ref().unwrap_or(&self.stdout);
-        write!(formatter, "exit status {}\n{stdout}\n{}", self.code, self.stderr)
+        write!(
+            formatter,
+            "exit status {}\n{stdout}\n{}",
+            self.code, self.stderr
+        )
     }
 }
 
@@ -50,17 +54,26 @@ impl Outcome {
 
     #[track_caller]
     pub fn finding(&self, id: &str) -> Value {
-        let found = self.findings().into_iter().find(|finding| finding["id"] == id);
+        let found = self
+            .findings()
+            .into_iter()
+            .find(|finding| finding["id"] == id);
         found.unwrap_or_else(|| panic!("no finding {id}: {self}"))
     }
 
     /// The findings above a note.
     pub fn alarms(&self) -> Vec<Value> {
-        self.findings().into_iter().filter(|finding| finding["severity"] != "note").collect()
+        self.findings()
+            .into_iter()
+            .filter(|finding| finding["severity"] != "note")
+            .collect()
     }
 
     pub fn alarm_ids(&self) -> Vec<String> {
-        self.alarms().iter().map(|finding| finding["id"].as_str().unwrap().to_owned()).collect()
+        self.alarms()
+            .iter()
+            .map(|finding| finding["id"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     /// The stages of a target that have a status, such as "failed", in order.

@@ -8,18 +8,38 @@ use super::{Libraries, Machine, fake, succeed};
 
 /// Each wheel's name, version, folder and libraries.
 const WHEELS: &[(&str, &str, &str, &[&str])] = &[
-    ("nvidia-cuda-runtime", "13.0.96", "nvidia/cu13/lib", &["libcudart.so.13"]),
-    ("nvidia-cublas", "13.1.0.3", "nvidia/cu13/lib", &["libcublas.so.13", "libcublasLt.so.13"]),
-    ("nvidia-cudnn-cu13", "9.17.1.4", "nvidia/cudnn/lib", &["libcudnn.so.9"]),
+    (
+        "nvidia-cuda-runtime",
+        "13.0.96",
+        "nvidia/cu13/lib",
+        &["libcudart.so.13"],
+    ),
+    (
+        "nvidia-cublas",
+        "13.1.0.3",
+        "nvidia/cu13/lib",
+        &["libcublas.so.13", "libcublasLt.so.13"],
+    ),
+    (
+        "nvidia-cudnn-cu13",
+        "9.17.1.4",
+        "nvidia/cudnn/lib",
+        &["libcudnn.so.9"],
+    ),
 ];
 
 impl Machine {
     /// ~/project/.venv, which is made on first use and which `.bashrc` then activates.
     pub fn venv(&self) -> PathBuf {
-        let venv = self.other_venv.clone().unwrap_or_else(|| self.home().join("project/.venv"));
+        let venv = self
+            .other_venv
+            .clone()
+            .unwrap_or_else(|| self.home().join("project/.venv"));
         if !venv.exists() {
             succeed(
-                self.launch("/usr/bin/python3").args(["-m", "venv", "--without-pip"]).arg(&venv),
+                self.launch("/usr/bin/python3")
+                    .args(["-m", "venv", "--without-pip"])
+                    .arg(&venv),
             );
             if self.other_venv.is_none() {
                 self.bashrc("source \"$HOME/project/.venv/bin/activate\"");
@@ -42,7 +62,11 @@ impl Machine {
     }
 
     pub fn site_packages(&self) -> PathBuf {
-        let version = fs::read_dir(self.venv().join("lib")).unwrap().next().unwrap().unwrap();
+        let version = fs::read_dir(self.venv().join("lib"))
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap();
         version.path().join("site-packages")
     }
 
@@ -52,21 +76,31 @@ impl Machine {
     }
 
     pub fn install_jax(&self) {
-        let extra = WHEELS.iter().map(|(name, ..)| format!("{name}; extra == \"with-cuda\""));
+        let extra = WHEELS
+            .iter()
+            .map(|(name, ..)| format!("{name}; extra == \"with-cuda\""));
         let extra: Vec<String> = extra.chain(["jax-cuda13-pjrt==0.7.2".to_owned()]).collect();
-        let requires =
-            ["jaxlib==0.7.2", "jax-cuda13-plugin[with-cuda]==0.7.2; extra == \"cuda13\""];
+        let requires = [
+            "jaxlib==0.7.2",
+            "jax-cuda13-plugin[with-cuda]==0.7.2; extra == \"cuda13\"",
+        ];
         self.install_fake("jax", "jax", "0.7.2", &requires);
         self.add_package("jaxlib", "0.7.2", &[], &[]);
         self.add_package("jax-cuda13-pjrt", "0.7.2", &[], &[]);
-        let plugin = self.write(self.site_packages().join("jax_cuda13_plugin/__init__.py"), "");
+        let plugin = self.write(
+            self.site_packages().join("jax_cuda13_plugin/__init__.py"),
+            "",
+        );
         let extra: Vec<&str> = extra.iter().map(String::as_str).collect();
         self.add_package("jax-cuda13-plugin", "0.7.2", &extra, &[plugin]);
     }
 
     /// Python code that runs whenever JAX is imported.
     pub fn on_jax_import(&self, code: &str) {
-        append_line(&self.site_packages().join("jax/__init__.py"), &format!("\n{code}"));
+        append_line(
+            &self.site_packages().join("jax/__init__.py"),
+            &format!("\n{code}"),
+        );
     }
 
     pub fn install_torch(&self) {
@@ -85,15 +119,20 @@ impl Machine {
         let files: Vec<PathBuf> = sources
             .filter(|file| file.path().is_file())
             .map(|file| {
-                self.write(site.join(module).join(file.file_name()), fs::read(file.path()).unwrap())
+                self.write(
+                    site.join(module).join(file.file_name()),
+                    fs::read(file.path()).unwrap(),
+                )
             })
             .collect();
         self.add_package(name, version, requires, &files);
         fs::copy(fake("python/fake_gpu.py"), site.join("fake_gpu.py")).unwrap();
         for (name, version, folder, sonames) in WHEELS {
             let folder = self.wheel_libraries(folder);
-            let files: Vec<_> =
-                sonames.iter().map(|name| folder.add(name).path.join(name)).collect();
+            let files: Vec<_> = sonames
+                .iter()
+                .map(|name| folder.add(name).path.join(name))
+                .collect();
             self.add_package(name, version, &[], &files);
         }
     }
@@ -102,7 +141,10 @@ impl Machine {
     pub fn add_package(&self, name: &str, version: &str, requires: &[&str], files: &[PathBuf]) {
         let site = self.site_packages();
         let folder = site.join(format!("{}-{version}.dist-info", name.replace('-', "_")));
-        let requires: String = requires.iter().map(|it| format!("Requires-Dist: {it}\n")).collect();
+        let requires: String = requires
+            .iter()
+            .map(|it| format!("Requires-Dist: {it}\n"))
+            .collect();
         let metadata =
             format!("Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}");
         let row = |file: &PathBuf| {
@@ -111,7 +153,10 @@ impl Machine {
         };
         self.write(folder.join("METADATA"), metadata);
         self.write(folder.join("INSTALLER"), "pip\n");
-        self.write(folder.join("RECORD"), files.iter().map(row).collect::<String>());
+        self.write(
+            folder.join("RECORD"),
+            files.iter().map(row).collect::<String>(),
+        );
     }
 
     /// Takes a package's files and metadata away.

@@ -44,5 +44,8 @@ pub(super) fn line(function: &str, fault: Fault, conditions: &[When]) -> String 
         When::LimitBelow(resource, limit) => format!("\tlimit\t{resource}\t{limit}"),
         When::OnDevice(ordinal) => format!("\tdevice\t\t{ordinal}"),
     };
-    format!("{function}\t{action}{}", conditions.iter().map(condition).collect::<String>())
+    format!(
+        "{function}\t{action}{}",
+        conditions.iter().map(condition).collect::<String>()
+    )
 }

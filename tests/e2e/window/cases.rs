@@ -35,7 +35,10 @@ fn case_a_takes_one_click() {
             // The picture follows the screen reader's news by a frame.
             std::thread::sleep(std::time::Duration::from_secs(2));
             let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/images");
-            window.neighbour().save_screenshot(&folder.join(name)).unwrap();
+            window
+                .neighbour()
+                .save_screenshot(&folder.join(name))
+                .unwrap();
         }
     };
     window.wait_for("Fix this");
@@ -50,13 +53,19 @@ fn case_a_takes_one_click() {
 fn case_c_takes_one_click() {
     let machine = Machine::new();
     let broken = machine.libraries("cuda-13.2/lib64");
-    broken.add("libcudart.so.13").steer("cudaGetDeviceCount", Fault::Crashes, &[]);
+    broken
+        .add("libcudart.so.13")
+        .steer("cudaGetDeviceCount", Fault::Crashes, &[]);
     machine.library_path(&broken);
-    machine.libraries("ollama/lib/ollama/cuda_v13").add("libcudart.so.13");
+    machine
+        .libraries("ollama/lib/ollama/cuda_v13")
+        .add("libcudart.so.13");
     let code =
         "int cudaGetDeviceCount(int *); int main(void) { int n; return cudaGetDeviceCount(&n); }";
     machine.program("server", code, &[broken.path.join("libcudart.so.13")]);
-    is_fixed_by(&machine, &["Fix this"], || machine.terminal("bin/server").code == 0);
+    is_fixed_by(&machine, &["Fix this"], || {
+        machine.terminal("bin/server").code == 0
+    });
 }
 
 #[test]
@@ -65,7 +74,9 @@ fn case_d_takes_one_click() {
     machine.driver().remove("libcuda.so");
     let code = "#include <dlfcn.h>\nint main(void) { return !dlopen(\"libcuda.so\", RTLD_NOW); }";
     machine.program("work", code, &[]);
-    is_fixed_by(&machine, &["Fix this"], || machine.terminal("bin/work").code == 0);
+    is_fixed_by(&machine, &["Fix this"], || {
+        machine.terminal("bin/work").code == 0
+    });
 }
 
 #[test]
@@ -74,7 +85,9 @@ fn case_e_beside_a_healthy_environment_takes_two_clicks() {
     machine.install_torch();
     let python = machine.another_venv("thesis/.venv", |thesis| {
         thesis.install_jax();
-        thesis.wheel_libraries("nvidia/cu13/lib").steer("cublasLtMatmul", Fault::Returns(7), &[]);
+        thesis
+            .wheel_libraries("nvidia/cu13/lib")
+            .steer("cublasLtMatmul", Fault::Returns(7), &[]);
     });
     let work = format!("{python:?} -c 'import jax; x = jax.numpy.asarray([[2.0]]); x @ x'");
     let works = || machine.terminal(&work).code == 0;
@@ -83,5 +96,8 @@ fn case_e_beside_a_healthy_environment_takes_two_clicks() {
 
     let window = Window::open(machine.app());
     window.wait_for("ready for JAX");
-    assert!(!window.shows("Which Python environment"), "the answer was forgotten");
+    assert!(
+        !window.shows("Which Python environment"),
+        "the answer was forgotten"
+    );
 }

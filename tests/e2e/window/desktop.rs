@@ -34,7 +34,9 @@ pub fn serve(command: &mut Command) -> (Owned, String) {
     let mut child = started.unwrap_or_else(|error| panic!("{command:?} is needed: {error}"));
     let mut line = String::new();
     let mut output = BufReader::new(child.stdout.take().expect("a pipe"));
-    output.read_line(&mut line).expect("the server's first line");
+    output
+        .read_line(&mut line)
+        .expect("the server's first line");
     assert!(!line.is_empty(), "{command:?} did not start");
     (Owned(child), line.trim().to_owned())
 }
@@ -61,20 +63,39 @@ pub struct Window {
 impl Window {
     pub fn open(mut app: Command) -> Self {
         let screen = format!("{}x{}x24", SCREEN.0, SCREEN.1);
-        let options = ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", &screen];
+        let options = [
+            "-displayfd",
+            "1",
+            "-nolisten",
+            "tcp",
+            "-noreset",
+            "-screen",
+            "0",
+            &screen,
+        ];
         let (x_server, number) = serve(Command::new("Xvfb").args(options));
         let sockets = TempDir::new().expect("a scratch folder");
         let (bus, address) = serve(
             Command::new("dbus-daemon")
                 .args(["--session", "--nofork", "--print-address"])
-                .arg(format!("--address=unix:path={}/bus", sockets.path().display())),
+                .arg(format!(
+                    "--address=unix:path={}/bus",
+                    sockets.path().display()
+                )),
         );
         let reader = Reader::connect(&address);
         let display = format!(":{number}");
-        app.env("DISPLAY", &display).env("DBUS_SESSION_BUS_ADDRESS", &address);
+        app.env("DISPLAY", &display)
+            .env("DBUS_SESSION_BUS_ADDRESS", &address);
         app.env("WINIT_X11_SCALE_FACTOR", "1");
         let app = Owned(app.stdin(Stdio::null()).spawn().expect("the app starts"));
-        let window = Self { app, reader, display, _servers: [x_server, bus], _sockets: sockets };
+        let window = Self {
+            app,
+            reader,
+            display,
+            _servers: [x_server, bus],
+            _sockets: sockets,
+        };
         window.wait_for("GPU Ready");
         // No window manager is there to hand the window the keyboard.
         window.xdotool(&[
@@ -89,7 +110,11 @@ impl Window {
     }
 
     pub fn texts(&self) -> Vec<String> {
-        self.reader.nodes().into_iter().map(|node| node.name).collect()
+        self.reader
+            .nodes()
+            .into_iter()
+            .map(|node| node.name)
+            .collect()
     }
 
     pub fn shows(&self, part: &str) -> bool {
@@ -114,7 +139,9 @@ impl Window {
         let mut previous = None;
         let find = || {
             let nodes = self.reader.nodes();
-            let node = nodes.iter().find(|node| node.is_clickable && node.name == name)?;
+            let node = nodes
+                .iter()
+                .find(|node| node.is_clickable && node.name == name)?;
             let centre = self.reader.centre(node)?;
             if previous.replace(centre) != Some(centre) {
                 return None;
@@ -127,7 +154,9 @@ impl Window {
             self.xdotool(&["mousemove", "1020", "400", "click", "--repeat", "3", wheel]);
             None
         };
-        let (x, y) = wait_until(find, || format!("no control {name:?} in {:#?}", self.texts()));
+        let (x, y) = wait_until(find, || {
+            format!("no control {name:?} in {:#?}", self.texts())
+        });
         self.xdotool(&["mousemove", &x.to_string(), &y.to_string(), "click", "1"]);
     }
 
@@ -156,8 +185,15 @@ impl Window {
     }
 
     pub fn wait_for_clipboard(&self, part: &str) -> String {
-        let copied = || self.neighbour().paste().ok().filter(|text| text.contains(part));
-        wait_until(copied, || format!("{part:?} was never copied: {:?}", self.neighbour().paste()))
+        let copied = || {
+            self.neighbour()
+                .paste()
+                .ok()
+                .filter(|text| text.contains(part))
+        };
+        wait_until(copied, || {
+            format!("{part:?} was never copied: {:?}", self.neighbour().paste())
+        })
     }
 
     pub fn press(&self, keys: &str) {
@@ -172,7 +208,13 @@ impl Window {
     }
 
     fn xdotool(&self, arguments: &[&str]) {
-        let status = Command::new("xdotool").args(arguments).env("DISPLAY", &self.display).status();
-        assert!(status.expect("xdotool is needed").success(), "xdotool {arguments:?}");
+        let status = Command::new("xdotool")
+            .args(arguments)
+            .env("DISPLAY", &self.display)
+            .status();
+        assert!(
+            status.expect("xdotool is needed").success(),
+            "xdotool {arguments:?}"
+        );
     }
 }

@@ -18,11 +18,17 @@ fn an_error_is_pasted_typed_or_dropped_and_a_confirmed_one_leads_to_its_fix() {
     window.wait_for("Likely causes");
     assert!(!window.shows("Confirmed on this computer"));
 
-    let log = machine.write("my log.txt", "start\r\nsteps\r\nCUDA error: out of memory\r\n");
+    let log = machine.write(
+        "my log.txt",
+        "start\r\nsteps\r\nCUDA error: out of memory\r\n",
+    );
     window.neighbour().drop_file(&log).unwrap();
     window.wait_for("line 3 of my log.txt");
 
-    let long_log = format!("cuInit: CUDA_ERROR_STUB_LIBRARY\n{}", "shutting down\n".repeat(5000));
+    let long_log = format!(
+        "cuInit: CUDA_ERROR_STUB_LIBRARY\n{}",
+        "shutting down\n".repeat(5000)
+    );
     window.neighbour().copy(long_log).unwrap();
     window.click("Paste");
     window.wait_for("Confirmed on this computer");
@@ -61,12 +67,16 @@ fn a_step_is_copied_a_terminal_opens_and_the_next_check_passes() {
     let terminal_call = record_calls(&mut machine, "xdg-terminal-exec");
     let python = machine.venv().join("bin/python3");
     let link_to = |target| {
-        fs::remove_file(&python).and_then(|()| symlink(target, &python)).unwrap();
+        fs::remove_file(&python)
+            .and_then(|()| symlink(target, &python))
+            .unwrap();
     };
     link_to("/gone/python3");
     let alarms = machine.check(&[]).alarms();
     let mut steps = alarms[0]["fixes"][0]["steps"].as_array().unwrap().iter();
-    let command = steps.find_map(|step| step["command"].as_str()).expect("a step with a command");
+    let command = steps
+        .find_map(|step| step["command"].as_str())
+        .expect("a step with a command");
     let window = Window::open(machine.app());
     window.wait_for(command);
     window.click("Copy");

@@ -17,7 +17,10 @@ use desktop::{Window, wait_until};
 use crate::support::{Fault, Machine, When};
 
 fn headline(machine: &Machine) -> String {
-    machine.check(&[]).json()["headline"].as_str().expect("a headline").to_owned()
+    machine.check(&[]).json()["headline"]
+        .as_str()
+        .expect("a headline")
+        .to_owned()
 }
 
 /// Stands in for a program of the desktop. Gives a function that waits for a call's arguments.
@@ -27,7 +30,14 @@ fn record_calls(machine: &mut Machine, program: &str) -> impl Fn() -> String + u
     machine.executable(folder.join(program), script);
     machine.set_variable("PATH", format!("{}:/usr/bin:/bin", folder.display()));
     move || {
-        let call = || Some(fs::read_to_string(&log).ok()?.strip_suffix('\n')?.to_owned());
+        let call = || {
+            Some(
+                fs::read_to_string(&log)
+                    .ok()?
+                    .strip_suffix('\n')?
+                    .to_owned(),
+            )
+        };
         wait_until(call, || format!("{} was never called", log.display()))
     }
 }
@@ -70,10 +80,16 @@ fn a_problem_is_fixed_undone_and_reported_by_clicks() {
     assert!(window.close().success());
 
     let report = fs::read_to_string(machine.home().join("report.md")).unwrap();
-    assert!(report.contains("Nothing runs at") && report.contains("stubs"), "{report}");
+    assert!(
+        report.contains("Nothing runs at") && report.contains("stubs"),
+        "{report}"
+    );
     assert!(!report.contains("Initech") && !report.contains(machine.home().to_str().unwrap()));
     assert_eq!(machine.changed_since(&before), ["report.md"]);
-    assert!(!machine.home().join(".cache").exists(), "the window left a cache");
+    assert!(
+        !machine.home().join(".cache").exists(),
+        "the window left a cache"
+    );
     assert_eq!(machine.leftover_children(), [""; 0]);
 }
 
@@ -83,7 +99,9 @@ fn without_a_gpu_the_window_says_what_check_says() {
     let check = machine.check(&[]).expect_code(1);
     let window = Window::open(machine.app());
     window.wait_for(check.json()["headline"].as_str().unwrap());
-    let [cause] = &check.alarms()[..] else { panic!("one cause: {check}") };
+    let [cause] = &check.alarms()[..] else {
+        panic!("one cause: {check}")
+    };
     window.wait_for(cause["title"].as_str().unwrap());
     assert!(!window.shows("Fix this"));
 }
@@ -93,7 +111,12 @@ fn a_hanging_driver_can_be_cancelled_and_closed_on_and_leaves_no_child() {
     let machine = Machine::new();
     machine.driver().steer("cuInit", Fault::Hangs, &[]);
     let window = Window::open(machine.app());
-    let is_probing = || machine.leftover_children().iter().any(|child| child.contains("probe"));
+    let is_probing = || {
+        machine
+            .leftover_children()
+            .iter()
+            .any(|child| child.contains("probe"))
+    };
     let wait_for_probe = || wait_until(|| is_probing().then_some(()), || "no probe".to_owned());
     wait_for_probe();
     window.click("Cancel");
@@ -109,7 +132,11 @@ fn a_hanging_driver_can_be_cancelled_and_closed_on_and_leaves_no_child() {
 fn the_windows_own_variables_do_not_reach_the_tests() {
     let machine = Machine::new();
     let ready = headline(&machine);
-    machine.driver().steer("cuInit", Fault::Returns(999), &[When::Set("MESA_SHADER_CACHE_DIR")]);
+    machine.driver().steer(
+        "cuInit",
+        Fault::Returns(999),
+        &[When::Set("MESA_SHADER_CACHE_DIR")],
+    );
     let window = Window::open(machine.app());
     window.wait_for("Check again");
     assert!(window.shows(&ready), "{:#?}", window.texts());
@@ -145,7 +172,12 @@ fn the_zoom_the_colours_and_the_shortcut_last() {
     window.press("ctrl+plus");
     window.wait_for("110%");
     assert!(window.close().success());
-    assert!(machine.home().join(".local/share/applications/gpu-ready.desktop").exists());
+    assert!(
+        machine
+            .home()
+            .join(".local/share/applications/gpu-ready.desktop")
+            .exists()
+    );
 
     let window = Window::open(machine.app());
     window.wait_for("110%");

@@ -25,10 +25,19 @@ pub struct Neighbour {
 impl Neighbour {
     pub fn connect(display: &str) -> Result<Self> {
         let (connection, screen) = RustConnection::connect(Some(display))?;
-        let (root, window) = (connection.setup().roots[screen].root, connection.generate_id()?);
+        let (root, window) = (
+            connection.setup().roots[screen].root,
+            connection.generate_id()?,
+        );
         let (class, options) = (WindowClass::INPUT_ONLY, CreateWindowAux::new());
-        connection.create_window(0, window, root, 0, 0, 1, 1, 0, class, 0, &options)?.check()?;
-        Ok(Self { connection, root, window })
+        connection
+            .create_window(0, window, root, 0, 0, 1, 1, 0, class, 0, &options)?
+            .check()?;
+        Ok(Self {
+            connection,
+            root,
+            window,
+        })
     }
 
     /// Serves the text until the display is gone.
@@ -46,7 +55,8 @@ impl Neighbour {
             .check()?;
         while !matches!(self.connection.wait_for_event()?, Event::SelectionNotify(_)) {}
         let text =
-            self.connection.get_property(true, self.window, kind, AtomEnum::ANY, 0, 1 << 20)?;
+            self.connection
+                .get_property(true, self.window, kind, AtomEnum::ANY, 0, 1 << 20)?;
         Ok(String::from_utf8(text.reply()?.value)?)
     }
 
@@ -56,11 +66,32 @@ impl Neighbour {
         let target = self.connection.get_input_focus()?.reply()?.focus;
         let send = |name, data: [u32; 5]| -> Result<()> {
             let message = ClientMessageEvent::new(32, target, self.atom(name)?, data);
-            Ok(self.connection.send_event(false, target, EventMask::NO_EVENT, message)?.check()?)
+            Ok(self
+                .connection
+                .send_event(false, target, EventMask::NO_EVENT, message)?
+                .check()?)
         };
         self.own("XdndSelection")?;
-        send("XdndEnter", [self.window, VERSION, self.atom("text/uri-list")?, NONE, NONE])?;
-        send("XdndPosition", [self.window, 0, 0, CURRENT_TIME, self.atom("XdndActionCopy")?])?;
+        send(
+            "XdndEnter",
+            [
+                self.window,
+                VERSION,
+                self.atom("text/uri-list")?,
+                NONE,
+                NONE,
+            ],
+        )?;
+        send(
+            "XdndPosition",
+            [
+                self.window,
+                0,
+                0,
+                CURRENT_TIME,
+                self.atom("XdndActionCopy")?,
+            ],
+        )?;
         self.answer(&format!("file://{}\r\n", path.display()).replace(' ', "%20"))?;
         send("XdndDrop", [self.window, 0, CURRENT_TIME, 0, 0])?;
         // The app gives up if this window is gone before it has answered.
@@ -75,9 +106,13 @@ impl Neighbour {
         let size = self.connection.get_geometry(self.root)?.reply()?;
         let (width, height) = (size.width, size.height);
         let picture =
-            self.connection.get_image(ImageFormat::Z_PIXMAP, self.root, 0, 0, width, height, !0)?;
+            self.connection
+                .get_image(ImageFormat::Z_PIXMAP, self.root, 0, 0, width, height, !0)?;
         let pixels = picture.reply()?.data;
-        let pixels: Vec<u8> = pixels.chunks(4).flat_map(|it| [it[2], it[1], it[0]]).collect();
+        let pixels: Vec<u8> = pixels
+            .chunks(4)
+            .flat_map(|it| [it[2], it[1], it[0]])
+            .collect();
         let mut encoder =
             png::Encoder::new(std::fs::File::create(path)?, width.into(), height.into());
         encoder.set_color(png::ColorType::Rgb);
@@ -85,17 +120,31 @@ impl Neighbour {
     }
 
     fn atom(&self, name: &str) -> Result<u32> {
-        Ok(self.connection.intern_atom(false, name.as_bytes())?.reply()?.atom)
+        Ok(self
+            .connection
+            .intern_atom(false, name.as_bytes())?
+            .reply()?
+            .atom)
     }
 
     fn own(&self, selection: &str) -> Result<()> {
         let selection = self.atom(selection)?;
-        Ok(self.connection.set_selection_owner(self.window, selection, CURRENT_TIME)?.check()?)
+        Ok(self
+            .connection
+            .set_selection_owner(self.window, selection, CURRENT_TIME)?
+            .check()?)
     }
 
     /// Waits for the next request for the selection.
     fn answer(&self, text: &str) -> Result<()> {
-        let SelectionRequestEvent { time, requestor, selection, target, property, .. } = loop {
+        let SelectionRequestEvent {
+            time,
+            requestor,
+            selection,
+            target,
+            property,
+            ..
+        } = loop {
             if let Event::SelectionRequest(request) = self.connection.wait_for_event()? {
                 break request;
             }
@@ -118,6 +167,8 @@ impl Neighbour {
             target,
             property,
         };
-        Ok(connection.send_event(false, requestor, EventMask::NO_EVENT, notice)?.check()?)
+        Ok(connection
+            .send_event(false, requestor, EventMask::NO_EVENT, notice)?
+            .check()?)
     }
 }

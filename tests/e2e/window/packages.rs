@@ -28,7 +28,10 @@ fn a_repair_shows_its_progress_and_is_rolled_back_by_cancel_or_by_closing() {
         window.click("Repair…");
         window.wait_for("nvidia-cudnn-cu13");
         window.click("Download and repair");
-        super::wait_until(|| std::fs::remove_file(&stuck).ok(), || "uv never ran".to_owned());
+        super::wait_until(
+            || std::fs::remove_file(&stuck).ok(),
+            || "uv never ran".to_owned(),
+        );
         window.wait_for("Repairing the packages");
     };
     repair();
@@ -54,8 +57,16 @@ fn someone_with_nothing_sets_up_pytorch_after_one_question() {
     window.click("Download and set up");
     window.wait_for("PyTorch is set up, and passed its test");
     assert!(window.shows("To use it in your own work"));
-    assert!(machine.home().join(".venvs/pytorch-gpu/bin/python").exists());
+    assert!(
+        machine
+            .home()
+            .join(".venvs/pytorch-gpu/bin/python")
+            .exists()
+    );
     window.click("Check again");
-    super::wait_until(|| (!window.shows("is set up")).then_some(()), || "no new check".to_owned());
+    super::wait_until(
+        || (!window.shows("is set up")).then_some(()),
+        || "no new check".to_owned(),
+    );
     window.wait_for("ready for PyTorch");
 }

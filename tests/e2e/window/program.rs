@@ -32,9 +32,17 @@ fn the_users_program_runs_only_on_a_click_with_its_arguments_in_its_folder() {
 fn a_server_is_kept_running_until_it_is_stopped_or_the_window_closes() {
     let machine = Machine::new();
     let server = machine.write("server.sh", "exec sleep 12345\n");
-    let is_running = || machine.leftover_children().iter().any(|it| it.contains("sleep 12345"));
+    let is_running = || {
+        machine
+            .leftover_children()
+            .iter()
+            .any(|it| it.contains("sleep 12345"))
+    };
     let wait_for_server = |runs: bool| {
-        wait_until(|| (is_running() == runs).then_some(()), || format!("runs: {}", !runs))
+        wait_until(
+            || (is_running() == runs).then_some(()),
+            || format!("runs: {}", !runs),
+        )
     };
     let window = Window::open(machine.app());
     window.neighbour().drop_file(&server).unwrap();

@@ -10,7 +10,18 @@ use zbus::{Connection, block_on, connection, interface};
 
 type Reference = (String, OwnedObjectPath);
 /// An item of `org.a11y.atspi.Cache.GetItems`.
-type Item = (Reference, Reference, Reference, i32, i32, Vec<String>, String, u32, String, Vec<u32>);
+type Item = (
+    Reference,
+    Reference,
+    Reference,
+    i32,
+    i32,
+    Vec<String>,
+    String,
+    u32,
+    String,
+    Vec<u32>,
+);
 
 const ROOT: &str = "/org/a11y/atspi/accessible/root";
 /// A call that arrives just as the app announces itself is never answered.
@@ -75,25 +86,42 @@ impl Reader {
                 .build()
                 .await
         };
-        Self { connection: block_on(connect).expect("the private bus answers"), app }
+        Self {
+            connection: block_on(connect).expect("the private bus answers"),
+            app,
+        }
     }
 
     /// Everything in the window that has a name; nothing until the app has announced itself.
     pub fn nodes(&self) -> Vec<Node> {
-        let Some(app) = self.app.get().map(String::as_str) else { return Vec::new() };
+        let Some(app) = self.app.get().map(String::as_str) else {
+            return Vec::new();
+        };
         let (path, interface) = ("/org/a11y/atspi/cache", Some("org.a11y.atspi.Cache"));
         let reply =
-            block_on(self.connection.call_method(Some(app), path, interface, "GetItems", &()));
+            block_on(
+                self.connection
+                    .call_method(Some(app), path, interface, "GetItems", &()),
+            );
         let Ok(reply) = reply else { return Vec::new() };
-        let items: Vec<Item> = reply.body().deserialize().expect("the items are as AT-SPI says");
+        let items: Vec<Item> = reply
+            .body()
+            .deserialize()
+            .expect("the items are as AT-SPI says");
         let node = |((_, path), _, _, _, _, interfaces, name, _, _, states): Item| Node {
             path,
             name,
             is_focused: states[0] & FOCUSED_STATE != 0,
-            is_clickable: interfaces.iter().any(|interface| interface == "org.a11y.atspi.Action")
+            is_clickable: interfaces
+                .iter()
+                .any(|interface| interface == "org.a11y.atspi.Action")
                 && states[0] & ENABLED_STATE != 0,
         };
-        items.into_iter().map(node).filter(|node| !node.name.is_empty()).collect()
+        items
+            .into_iter()
+            .map(node)
+            .filter(|node| !node.name.is_empty())
+            .collect()
     }
 
     /// What a field holds.

@@ -14,11 +14,18 @@ fn a_report_is_previewed_copied_saved_over_a_file_only_after_asking_and_shown() 
     window.click("Make a report");
     window.wait_for("report.md");
     window.click("Text for a forum or GitHub (.md)");
-    wait_until(|| (!window.shows("report.md")).then_some(()), || "still the zip".to_owned());
+    wait_until(
+        || (!window.shows("report.md")).then_some(()),
+        || "still the zip".to_owned(),
+    );
     window.type_into("Other words to hide (optional)", "Initech");
     window.type_into("What went wrong? (optional)", "At Initech nothing runs");
     window.wait_for(" nothing runs");
-    assert!(window.shows("Hidden:") && !window.shows("Initech"), "{:#?}", window.texts());
+    assert!(
+        window.shows("Hidden:") && !window.shows("Initech"),
+        "{:#?}",
+        window.texts()
+    );
 
     window.click("Copy for a bug report");
     let copied = window.wait_for_clipboard("nothing runs");
@@ -45,7 +52,9 @@ fn a_named_or_dropped_report_is_marked_as_another_machine_and_a_damaged_one_is_r
     let (sender, helper) = (machine_with_a_stub_driver(), Machine::without_driver());
     let report = helper.home().join("theirs.zip");
     let path = report.to_str().unwrap();
-    sender.run(&["report", "--env", "terminal", "--output", path]).expect_code(0);
+    sender
+        .run(&["report", "--env", "terminal", "--output", path])
+        .expect_code(0);
     let check = sender.check(&[]);
     let mut app = helper.app();
     app.args(["open", path, "--window"]);

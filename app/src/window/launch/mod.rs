@@ -62,7 +62,10 @@ fn is_assigned(route: Route) -> bool {
 fn be_the_window(route: Route, start: Start) -> Result<(), String> {
     overrides::forget(ROUTE_VARIABLE);
     link::connect();
-    let keyboard_data = route.brings_libraries.then(libraries::load_bundled).transpose()?;
+    let keyboard_data = route
+        .brings_libraries
+        .then(libraries::load_bundled)
+        .transpose()?;
     let overrides = Overrides::apply(keyboard_data);
     match route.renderer {
         Renderer::OpenGl => renderer::run_opengl(start, overrides),
@@ -73,9 +76,16 @@ fn be_the_window(route: Route, start: Start) -> Result<(), String> {
 /// The error says why each route on the processor failed.
 fn try_routes(instance: &mut Instance) -> Result<(), Vec<String>> {
     let remembered = load_preference(RENDERER_PREFERENCE);
-    let asked = env::var(RENDERER_VARIABLE).ok().map(|name| name.trim().to_lowercase());
-    let wanted = [asked.as_deref(), remembered.as_deref()].into_iter().flatten();
-    let wanted = wanted.filter_map(Renderer::named).next().unwrap_or(Renderer::OpenGl);
+    let asked = env::var(RENDERER_VARIABLE)
+        .ok()
+        .map(|name| name.trim().to_lowercase());
+    let wanted = [asked.as_deref(), remembered.as_deref()]
+        .into_iter()
+        .flatten();
+    let wanted = wanted
+        .filter_map(Renderer::named)
+        .next()
+        .unwrap_or(Renderer::OpenGl);
     let mut reasons = Vec::new();
     for route in Route::ALL.into_iter().filter(|route| route.is_open(wanted)) {
         tracing::info!("opening the window: {route}");

@@ -8,10 +8,15 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 /// Compiled shaders speed up the next start. They belong in our folder, not in the user's cache.
-const SHADER_FOLDER: [&str; 3] =
-    ["MESA_SHADER_CACHE_DIR", "MESA_GLSL_CACHE_DIR", "__GL_SHADER_DISK_CACHE_PATH"];
-const NO_SHADER_CACHE: [(&str, &str); 2] =
-    [("MESA_SHADER_CACHE_DISABLE", "true"), ("__GL_SHADER_DISK_CACHE", "0")];
+const SHADER_FOLDER: [&str; 3] = [
+    "MESA_SHADER_CACHE_DIR",
+    "MESA_GLSL_CACHE_DIR",
+    "__GL_SHADER_DISK_CACHE_PATH",
+];
+const NO_SHADER_CACHE: [(&str, &str); 2] = [
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+    ("__GL_SHADER_DISK_CACHE", "0"),
+];
 
 /// libxkbcommon does not start without a data folder, though the layout comes from the server.
 const KEYBOARD_DATA: &str = "XKB_CONFIG_ROOT";
@@ -26,8 +31,9 @@ impl Overrides {
             Some(folder) => Vec::from(SHADER_FOLDER.map(|name| (name, OsString::from(&folder)))),
             None => Vec::from(NO_SHADER_CACHE.map(|(name, value)| (name, OsString::from(value)))),
         };
-        let changes =
-            changes.into_iter().chain(keyboard_data.map(|folder| (KEYBOARD_DATA, folder.into())));
+        let changes = changes
+            .into_iter()
+            .chain(keyboard_data.map(|folder| (KEYBOARD_DATA, folder.into())));
         let replace = |(name, value): (&'static str, OsString)| {
             let original = env::var_os(name);
             set(name, Some(&value));

@@ -35,7 +35,9 @@ impl Renderer {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::OpenGl, Self::Cpu].into_iter().find(|renderer| renderer.name() == name)
+        [Self::OpenGl, Self::Cpu]
+            .into_iter()
+            .find(|renderer| renderer.name() == name)
     }
 }
 
@@ -51,11 +53,31 @@ impl Route {
     /// (https://github.com/microsoft/wslg/issues/1386), and take no dropped files anywhere.
     /// OpenGL never gets the bundled libraries, which may be too old for the system's drivers.
     pub const ALL: [Self; 5] = [
-        Self { server: Server::X11, renderer: Renderer::OpenGl, brings_libraries: false },
-        Self { server: Server::X11, renderer: Renderer::Cpu, brings_libraries: false },
-        Self { server: Server::X11, renderer: Renderer::Cpu, brings_libraries: true },
-        Self { server: Server::Wayland, renderer: Renderer::Cpu, brings_libraries: false },
-        Self { server: Server::Wayland, renderer: Renderer::Cpu, brings_libraries: true },
+        Self {
+            server: Server::X11,
+            renderer: Renderer::OpenGl,
+            brings_libraries: false,
+        },
+        Self {
+            server: Server::X11,
+            renderer: Renderer::Cpu,
+            brings_libraries: false,
+        },
+        Self {
+            server: Server::X11,
+            renderer: Renderer::Cpu,
+            brings_libraries: true,
+        },
+        Self {
+            server: Server::Wayland,
+            renderer: Renderer::Cpu,
+            brings_libraries: false,
+        },
+        Self {
+            server: Server::Wayland,
+            renderer: Renderer::Cpu,
+            brings_libraries: true,
+        },
     ];
 
     pub fn is_open(self, wanted: Renderer) -> bool {
@@ -72,8 +94,16 @@ impl Route {
 
 impl fmt::Display for Route {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let server = if self.server == Server::X11 { "X11" } else { "Wayland" };
-        let libraries = if self.brings_libraries { " with bundled libraries" } else { "" };
+        let server = if self.server == Server::X11 {
+            "X11"
+        } else {
+            "Wayland"
+        };
+        let libraries = if self.brings_libraries {
+            " with bundled libraries"
+        } else {
+            ""
+        };
         write!(formatter, "{} on {server}{libraries}", self.renderer.name())
     }
 }

@@ -38,7 +38,10 @@ pub fn run(route: Route, instance: &mut Instance, on_shown: impl Fn()) -> Outcom
         Ok(watch) => watch,
         Err(error) => {
             let reason = format!("GPU Ready could not start itself: {error}");
-            return Outcome::Failed { reason, was_shown: false };
+            return Outcome::Failed {
+                reason,
+                was_shown: false,
+            };
         }
     };
     loop {
@@ -108,13 +111,23 @@ impl Watch {
             });
         };
         let mut polled = vec![PollFd::new(socket, PollFlags::IN)];
-        polled.extend(instance.0.iter().map(|launches| PollFd::new(launches, PollFlags::IN)));
+        polled.extend(
+            instance
+                .0
+                .iter()
+                .map(|launches| PollFd::new(launches, PollFlags::IN)),
+        );
         let limit = self.stalled.and_then(|_| Timespec::try_from(TICK).ok());
         if poll(&mut polled, limit.as_ref()) == Ok(0) {
             return false;
         }
-        if polled.get(1).is_some_and(|launches| !launches.revents().is_empty())
-            && instance.0.as_ref().is_some_and(|launches| launches.accept().is_ok())
+        if polled
+            .get(1)
+            .is_some_and(|launches| !launches.revents().is_empty())
+            && instance
+                .0
+                .as_ref()
+                .is_some_and(|launches| launches.accept().is_ok())
         {
             socket.write_all(&[0]).ok();
         }
@@ -137,9 +150,13 @@ impl Watch {
     /// Call after a silent tick. Ticks are counted, not the clock, so a suspended computer or a
     /// crowded processor is not taken for a hang.
     fn has_hung(&mut self, route: Route) -> bool {
-        let Some(stalled) = &mut self.stalled else { return false };
+        let Some(stalled) = &mut self.stalled else {
+            return false;
+        };
         let id = self.child.id().cast_signed();
-        let stat = Process::new(id).and_then(|child| child.task_main_thread()?.stat()).ok();
+        let stat = Process::new(id)
+            .and_then(|child| child.task_main_thread()?.stat())
+            .ok();
         let used = (stat.as_ref()).map(|stat| {
             Duration::from_millis((stat.utime + stat.stime) * 1000 / procfs::ticks_per_second())
         });
@@ -183,7 +200,10 @@ impl Watch {
             tracing::warn!("the window did not close cleanly: {reason}");
             return Outcome::Closed;
         }
-        Outcome::Failed { reason, was_shown: self.is_shown }
+        Outcome::Failed {
+            reason,
+            was_shown: self.is_shown,
+        }
     }
 }
 

@@ -45,7 +45,10 @@ pub fn run(server: Server, start: Start, overrides: Overrides) -> Result<(), Str
     };
     let ended = event_loop.run_app(&mut Watched::new(&mut handler, &has_drawn));
     // Once the window has been seen, the loop fails only when the desktop session has ended.
-    let lost = ended.err().filter(|_| !has_drawn.get()).map(|error| error.to_string());
+    let lost = ended
+        .err()
+        .filter(|_| !has_drawn.get())
+        .map(|error| error.to_string());
     handler.failure.take().or(lost).map_or(Ok(()), Err)
 }
 
@@ -78,18 +81,30 @@ impl Handler<'_> {
     fn open(&mut self, event_loop: &ActiveEventLoop) -> Fallible {
         let context = Context::default();
         // Accessibility must be set up before the window is visible.
-        let builder = viewport().with_visible(false).with_decorations(self.server == Server::X11);
+        let builder = viewport()
+            .with_visible(false)
+            .with_decorations(self.server == Server::X11);
         let window = egui_winit::create_window(&context, event_loop, &builder)?;
         let canvas = match window.window_handle()?.as_raw() {
             RawWindowHandle::Xlib(handle) => {
                 let (connection, _) = x11rb::connect(None)?;
-                Canvas::X11(Box::new(x11::Canvas::new(connection, handle.window.try_into()?)?))
+                Canvas::X11(Box::new(x11::Canvas::new(
+                    connection,
+                    handle.window.try_into()?,
+                )?))
             }
             // SAFETY: `Open` drops the canvas before the window, and `exiting` drops both.
             _ => Canvas::Wayland(unsafe { wayland::Canvas::new(&window) }?),
         };
         let scale = Some(window.scale_factor() as f32);
-        let mut state = State::new(context.clone(), ViewportId::ROOT, &window, scale, None, None);
+        let mut state = State::new(
+            context.clone(),
+            ViewportId::ROOT,
+            &window,
+            scale,
+            None,
+            None,
+        );
         state.init_accesskit(event_loop, &window, self.proxy.clone());
         let proxy = self.proxy.clone();
         context.set_request_repaint_callback(move |request| {
@@ -100,12 +115,25 @@ impl Handler<'_> {
         window.set_visible(true);
         self.contents.start(&context);
         let (rasteriser, info) = Default::default();
-        self.open = Some(Open { canvas, state, rasteriser, info, window });
+        self.open = Some(Open {
+            canvas,
+            state,
+            rasteriser,
+            info,
+            window,
+        });
         Ok(())
     }
 
     fn draw(&mut self, event_loop: &ActiveEventLoop) -> Fallible {
-        let Some(Open { canvas, state, rasteriser, info, window }) = &mut self.open else {
+        let Some(Open {
+            canvas,
+            state,
+            rasteriser,
+            info,
+            window,
+        }) = &mut self.open
+        else {
             return Ok(());
         };
         let (began, context) = (Instant::now(), state.egui_ctx().clone());
@@ -131,16 +159,28 @@ impl Handler<'_> {
             }
         }
         self.rested = Instant::now() + began.elapsed().max(SHORTEST_REST);
-        let Some(asked) = output.viewport_output.remove(&ViewportId::ROOT) else { return Ok(()) };
-        state.egui_input_mut().events.extend(title_bar::lost_release(&context, &asked.commands));
+        let Some(asked) = output.viewport_output.remove(&ViewportId::ROOT) else {
+            return Ok(());
+        };
+        state
+            .egui_input_mut()
+            .events
+            .extend(title_bar::lost_release(&context, &asked.commands));
         let mut wishes = Vec::new();
         egui_winit::process_viewport_commands(&context, info, asked.commands, window, &mut wishes);
-        if wishes.iter().any(|wish| matches!(wish, egui_winit::ActionRequested::Paste)) {
+        if wishes
+            .iter()
+            .any(|wish| matches!(wish, egui_winit::ActionRequested::Paste))
+        {
             let text = state.clipboard_text().filter(|text| !text.is_empty());
             let pasted = text.map(|text| egui::Event::Paste(text.replace("\r\n", "\n")));
             state.egui_input_mut().events.extend(pasted);
         }
-        if info.events.drain(..).any(|event| event == ViewportEvent::Close) {
+        if info
+            .events
+            .drain(..)
+            .any(|event| event == ViewportEvent::Close)
+        {
             close(event_loop);
         }
         self.due = began.checked_add(asked.repaint_delay);
@@ -172,7 +212,9 @@ impl ApplicationHandler<Event> for Handler<'_> {
 
     fn user_event(&mut self, _: &ActiveEventLoop, event: Event) {
         use accesskit_winit::WindowEvent as Reader;
-        let Some(Open { state, .. }) = &mut self.open else { return };
+        let Some(Open { state, .. }) = &mut self.open else {
+            return;
+        };
         match event {
             Event::RepaintAt(time) => return self.repaint_at(time),
             Event::Reader(Reader::InitialTreeRequested) => state.egui_ctx().enable_accesskit(),
@@ -185,7 +227,9 @@ impl ApplicationHandler<Event> for Handler<'_> {
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(Open { state, window, .. }) = &mut self.open else { return };
+        let Some(Open { state, window, .. }) = &mut self.open else {
+            return;
+        };
         let wants_frame = state.on_window_event(window, &event).repaint;
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => close(event_loop),

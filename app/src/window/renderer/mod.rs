@@ -64,7 +64,11 @@ struct Contents<'a> {
 
 impl<'a> Contents<'a> {
     fn new(start: Start, overrides: Overrides, has_drawn: &'a Cell<bool>) -> Self {
-        Self { unstarted: Some((start, overrides)), app: None, has_drawn }
+        Self {
+            unstarted: Some((start, overrides)),
+            app: None,
+            has_drawn,
+        }
     }
 
     /// Call once the window and its renderer are made.
@@ -94,7 +98,11 @@ struct Watched<'a, H> {
 
 impl<'a, H> Watched<'a, H> {
     fn new(handler: &'a mut H, has_drawn: &'a Cell<bool>) -> Self {
-        Self { handler, has_drawn, held_work: task::hold_back() }
+        Self {
+            handler,
+            has_drawn,
+            held_work: task::hold_back(),
+        }
     }
 }
 

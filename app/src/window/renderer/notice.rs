@@ -30,21 +30,30 @@ pub fn show(title: &'static str, advice: &str, details: &str) -> Fallible {
     if wait.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
         return Err("the X server does not answer".into());
     }
-    window.join().unwrap_or_else(|_| Err("the notice crashed".into()))
+    window
+        .join()
+        .unwrap_or_else(|_| Err("the notice crashed".into()))
 }
 
 fn paint(title: &str, advice: &str, details: &str) -> Picture {
     let (context, mut rasteriser) = (Context::default(), Rasteriser::default());
     theme::install(&context);
     let screen = Rect::from_min_size(Pos2::ZERO, vec2(SIZE[0].into(), SIZE[1].into()));
-    let input = RawInput { screen_rect: Some(screen), ..RawInput::default() };
+    let input = RawInput {
+        screen_rect: Some(screen),
+        ..RawInput::default()
+    };
     let mut output = context.run_ui(input, |ui| {
         let palette = Palette::of(ui);
         Frame::new().inner_margin(PAGE_PADDING).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = PAGE_PADDING;
             ui.label(RichText::new(title).font(Type::Verdict.font()));
             ui.label(format!("{advice}\n\nPress Enter to close this message."));
-            ui.label(RichText::new(details).font(Type::Small.font()).color(palette.secondary));
+            ui.label(
+                RichText::new(details)
+                    .font(Type::Small.font())
+                    .color(palette.secondary),
+            );
         });
     });
     rasteriser.update_textures(&mut output.textures_delta);
@@ -75,7 +84,13 @@ fn display(title: &str, picture: &Picture, connected: &Sender<()>) -> Fallible {
     let atom =
         |name: &[u8]| -> Fallible<u32> { Ok(connection.intern_atom(false, name)?.reply()?.atom) };
     let (protocols, close) = (atom(b"WM_PROTOCOLS")?, atom(b"WM_DELETE_WINDOW")?);
-    connection.change_property32(PropMode::REPLACE, window, protocols, AtomEnum::ATOM, &[close])?;
+    connection.change_property32(
+        PropMode::REPLACE,
+        window,
+        protocols,
+        AtomEnum::ATOM,
+        &[close],
+    )?;
     let (name, text) = (AtomEnum::WM_NAME, AtomEnum::STRING);
     connection.change_property8(PropMode::REPLACE, window, name, text, title.as_bytes())?;
     connection.map_window(window)?;

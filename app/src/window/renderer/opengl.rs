@@ -34,13 +34,19 @@ pub fn run(start: Start, overrides: Overrides) -> Result<(), String> {
         shown.start(&creation.egui_ctx);
         Ok(Box::new(Native(shown)))
     });
-    let options =
-        eframe::NativeOptions { viewport: viewport(), dithering: false, ..Default::default() };
+    let options = eframe::NativeOptions {
+        viewport: viewport(),
+        dithering: false,
+        ..Default::default()
+    };
     let mut handler = eframe::create_native(APP_ID, options, create, &event_loop);
     let ended = event_loop.run_app(&mut Watched::new(&mut handler, &has_drawn));
     // Once the window has been seen, the loop fails only when the desktop session has ended.
     if has_drawn.get() {
         return Ok(());
     }
-    Err(ended.map_or_else(|error| error.to_string(), |()| "OpenGL drew nothing.".to_owned()))
+    Err(ended.map_or_else(
+        |error| error.to_string(),
+        |()| "OpenGL drew nothing.".to_owned(),
+    ))
 }

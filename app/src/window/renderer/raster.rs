@@ -45,16 +45,31 @@ impl Rasteriser {
     pub fn paint(&self, context: &Context, shapes: Vec<ClippedShape>, size: [usize; 2]) -> Picture {
         let ([width, height], scale) = (size, context.pixels_per_point());
         let background = pixel(context.global_style().visuals.panel_fill.to_opaque());
-        let mut picture = Picture { width, height, pixels: [background].repeat(width * height) };
+        let mut picture = Picture {
+            width,
+            height,
+            pixels: [background].repeat(width * height),
+        };
         let whole = Rect::from_min_max(Pos2::ZERO, pos2(width as f32, height as f32));
-        for ClippedPrimitive { clip_rect, primitive } in context.tessellate(shapes, scale) {
-            let Primitive::Mesh(mesh) = primitive else { continue };
-            let Some(texture) = self.textures.get(&mesh.texture_id) else { continue };
+        for ClippedPrimitive {
+            clip_rect,
+            primitive,
+        } in context.tessellate(shapes, scale)
+        {
+            let Primitive::Mesh(mesh) = primitive else {
+                continue;
+            };
+            let Some(texture) = self.textures.get(&mesh.texture_id) else {
+                continue;
+            };
             let clip = (clip_rect * scale).intersect(whole);
             for corners in mesh.indices.as_chunks::<3>().0 {
                 let corners = corners.map(|index| {
                     let vertex = mesh.vertices[index as usize];
-                    Vertex { pos: vertex.pos * scale, ..vertex }
+                    Vertex {
+                        pos: vertex.pos * scale,
+                        ..vertex
+                    }
                 });
                 fill_triangle(&mut picture, corners, clip, texture);
             }
@@ -88,14 +103,23 @@ fn fill_triangle(
     if rows.is_empty() {
         return;
     }
-    let Some(shading) = Shading::new(corners, texture) else { return };
+    let Some(shading) = Shading::new(corners, texture) else {
+        return;
+    };
     for row in rows {
         let y = row as f32 + 0.5;
         let crossing =
             |from: Pos2, to: Pos2| from.x + (y - from.y) * (to.x - from.x) / (to.y - from.y);
         let long = crossing(top, bottom);
-        let short = if y < middle.y { crossing(top, middle) } else { crossing(middle, bottom) };
-        let columns = covered(long.min(short).max(clip.left()), long.max(short).min(clip.right()));
+        let short = if y < middle.y {
+            crossing(top, middle)
+        } else {
+            crossing(middle, bottom)
+        };
+        let columns = covered(
+            long.min(short).max(clip.left()),
+            long.max(short).min(clip.right()),
+        );
         if !columns.is_empty() {
             let first = pos2(columns.start as f32 + 0.5, y);
             shading.paint(&mut picture.pixels[row * picture.width..][columns], first);
@@ -119,16 +143,27 @@ impl Slope {
 
 enum Shading<'a> {
     Flat(Pixel),
-    Varied { origin: Pos2, colour: [Slope; 4], place: [Slope; 2], texture: &'a ColorImage },
+    Varied {
+        origin: Pos2,
+        colour: [Slope; 4],
+        place: [Slope; 2],
+        texture: &'a ColorImage,
+    },
 }
 
 impl<'a> Shading<'a> {
     /// `None` for a triangle with no area.
     fn new(corners: [Vertex; 3], texture: &'a ColorImage) -> Option<Self> {
         let [first, second, third] = corners;
-        if [second, third].iter().all(|other| (other.uv, other.color) == (first.uv, first.color)) {
+        if [second, third]
+            .iter()
+            .all(|other| (other.uv, other.color) == (first.uv, first.color))
+        {
             let colour = pixel(first.color).map(f32::from);
-            return Some(Self::Flat(tinted(sample(texture, first.uv.x, first.uv.y), colour)));
+            return Some(Self::Flat(tinted(
+                sample(texture, first.uv.x, first.uv.y),
+                colour,
+            )));
         }
         let (side, other_side) = (second.pos - first.pos, third.pos - first.pos);
         let area = side.x * other_side.y - side.y * other_side.x;
@@ -151,11 +186,19 @@ impl<'a> Shading<'a> {
         match self {
             Self::Flat(source @ [.., u8::MAX]) => span.fill(*source),
             Self::Flat(source) => span.iter_mut().for_each(|target| blend(target, *source)),
-            Self::Varied { origin, colour: [blue, green, red, alpha], place: [u, v], texture } => {
+            Self::Varied {
+                origin,
+                colour: [blue, green, red, alpha],
+                place: [u, v],
+                texture,
+            } => {
                 let (mut x, y) = (first.x - origin.x, first.y - origin.y);
                 for target in span {
                     let colour = [blue.at(x, y), green.at(x, y), red.at(x, y), alpha.at(x, y)];
-                    blend(target, tinted(sample(texture, u.at(x, y), v.at(x, y)), colour));
+                    blend(
+                        target,
+                        tinted(sample(texture, u.at(x, y), v.at(x, y)), colour),
+                    );
                     x += 1.0;
                 }
             }
@@ -170,16 +213,29 @@ fn pixel(colour: Color32) -> Pixel {
 /// Bilinear, and clamped to the texture's edges.
 fn sample(texture: &ColorImage, u: f32, v: f32) -> Color32 {
     let [width, height] = texture.resolution();
-    let (x, y) = ((u * width as f32 - 0.5).max(0.0), (v * height as f32 - 0.5).max(0.0));
+    let (x, y) = (
+        (u * width as f32 - 0.5).max(0.0),
+        (v * height as f32 - 0.5).max(0.0),
+    );
     let (column, row) = (x as usize, y as usize);
     let texel = |column: usize, row: usize| {
         texture.pixels()[row.min(height - 1) * width + column.min(width - 1)]
     };
     // Text sits on whole pixels, so most samples need only one texel.
     let mix = |near: Color32, far: &dyn Fn() -> Color32, share: f32| {
-        if share < 0.002 { near } else { near.lerp_to_gamma(far(), share) }
+        if share < 0.002 {
+            near
+        } else {
+            near.lerp_to_gamma(far(), share)
+        }
     };
-    let across = |row| mix(texel(column, row), &|| texel(column + 1, row), x - column as f32);
+    let across = |row| {
+        mix(
+            texel(column, row),
+            &|| texel(column + 1, row),
+            x - column as f32,
+        )
+    };
     mix(across(row), &|| across(row + 1), y - row as f32)
 }
 
@@ -207,7 +263,8 @@ mod tests {
     fn picture_of(draw: impl Fn(&Painter)) -> Picture {
         let (context, mut rasteriser) = (Context::default(), Rasteriser::default());
         let mut output = context.run_ui(RawInput::default(), |ui| {
-            ui.painter().rect_filled(ui.max_rect().expand(9.0), 0, Color32::BLACK);
+            ui.painter()
+                .rect_filled(ui.max_rect().expand(9.0), 0, Color32::BLACK);
             draw(ui.painter());
         });
         rasteriser.update_textures(&mut output.textures_delta);
@@ -220,10 +277,16 @@ mod tests {
             let mut mesh = Mesh::default();
             let square = Rect::from_min_size(pos2(-50.0, -50.0), vec2(200.0, 200.0));
             mesh.add_colored_rect(square, Color32::from_rgba_premultiplied(100, 0, 0, 100));
-            painter.with_clip_rect(Rect::from_min_max(pos2(10.0, 0.0), pos2(90.0, 90.0))).add(mesh);
+            painter
+                .with_clip_rect(Rect::from_min_max(pos2(10.0, 0.0), pos2(90.0, 90.0)))
+                .add(mesh);
         });
         for (index, pixel) in picture.pixels.iter().enumerate() {
-            assert_eq!(pixel[2], if index % 40 < 10 { 0 } else { 100 }, "pixel {index}");
+            assert_eq!(
+                pixel[2],
+                if index % 40 < 10 { 0 } else { 100 },
+                "pixel {index}"
+            );
         }
     }
 
@@ -231,12 +294,27 @@ mod tests {
     fn text_has_solid_strokes_and_smooth_edges() {
         let picture = picture_of(|painter| {
             let font = egui::FontId::monospace(28.0);
-            painter.text(Pos2::ZERO, egui::Align2::LEFT_TOP, "O", font, Color32::GREEN);
+            painter.text(
+                Pos2::ZERO,
+                egui::Align2::LEFT_TOP,
+                "O",
+                font,
+                Color32::GREEN,
+            );
         });
         let count = |greens: std::ops::RangeInclusive<u8>| {
-            picture.pixels.iter().filter(|pixel| greens.contains(&pixel[1])).count()
+            picture
+                .pixels
+                .iter()
+                .filter(|pixel| greens.contains(&pixel[1]))
+                .count()
         };
         assert!(count(250..=255) > 20 && count(1..=249) > 20 && count(0..=0) > 900);
-        assert!(picture.pixels.iter().all(|pixel| pixel[0] == 0 && pixel[2] == 0));
+        assert!(
+            picture
+                .pixels
+                .iter()
+                .all(|pixel| pixel[0] == 0 && pixel[2] == 0)
+        );
     }
 }

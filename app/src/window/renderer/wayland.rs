@@ -32,7 +32,10 @@ impl Canvas {
     ///
     /// The window and its event loop must outlive the canvas.
     pub unsafe fn new(window: &Window) -> Fallible<Self> {
-        let handles = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
+        let handles = (
+            window.display_handle()?.as_raw(),
+            window.window_handle()?.as_raw(),
+        );
         let (RawDisplayHandle::Wayland(display), RawWindowHandle::Wayland(surface)) = handles
         else {
             return Err("the window is not a Wayland one".into());
@@ -47,7 +50,11 @@ impl Canvas {
         let connection = Connection::from_backend(backend);
         let (globals, queue) = registry_queue_init::<Listener>(&connection)?;
         let memory = globals.bind(&queue.handle(), 1..=1, ())?;
-        Ok(Self { queue, memory, surface: WlSurface::from_id(&connection, surface)? })
+        Ok(Self {
+            queue,
+            memory,
+            surface: WlSurface::from_id(&connection, surface)?,
+        })
     }
 
     /// Each picture has memory of its own, so none changes while the compositor reads it.
@@ -57,9 +64,13 @@ impl Canvas {
         let mut file = File::from(memfd_create("picture", MemfdFlags::CLOEXEC)?);
         file.write_all(bytes)?;
         let (width, height) = (picture.width.try_into()?, picture.height.try_into()?);
-        let (stride, queue) =
-            ((picture.width * size_of::<Pixel>()).try_into()?, self.queue.handle());
-        let pool = self.memory.create_pool(file.as_fd(), bytes.len().try_into()?, &queue, ());
+        let (stride, queue) = (
+            (picture.width * size_of::<Pixel>()).try_into()?,
+            self.queue.handle(),
+        );
+        let pool = self
+            .memory
+            .create_pool(file.as_fd(), bytes.len().try_into()?, &queue, ());
         let buffer = pool.create_buffer(0, width, height, stride, Format::Xrgb8888, &queue, ());
         pool.destroy();
         self.surface.attach(Some(&buffer), 0, 0);

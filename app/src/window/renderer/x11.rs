@@ -27,7 +27,10 @@ impl Canvas {
     pub fn new(connection: RustConnection, window: Window) -> Fallible<Self> {
         let depth = connection.get_geometry(window)?.reply()?.depth;
         let setup = connection.setup();
-        let format = setup.pixmap_formats.iter().find(|format| format.depth == depth);
+        let format = setup
+            .pixmap_formats
+            .iter()
+            .find(|format| format.depth == depth);
         let layout = format.map(|format| (depth, format.bits_per_pixel, format.scanline_pad));
         if setup.image_byte_order != ImageOrder::LSB_FIRST
             || !matches!(layout, Some((24 | 30 | 32, 32, 32) | (16, 16, 32)))
@@ -36,7 +39,12 @@ impl Canvas {
         }
         let pen = connection.generate_id()?;
         connection.create_gc(pen, window, &CreateGCAux::new())?;
-        Ok(Self { connection, window, pen, depth })
+        Ok(Self {
+            connection,
+            window,
+            pen,
+            depth,
+        })
     }
 
     pub fn show(&self, picture: &Picture) -> Fallible {

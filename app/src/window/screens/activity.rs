@@ -61,7 +61,13 @@ pub struct Activity {
 impl Activity {
     pub fn starting(work: Work) -> Self {
         let (step, cards) = ("Getting started".to_owned(), Vec::new());
-        Self { work, step, cards, elapsed: Duration::ZERO, is_stopping: false }
+        Self {
+            work,
+            step,
+            cards,
+            elapsed: Duration::ZERO,
+            is_stopping: false,
+        }
     }
 
     pub fn show(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -80,7 +86,14 @@ impl Activity {
     }
 
     pub fn show_step(&self, ui: &mut Ui) {
-        text::secondary(ui, if self.is_stopping { "Stopping safely" } else { &self.step });
+        text::secondary(
+            ui,
+            if self.is_stopping {
+                "Stopping safely"
+            } else {
+                &self.step
+            },
+        );
     }
 
     pub fn show_cancel(&self, ui: &mut Ui, actions: &mut Vec<Action>) {

@@ -50,19 +50,40 @@ impl CheckView<'_> {
 
     fn show_result(&self, ui: &mut Ui, diagnosis: &Diagnosis, actions: &mut Vec<Action>) {
         let is_problem = |index: &usize| diagnosis.findings[*index].severity != Severity::Note;
-        let offers = || self.offers.iter().filter(|offer| is_problem(&offer.finding));
-        // A download is never part of one click for everything.
-        let settings: Vec<usize> =
-            offers().filter(|offer| offer.download.is_none()).map(|offer| offer.finding).collect();
-        let has_steps = |index: &usize| {
-            diagnosis.findings[*index].fixes.first().is_some_and(|fix| !fix.steps.is_empty())
+        let offers = || {
+            self.offers
+                .iter()
+                .filter(|offer| is_problem(&offer.finding))
         };
-        let first_with_steps = (0..diagnosis.findings.len()).filter(is_problem).find(has_steps);
-        let main = offers().map(|offer| offer.finding).next().or(first_with_steps);
+        // A download is never part of one click for everything.
+        let settings: Vec<usize> = offers()
+            .filter(|offer| offer.download.is_none())
+            .map(|offer| offer.finding)
+            .collect();
+        let has_steps = |index: &usize| {
+            diagnosis.findings[*index]
+                .fixes
+                .first()
+                .is_some_and(|fix| !fix.steps.is_empty())
+        };
+        let first_with_steps = (0..diagnosis.findings.len())
+            .filter(is_problem)
+            .find(has_steps);
+        let main = offers()
+            .map(|offer| offer.finding)
+            .next()
+            .or(first_with_steps);
         let is_ready = diagnosis.verdict == Verdict::Ready;
-        let has_server = self.program.as_ref().is_some_and(IncludedProgram::can_be_started);
+        let has_server = self
+            .program
+            .as_ref()
+            .is_some_and(IncludedProgram::can_be_started);
         let is_question = is_ready && self.asks_for_environment;
-        let mark = if is_question { Mark::QUESTION } else { diagnosis.verdict.into() };
+        let mark = if is_question {
+            Mark::QUESTION
+        } else {
+            diagnosis.verdict.into()
+        };
         verdict(ui, mark, &diagnosis.headline, |ui| {
             text::secondary(ui, &diagnosis.coverage);
             ui.add_space(TINY_GAP);
@@ -75,7 +96,10 @@ impl CheckView<'_> {
                 if is_ready && self.has_more_tests {
                     test_more(ui, actions);
                 }
-                if Button::outlined("Save report…").icon(Icon::Document).pressed(ui) {
+                if Button::outlined("Save report…")
+                    .icon(Icon::Document)
+                    .pressed(ui)
+                {
                     actions.push(Action::Go(Page::Report));
                 }
                 self.show_way_back(ui, actions);
@@ -100,7 +124,12 @@ impl CheckView<'_> {
         status_cards(ui, "What was checked", &diagnosis.cards);
         findings.show_notes(ui, actions);
         self.show_fixes_in_place(ui, actions);
-        if is_ready && self.environments.iter().all(|python| python.frameworks.is_empty()) {
+        if is_ready
+            && self
+                .environments
+                .iter()
+                .all(|python| python.frameworks.is_empty())
+        {
             setup::show_invitation(ui, actions);
         }
     }
@@ -112,13 +141,20 @@ impl CheckView<'_> {
     }
 
     fn show_notices(&self, ui: &mut Ui, is_program_main: bool, actions: &mut Vec<Action>) {
-        self.notices.iter().for_each(|notice| notice.show(ui, actions));
-        self.program.iter().for_each(|program| program.show(ui, is_program_main, actions));
+        self.notices
+            .iter()
+            .for_each(|notice| notice.show(ui, actions));
+        self.program
+            .iter()
+            .for_each(|program| program.show(ui, is_program_main, actions));
     }
 
     fn show_fixes_in_place(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        let is_announced =
-            |id: &str| self.notices.iter().any(|notice| notice.fix.as_deref() == Some(id));
+        let is_announced = |id: &str| {
+            self.notices
+                .iter()
+                .any(|notice| notice.fix.as_deref() == Some(id))
+        };
         let earlier = |record: &&Record| record.can_be_undone && !is_announced(&record.id);
         for (index, record) in self.history.iter().filter(earlier).enumerate() {
             if index == 0 {
@@ -130,14 +166,21 @@ impl CheckView<'_> {
 }
 
 fn check_again(ui: &mut Ui, is_main: bool, actions: &mut Vec<Action>) {
-    if Button::filled_if(is_main, "Check again").icon(Icon::Repeat).pressed(ui) {
+    if Button::filled_if(is_main, "Check again")
+        .icon(Icon::Repeat)
+        .pressed(ui)
+    {
         actions.push(Action::CheckAgain);
     }
 }
 
 fn test_more(ui: &mut Ui, actions: &mut Vec<Action>) {
     let about = "Also tests compiling for the graphics card, which takes a minute or two.";
-    if ui.add(Button::outlined("Test more").icon(Icon::Plus)).on_hover_text(about).clicked() {
+    if ui
+        .add(Button::outlined("Test more").icon(Icon::Plus))
+        .on_hover_text(about)
+        .clicked()
+    {
         actions.push(Action::TestMore);
     }
 }

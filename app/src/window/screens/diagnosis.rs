@@ -33,7 +33,13 @@ pub struct Findings<'a> {
 impl<'a> Findings<'a> {
     /// With no button that runs, opens or changes anything.
     pub fn read_only(diagnosis: &'a Diagnosis) -> Self {
-        Self { diagnosis, offers: &[], main: None, is_this_machine: false, asks_at_once: false }
+        Self {
+            diagnosis,
+            offers: &[],
+            main: None,
+            is_this_machine: false,
+            asks_at_once: false,
+        }
     }
 
     pub fn show_problems(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -41,7 +47,12 @@ impl<'a> Findings<'a> {
     }
 
     pub fn show_notes(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        if self.diagnosis.findings.iter().any(|finding| finding.severity == Severity::Note) {
+        if self
+            .diagnosis
+            .findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Note)
+        {
             text::section(ui, "Good to know");
             self.show(ui, true, actions);
         }
@@ -57,7 +68,9 @@ impl<'a> Findings<'a> {
                     is_this_machine: self.is_this_machine,
                     asks_at_once: self.asks_at_once,
                 };
-                group(ui, &index.to_string(), &finding.title, |ui| card.show(ui, actions));
+                group(ui, &index.to_string(), &finding.title, |ui| {
+                    card.show(ui, actions)
+                });
             }
         }
     }
@@ -67,7 +80,9 @@ impl<'a> Findings<'a> {
 pub fn status_cards(ui: &mut Ui, heading: &str, cards: &[Card]) {
     if !cards.is_empty() {
         text::section(ui, heading);
-        list(ui, cards, |ui, card| group(ui, &card.title, &card.title, |ui| status_row(ui, card)));
+        list(ui, cards, |ui, card| {
+            group(ui, &card.title, &card.title, |ui| status_row(ui, card))
+        });
     }
 }
 

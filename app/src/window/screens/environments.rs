@@ -35,7 +35,9 @@ impl EnvironmentsView<'_> {
         let lead = "Each has its own packages, so one can work while another does not.";
         page_heading(ui, "Python environments", lead);
         let Some(listings) = self.listings else {
-            return notice(ui, Mark::Busy, |ui| text::title(ui, "Looking for environments…"));
+            return notice(ui, Mark::Busy, |ui| {
+                text::title(ui, "Looking for environments…")
+            });
         };
         let (main, others): (Vec<_>, Vec<_>) = (listings.iter())
             .partition(|python| uses_gpu(python) || python.broken.is_some() || python.is_chosen);
@@ -44,16 +46,23 @@ impl EnvironmentsView<'_> {
                 activity.show_cancel(ui, actions);
                 return activity.show_step(ui);
             }
-            let test_all = Button::filled("Test all").icon(Icon::Play).enabled(!self.is_changing);
+            let test_all = Button::filled("Test all")
+                .icon(Icon::Play)
+                .enabled(!self.is_changing);
             if listings.iter().any(uses_gpu) && test_all.pressed(ui) {
                 actions.push(Action::TestAllPythons);
             }
-            if Button::outlined("Add a folder…").icon(Icon::Folder).pressed(ui) {
+            if Button::outlined("Add a folder…")
+                .icon(Icon::Folder)
+                .pressed(ui)
+            {
                 actions.push(Action::Choose(Purpose::Environment));
             }
         });
         ui.add_space(GAP);
-        self.notices.iter().for_each(|notice| notice.show(ui, actions));
+        self.notices
+            .iter()
+            .for_each(|notice| notice.show(ui, actions));
         if !main.is_empty() {
             list(ui, main, |ui, python| self.show_one(ui, python, actions));
         }
@@ -67,7 +76,10 @@ impl EnvironmentsView<'_> {
     }
 
     fn show_one(&self, ui: &mut Ui, python: &PythonListing, actions: &mut Vec<Action>) {
-        let (key, can_test) = (python.interpreter.to_string_lossy(), python.broken.is_none());
+        let (key, can_test) = (
+            python.interpreter.to_string_lossy(),
+            python.broken.is_none(),
+        );
         let is_free = !self.is_changing && self.testing.is_none();
         group(ui, &key, &python.name, |ui| {
             show_row(ui, python, |ui| {
@@ -97,18 +109,30 @@ impl EnvironmentsView<'_> {
 pub fn show_choice(ui: &mut Ui, listings: &[PythonListing], actions: &mut Vec<Action>) {
     let choices = listings.iter().filter(|python| uses_gpu(python));
     list(ui, choices.clone().take(MOST_CHOICES), |ui, python| {
-        group(ui, &python.interpreter.to_string_lossy(), &python.name, |ui| {
-            show_row(ui, python, |ui| {
-                let name = format!("I work in {}", python.name);
-                if ui.add(Button::outlined("I work in this one")).accessible_name(name).clicked() {
-                    actions.push(Action::WorkIn(python.interpreter.clone()));
-                }
-            });
-        });
+        group(
+            ui,
+            &python.interpreter.to_string_lossy(),
+            &python.name,
+            |ui| {
+                show_row(ui, python, |ui| {
+                    let name = format!("I work in {}", python.name);
+                    if ui
+                        .add(Button::outlined("I work in this one"))
+                        .accessible_name(name)
+                        .clicked()
+                    {
+                        actions.push(Action::WorkIn(python.interpreter.clone()));
+                    }
+                });
+            },
+        );
     });
     ui.add_space(-GAP);
     button_row(ui, CARD_PADDING, |ui| {
-        if Button::link("Not sure? Check my notebook").icon(Icon::Book).pressed(ui) {
+        if Button::link("Not sure? Check my notebook")
+            .icon(Icon::Book)
+            .pressed(ui)
+        {
             actions.push(Action::Go(Page::Notebook));
         }
         if Button::link("Test all").icon(Icon::Play).pressed(ui) {
@@ -126,7 +150,10 @@ pub fn show_choice(ui: &mut Ui, listings: &[PythonListing], actions: &mut Vec<Ac
 }
 
 fn show_row(ui: &mut Ui, python: &PythonListing, trailing: impl FnOnce(&mut Ui)) {
-    let version = python.version.iter().map(|version| format!("Python {version}"));
+    let version = python
+        .version
+        .iter()
+        .map(|version| format!("Python {version}"));
     let contents: Vec<String> = (python.frameworks.iter().map(ToString::to_string))
         .chain(version)
         .chain([python.kind.word().to_owned()])
@@ -137,8 +164,22 @@ fn show_row(ui: &mut Ui, python: &PythonListing, trailing: impl FnOnce(&mut Ui))
 
 fn details(python: &PythonListing) -> String {
     let mut lines = vec![format!("Python: {}", python.interpreter.display())];
-    lines.extend(python.is_default.then(|| "A new terminal uses it.".to_owned()));
-    lines.extend(python.kernels.iter().map(|kernel| format!("In Jupyter: {kernel}")));
-    lines.extend(python.last_result.iter().map(|result| format!("Tested: {}", result.checked_at)));
+    lines.extend(
+        python
+            .is_default
+            .then(|| "A new terminal uses it.".to_owned()),
+    );
+    lines.extend(
+        python
+            .kernels
+            .iter()
+            .map(|kernel| format!("In Jupyter: {kernel}")),
+    );
+    lines.extend(
+        python
+            .last_result
+            .iter()
+            .map(|result| format!("Tested: {}", result.checked_at)),
+    );
     lines.join("\n")
 }

@@ -28,15 +28,27 @@ pub fn show(ui: &mut Ui, view: &mut ExplainView, actions: &mut Vec<Action>) {
     let lead = "GPU Ready says what it means, and checks that against this computer.";
     page_heading(ui, "Paste an error", lead);
     card(ui, |ui| {
-        let field = Field::new("The error message", &mut view.text).rows(6).code();
-        if field.hint("Paste it here, or drop a log or a notebook").show(ui).changed() {
+        let field = Field::new("The error message", &mut view.text)
+            .rows(6)
+            .code();
+        if field
+            .hint("Paste it here, or drop a log or a notebook")
+            .show(ui)
+            .changed()
+        {
             actions.push(Action::Explain);
         }
         button_row(ui, GAP, |ui| {
-            if Button::filled_if(view.answer.is_none(), "Paste").icon(Icon::Copy).pressed(ui) {
+            if Button::filled_if(view.answer.is_none(), "Paste")
+                .icon(Icon::Copy)
+                .pressed(ui)
+            {
                 actions.push(Action::Paste);
             }
-            if Button::outlined("Choose a file…").icon(Icon::Folder).pressed(ui) {
+            if Button::outlined("Choose a file…")
+                .icon(Icon::Folder)
+                .pressed(ui)
+            {
                 actions.push(Action::Choose(Purpose::ErrorLog));
             }
             if !view.text.is_empty() && Button::outlined("Clear").pressed(ui) {
@@ -82,7 +94,10 @@ fn show_explanation(
         if let Some(interpreter) = &view.interpreter {
             text::body(ui, "The error names a Python that is on this computer.");
             let shows_path = button_row(ui, CARD_PADDING, |ui| {
-                if Button::outlined("Test that Python").icon(Icon::Play).pressed(ui) {
+                if Button::outlined("Test that Python")
+                    .icon(Icon::Play)
+                    .pressed(ui)
+                {
                     actions.push(Action::TestPython(Some(interpreter.clone())));
                 }
                 disclosure(ui, "Details", "the error's Python")

@@ -28,7 +28,9 @@ pub struct FindingCard<'a> {
 impl FindingCard<'_> {
     pub fn show(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
         card(ui, |ui| {
-            beside(ui, self.finding.severity.into(), BADGE_SIZE, |ui| self.contents(ui, actions));
+            beside(ui, self.finding.severity.into(), BADGE_SIZE, |ui| {
+                self.contents(ui, actions)
+            });
         });
     }
 
@@ -63,14 +65,20 @@ impl FindingCard<'_> {
         let links: Vec<&str> = links.into_iter().flatten().collect();
         let key = format!("{} {} {}", self.is_this_machine, finding.id, finding.cause);
         match button_row(ui, CARD_PADDING, |ui| disclosures(ui, &links, &key)) {
-            Some(STEPS) => folded.iter().for_each(|fix| self.show_steps(ui, fix, false, actions)),
+            Some(STEPS) => folded
+                .iter()
+                .for_each(|fix| self.show_steps(ui, fix, false, actions)),
             Some(PREVIEW) => self.offer.iter().for_each(|offer| code(ui, &offer.preview)),
-            Some(OTHERS) => others.iter().for_each(|fix| self.show_other(ui, fix, actions)),
+            Some(OTHERS) => others
+                .iter()
+                .for_each(|fix| self.show_other(ui, fix, actions)),
             Some(_) => {
                 let unshown = first.filter(|fix| offered.is_none() && fix.steps.is_empty());
                 let details = details(finding, unshown);
                 code(ui, &details);
-                copy_button(ui, Button::link("Copy"), || format!("{}\n\n{details}", finding.title));
+                copy_button(ui, Button::link("Copy"), || {
+                    format!("{}\n\n{details}", finding.title)
+                });
             }
             None => {}
         }
@@ -89,7 +97,10 @@ impl FindingCard<'_> {
         steps::show(ui, &fix.steps, self.is_this_machine, actions);
         if self.is_this_machine {
             ui.add_space(TINY_GAP);
-            if Button::filled_if(is_main, "Done, check again").icon(Icon::Repeat).pressed(ui) {
+            if Button::filled_if(is_main, "Done, check again")
+                .icon(Icon::Repeat)
+                .pressed(ui)
+            {
                 actions.push(Action::CheckAgain);
             }
         }
@@ -98,16 +109,23 @@ impl FindingCard<'_> {
 
 /// `unshown` is a fix whose exact change has no other place on the card.
 fn details(finding: &Finding, unshown: Option<&Fix>) -> String {
-    let evidence = finding.evidence.iter().map(|evidence| match (&evidence.file, evidence.line) {
-        (Some(file), Some(line)) => format!("• {} ({file}, line {line})", evidence.text),
-        (Some(file), None) => format!("• {} ({file})", evidence.text),
-        (None, _) => format!("• {}", evidence.text),
-    });
+    let evidence = finding
+        .evidence
+        .iter()
+        .map(|evidence| match (&evidence.file, evidence.line) {
+            (Some(file), Some(line)) => format!("• {} ({file}, line {line})", evidence.text),
+            (Some(file), None) => format!("• {} ({file})", evidence.text),
+            (None, _) => format!("• {}", evidence.text),
+        });
     let parts = [
         finding.cause.clone(),
         evidence.collect::<Vec<_>>().join("\n"),
         unshown.map(|fix| fix.preview.clone()).unwrap_or_default(),
         format!("Cause: {}", finding.id),
     ];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }

@@ -28,23 +28,32 @@ pub fn show(
     is_idle: bool,
     actions: &mut Vec<Action>,
 ) {
-    page_heading(ui, "History", "Every change that GPU Ready has made on this computer.");
+    page_heading(
+        ui,
+        "History",
+        "Every change that GPU Ready has made on this computer.",
+    );
     let records = match records {
         Ok(records) => records,
         Err(reason) => return failure(ui, "The history could not be read", reason),
     };
     if records.is_empty() {
         card(ui, |ui| {
-            beside(ui, Mark::Still(Icon::Clock, Tone::Neutral), BADGE_SIZE, |ui| {
-                text::title(ui, "Nothing has been changed");
-                text::secondary(
-                    ui,
-                    "When you accept a fix, it appears here with a way to undo it.",
-                );
-                if Button::outlined("See the check").pressed(ui) {
-                    actions.push(Action::Go(Page::Check));
-                }
-            });
+            beside(
+                ui,
+                Mark::Still(Icon::Clock, Tone::Neutral),
+                BADGE_SIZE,
+                |ui| {
+                    text::title(ui, "Nothing has been changed");
+                    text::secondary(
+                        ui,
+                        "When you accept a fix, it appears here with a way to undo it.",
+                    );
+                    if Button::outlined("See the check").pressed(ui) {
+                        actions.push(Action::Go(Page::Check));
+                    }
+                },
+            );
         });
     }
     for record in records {
@@ -69,7 +78,10 @@ pub fn show_record(ui: &mut Ui, record: &Record, is_idle: bool, actions: &mut Ve
         }
         let shows_details = button_row(ui, CARD_PADDING, |ui| {
             if record.can_be_undone
-                && Button::outlined("Undo").icon(Icon::Undo).enabled(is_idle).pressed(ui)
+                && Button::outlined("Undo")
+                    .icon(Icon::Undo)
+                    .enabled(is_idle)
+                    .pressed(ui)
             {
                 actions.push(Action::Undo(record.id.clone()));
             }

@@ -77,14 +77,20 @@ impl Navigation {
         actions: &mut Vec<Action>,
         contents: impl FnOnce(&mut Ui, &mut Vec<Action>),
     ) {
-        self.alert.iter().for_each(|alert| show_alert(ui, alert, actions));
+        self.alert
+            .iter()
+            .for_each(|alert| show_alert(ui, alert, actions));
         let panel = CentralPanel::no_frame().frame(Frame::new().fill(Palette::of(ui).page));
         panel.show(ui, |ui| column(ui, key, |ui| contents(ui, actions)));
     }
 
     fn show_sidebar(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        let sidebar = Panel::left("sidebar").resizable(false).exact_size(SIDEBAR_WIDTH);
-        let frame = Frame::new().fill(Palette::of(ui).card).inner_margin(WIDE_GAP);
+        let sidebar = Panel::left("sidebar")
+            .resizable(false)
+            .exact_size(SIDEBAR_WIDTH);
+        let frame = Frame::new()
+            .fill(Palette::of(ui).card)
+            .inner_margin(WIDE_GAP);
         sidebar.frame(frame).show(ui, |ui| {
             ui.add_space(WIDE_GAP + GAP);
             ui.horizontal(|ui| {
@@ -93,7 +99,11 @@ impl Navigation {
             });
             ui.add_space(WIDE_GAP);
             self.page_list(ui, actions);
-            let shortcut = if self.offers_shortcut { CONTROL_HEIGHT + GAP } else { 0.0 };
+            let shortcut = if self.offers_shortcut {
+                CONTROL_HEIGHT + GAP
+            } else {
+                0.0
+            };
             ui.add_space((ui.available_height() - CONTROL_HEIGHT - shortcut).max(0.0));
             self.show_settings(ui, actions);
         });
@@ -113,7 +123,10 @@ impl Navigation {
                     });
                 }
                 for &page in pages {
-                    if Button::row(page.name(), page == self.page).icon(page.icon()).pressed(ui) {
+                    if Button::row(page.name(), page == self.page)
+                        .icon(page.icon())
+                        .pressed(ui)
+                    {
                         actions.push(Action::Go(page));
                     }
                 }
@@ -123,7 +136,10 @@ impl Navigation {
     }
 
     fn show_settings(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        if self.offers_shortcut && Button::row("Add a shortcut", false).icon(Icon::Link).pressed(ui)
+        if self.offers_shortcut
+            && Button::row("Add a shortcut", false)
+                .icon(Icon::Link)
+                .pressed(ui)
         {
             actions.push(Action::AddShortcut);
         }
@@ -132,10 +148,16 @@ impl Navigation {
 }
 
 fn show_bar(ui: &mut Ui, is_menu_open: &mut bool) {
-    let frame = Frame::new().fill(Palette::of(ui).card).inner_margin(Margin::symmetric(12, 2));
+    let frame = Frame::new()
+        .fill(Palette::of(ui).card)
+        .inner_margin(Margin::symmetric(12, 2));
     Panel::top("bar").frame(frame).show(ui, |ui| {
         with_trailing(ui, brand, |ui| {
-            let icon = if *is_menu_open { Icon::Cross } else { Icon::Menu };
+            let icon = if *is_menu_open {
+                Icon::Cross
+            } else {
+                Icon::Menu
+            };
             *is_menu_open ^= Button::link("Menu").icon(icon).pressed(ui);
         });
     });
@@ -143,7 +165,9 @@ fn show_bar(ui: &mut Ui, is_menu_open: &mut bool) {
 
 /// Stays in view wherever the page is scrolled to.
 fn show_alert(ui: &mut Ui, alert: &Alert, actions: &mut Vec<Action>) {
-    let frame = Frame::new().fill(Palette::of(ui).tint(alert.mark.tone())).inner_margin(WIDE_GAP);
+    let frame = Frame::new()
+        .fill(Palette::of(ui).tint(alert.mark.tone()))
+        .inner_margin(WIDE_GAP);
     Panel::bottom("alert").frame(frame).show(ui, |ui| {
         let message = |ui: &mut Ui| {
             alert.mark.show(ui, BADGE_SIZE);
@@ -162,19 +186,26 @@ fn show_alert(ui: &mut Ui, alert: &Alert, actions: &mut Vec<Action>) {
 }
 
 fn column(ui: &mut Ui, key: &str, contents: impl FnOnce(&mut Ui)) {
-    ScrollArea::vertical().id_salt(key).auto_shrink(false).show(ui, |ui| {
-        let padding = if is_narrow(ui) { WIDE_GAP } else { PAGE_PADDING };
-        let mut place = ui.available_rect_before_wrap();
-        let margin = ((place.width() - COLUMN_WIDTH) / 2.0).max(padding).round();
-        place = place.shrink2(Vec2::new(margin, 0.0));
-        let column = UiBuilder::new().id_salt(key).max_rect(place);
-        ui.scope_builder(column.layout(Layout::top_down(Align::Min)), |ui| {
-            ui.add_space(padding);
-            contents(ui);
-            ui.add_space(CARD_PADDING);
+    ScrollArea::vertical()
+        .id_salt(key)
+        .auto_shrink(false)
+        .show(ui, |ui| {
+            let padding = if is_narrow(ui) {
+                WIDE_GAP
+            } else {
+                PAGE_PADDING
+            };
+            let mut place = ui.available_rect_before_wrap();
+            let margin = ((place.width() - COLUMN_WIDTH) / 2.0).max(padding).round();
+            place = place.shrink2(Vec2::new(margin, 0.0));
+            let column = UiBuilder::new().id_salt(key).max_rect(place);
+            ui.scope_builder(column.layout(Layout::top_down(Align::Min)), |ui| {
+                ui.add_space(padding);
+                contents(ui);
+                ui.add_space(CARD_PADDING);
+            });
+            scroll_by_keyboard(ui);
         });
-        scroll_by_keyboard(ui);
-    });
 }
 
 fn brand(ui: &mut Ui) {
@@ -190,15 +221,28 @@ fn brand(ui: &mut Ui) {
 fn appearance_controls(ui: &mut Ui, actions: &mut Vec<Action>) {
     let context = ui.ctx().clone();
     let mut control = |ui: &mut Ui, icon, name, change: Option<Change>| {
-        if Button::icon_only(icon, name).enabled(change.is_some()).pressed(ui) {
+        if Button::icon_only(icon, name)
+            .enabled(change.is_some())
+            .pressed(ui)
+        {
             actions.extend(change.map(Action::Appearance));
         }
     };
     button_row(ui, TINY_GAP, |ui| {
         ui.add_space(TINY_GAP);
-        control(ui, Icon::Dash, "Smaller text", smaller_zoom(&context).map(Change::Zoom));
+        control(
+            ui,
+            Icon::Dash,
+            "Smaller text",
+            smaller_zoom(&context).map(Change::Zoom),
+        );
         text::small(ui, &format!("{:.0}%", context.zoom_factor() * 100.0));
-        control(ui, Icon::Plus, "Larger text", larger_zoom(&context).map(Change::Zoom));
+        control(
+            ui,
+            Icon::Plus,
+            "Larger text",
+            larger_zoom(&context).map(Change::Zoom),
+        );
         ui.add_space(BADGE_SIZE);
         let (icon, name, other) = match context.theme() {
             Theme::Light => (Icon::Moon, "Dark colours", Theme::Dark),

@@ -29,18 +29,31 @@ pub fn show(ui: &mut Ui, view: &NotebookView, actions: &mut Vec<Action>) {
     card(ui, |ui| {
         steps::numbered(ui, 1, |ui| {
             text::body(ui, "Copy the test cell.");
-            let name = if cell.is_some() { "Copy it again" } else { "Copy the cell" };
-            if Button::filled_if(cell.is_none(), name).icon(Icon::Copy).pressed(ui) {
+            let name = if cell.is_some() {
+                "Copy it again"
+            } else {
+                "Copy the cell"
+            };
+            if Button::filled_if(cell.is_none(), name)
+                .icon(Icon::Copy)
+                .pressed(ui)
+            {
                 actions.push(Action::CopyCell);
             }
         });
         ui.add_space(GAP);
         steps::numbered(ui, 2, |ui| {
-            text::body(ui, "In Jupyter or VS Code, click in an empty cell and press Ctrl+V.");
+            text::body(
+                ui,
+                "In Jupyter or VS Code, click in an empty cell and press Ctrl+V.",
+            );
         });
         ui.add_space(GAP);
         steps::numbered(ui, 3, |ui| {
-            text::body(ui, "Press Shift+Enter. The result appears in the notebook, and here.");
+            text::body(
+                ui,
+                "Press Shift+Enter. The result appears in the notebook, and here.",
+            );
         });
     });
     match &view.cell {
@@ -61,11 +74,18 @@ fn show_result(ui: &mut Ui, python: &Path, diagnosis: &Diagnosis, actions: &mut 
             let mut fixes = diagnosis.findings.iter().flat_map(|finding| &finding.fixes);
             let has_fix =
                 diagnosis.verdict != Verdict::Ready && fixes.any(|fix| fix.kind != FixKind::Manual);
-            let name = if has_fix { "Find the fix" } else { "I work in this environment" };
+            let name = if has_fix {
+                "Find the fix"
+            } else {
+                "I work in this environment"
+            };
             if Button::filled_if(has_fix, name).pressed(ui) {
                 actions.push(Action::WorkIn(python.to_owned()));
             }
-            if Button::outlined("Copy the cell again").icon(Icon::Copy).pressed(ui) {
+            if Button::outlined("Copy the cell again")
+                .icon(Icon::Copy)
+                .pressed(ui)
+            {
                 actions.push(Action::CopyCell);
             }
         });

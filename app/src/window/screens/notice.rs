@@ -43,14 +43,19 @@ impl Notice {
 
     pub fn failure(title: &str, reason: &str) -> Self {
         let Plain { text, details } = Plain::of(reason);
-        Self { details, ..Self::new(Mark::ATTENTION, title, vec![text]) }
+        Self {
+            details,
+            ..Self::new(Mark::ATTENTION, title, vec![text])
+        }
     }
 
     pub fn show(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
         notice(ui, self.mark, |ui| {
             text::title(ui, &self.title);
             ui.add_space(-TINY_GAP);
-            self.paragraphs.iter().for_each(|paragraph| text::body(ui, paragraph));
+            self.paragraphs
+                .iter()
+                .for_each(|paragraph| text::body(ui, paragraph));
             if !self.reopen.is_empty() || !self.usage.is_empty() {
                 ui.add_space(TINY_GAP);
                 text::strong(ui, "To use it in your own work");
@@ -111,7 +116,10 @@ pub fn needs_check(ui: &mut Ui, is_checking: bool, actions: &mut Vec<Action>) {
     if is_checking {
         return notice(ui, Mark::Busy, |ui| {
             text::title(ui, "Getting ready…");
-            text::body(ui, "This goes on by itself when the check of this computer has finished.");
+            text::body(
+                ui,
+                "This goes on by itself when the check of this computer has finished.",
+            );
         });
     }
     notice(ui, Mark::ATTENTION, |ui| {

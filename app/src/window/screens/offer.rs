@@ -28,10 +28,14 @@ pub struct Download {
 impl Offer {
     pub fn show(&self, ui: &mut Ui, is_main: bool, asks_at_once: bool, actions: &mut Vec<Action>) {
         let (proof, tone) = match &self.download {
-            Some(_) => ("This needs a download, so GPU Ready has not tried it yet.", Tone::Neutral),
-            None if self.fix.proven => {
-                ("GPU Ready has tried this, and the test passed. You can undo it.", Tone::Working)
-            }
+            Some(_) => (
+                "This needs a download, so GPU Ready has not tried it yet.",
+                Tone::Neutral,
+            ),
+            None if self.fix.proven => (
+                "GPU Ready has tried this, and the test passed. You can undo it.",
+                Tone::Working,
+            ),
             None => ("GPU Ready tests again after this change.", Tone::Neutral),
         };
         ui.add_space(-TINY_GAP - 2.0);
@@ -80,6 +84,9 @@ impl Download {
         text::strong(ui, &format!("Download and install {what} ({size})?"));
         ui.add_space(-TINY_GAP);
         text::small(ui, &self.packages.join(", "));
-        text::body(ui, "GPU Ready tests again, and puts everything back if that did not help.");
+        text::body(
+            ui,
+            "GPU Ready tests again, and puts everything back if that did not help.",
+        );
     }
 }

@@ -35,8 +35,20 @@ impl From<OpenedReport> for OpenedView {
             ("What it printed", report.command_output),
         ];
         quoted.retain(|(_, text)| !text.is_empty());
-        let OpenedReport { diagnosis, health, banner, description, .. } = report;
-        Self::Report(Box::new(Report { diagnosis, health, banner, description, quoted }))
+        let OpenedReport {
+            diagnosis,
+            health,
+            banner,
+            description,
+            ..
+        } = report;
+        Self::Report(Box::new(Report {
+            diagnosis,
+            health,
+            banner,
+            description,
+            quoted,
+        }))
     }
 }
 
@@ -44,25 +56,34 @@ pub fn show(ui: &mut Ui, view: &OpenedView, actions: &mut Vec<Action>) {
     if let OpenedView::Report(report) = view {
         return show_report(ui, report, actions);
     }
-    page_heading(ui, "Open a report", "See what someone else saw on their computer.");
+    page_heading(
+        ui,
+        "Open a report",
+        "See what someone else saw on their computer.",
+    );
     match view {
         OpenedView::Reading => return notice(ui, Mark::Busy, |ui| text::title(ui, "Reading…")),
         OpenedView::Refused(reason) => failure(ui, "That report could not be opened", reason),
         _ => {}
     }
     card(ui, |ui| {
-        beside(ui, Mark::Still(Icon::Folder, Tone::Accent), BADGE_SIZE, |ui| {
-            text::title(ui, "Choose a report, or drop it on this window");
-            ui.add_space(-TINY_GAP);
-            text::secondary(
-                ui,
-                "It is a .zip or .json file. Nothing in it is ever run or applied.",
-            );
-            ui.add_space(TINY_GAP);
-            if Button::filled("Choose a report…").pressed(ui) {
-                actions.push(Action::Choose(Purpose::OpenReport));
-            }
-        });
+        beside(
+            ui,
+            Mark::Still(Icon::Folder, Tone::Accent),
+            BADGE_SIZE,
+            |ui| {
+                text::title(ui, "Choose a report, or drop it on this window");
+                ui.add_space(-TINY_GAP);
+                text::secondary(
+                    ui,
+                    "It is a .zip or .json file. Nothing in it is ever run or applied.",
+                );
+                ui.add_space(TINY_GAP);
+                if Button::filled("Choose a report…").pressed(ui) {
+                    actions.push(Action::Choose(Purpose::OpenReport));
+                }
+            },
+        );
     });
 }
 
@@ -71,7 +92,10 @@ fn show_report(ui: &mut Ui, report: &Report, actions: &mut Vec<Action>) {
         text::title(ui, "Another computer");
         ui.add_space(-TINY_GAP);
         text::body(ui, &report.banner);
-        if Button::link("Open another report…").icon(Icon::Folder).pressed(ui) {
+        if Button::link("Open another report…")
+            .icon(Icon::Folder)
+            .pressed(ui)
+        {
             actions.push(Action::Choose(Purpose::OpenReport));
         }
     });
@@ -96,5 +120,8 @@ fn show_report(ui: &mut Ui, report: &Report, actions: &mut Vec<Action>) {
     findings.show_problems(ui, actions);
     status_cards(ui, "What was checked there", &diagnosis.cards);
     findings.show_notes(ui, actions);
-    report.health.iter().for_each(|health| super::health::show_saved(ui, health, actions));
+    report
+        .health
+        .iter()
+        .for_each(|health| super::health::show_saved(ui, health, actions));
 }

@@ -22,13 +22,25 @@ pub enum Page {
 impl Page {
     /// In the sidebar's order, each group under its heading.
     pub const GROUPS: [(&str, &[Self]); 3] = [
-        ("", &[Self::Check, Self::Program, Self::Explain, Self::Health, Self::History]),
+        (
+            "",
+            &[
+                Self::Check,
+                Self::Program,
+                Self::Explain,
+                Self::Health,
+                Self::History,
+            ],
+        ),
         ("Python", &[Self::Environments, Self::Notebook, Self::Setup]),
         ("Get help", &[Self::Report, Self::Opened]),
     ];
 
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::GROUPS.into_iter().flat_map(|(_, pages)| pages).copied()
+        Self::GROUPS
+            .into_iter()
+            .flat_map(|(_, pages)| pages)
+            .copied()
     }
 
     pub fn name(self) -> &'static str {
@@ -91,7 +103,11 @@ mod tests {
             (Page::Program, "server", Purpose::Program),
             (Page::Environments, "ComfyUI", Purpose::Environment),
         ] {
-            assert_eq!(page.purpose_of(Path::new(name)), purpose, "{name} on {page:?}");
+            assert_eq!(
+                page.purpose_of(Path::new(name)),
+                purpose,
+                "{name} on {page:?}"
+            );
         }
     }
 }

@@ -44,11 +44,16 @@ pub enum Choice {
 }
 
 pub fn show(ui: &mut Ui, form: &mut PickerForm) -> Option<Choice> {
-    let mut choice = ui.input(|input| input.key_pressed(Key::Escape)).then_some(Choice::Cancel);
+    let mut choice = ui
+        .input(|input| input.key_pressed(Key::Escape))
+        .then_some(Choice::Cancel);
     super::page_heading(ui, form.title, "");
     button_row(ui, GAP, |ui| {
         for (name, place) in &form.places {
-            if Button::choice(name, *place == form.folder).icon(Icon::Folder).pressed(ui) {
+            if Button::choice(name, *place == form.folder)
+                .icon(Icon::Folder)
+                .pressed(ui)
+            {
                 choice = Some(Choice::Enter(place.clone()));
             }
         }
@@ -57,7 +62,9 @@ pub fn show(ui: &mut Ui, form: &mut PickerForm) -> Option<Choice> {
         ui.horizontal(|ui| {
             ui.set_min_height(CONTROL_HEIGHT);
             let parent = form.folder.parent();
-            if Button::icon_only(Icon::Back, "Up one folder").enabled(parent.is_some()).pressed(ui)
+            if Button::icon_only(Icon::Back, "Up one folder")
+                .enabled(parent.is_some())
+                .pressed(ui)
             {
                 choice = parent.map(Path::to_owned).map(Choice::Enter);
             }
@@ -66,10 +73,18 @@ pub fn show(ui: &mut Ui, form: &mut PickerForm) -> Option<Choice> {
         ui.separator();
         if let Some(entry) = list(ui, form) {
             let path = entry.path.clone();
-            choice = Some(if entry.is_folder { Choice::Enter(path) } else { Choice::File(path) });
+            choice = Some(if entry.is_folder {
+                Choice::Enter(path)
+            } else {
+                Choice::File(path)
+            });
         }
     });
-    let label = if form.goal == Goal::Folder { "Or type a folder (optional)" } else { "File name" };
+    let label = if form.goal == Goal::Folder {
+        "Or type a folder (optional)"
+    } else {
+        "File name"
+    };
     let response = Field::new(label, &mut form.name).show(ui);
     form.offers_to_replace &= !response.changed();
     if response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
@@ -104,7 +119,9 @@ fn list<'a>(ui: &mut Ui, form: &'a PickerForm) -> Option<&'a Entry> {
     let height = (ui.ctx().content_rect().height() - ROOM_FOR_THE_REST).clamp(110.0, 400.0);
     let (mut chosen, mut has_gained_focus) = (None, false);
     ui.spacing_mut().item_spacing.y = 0.0;
-    let area = ScrollArea::vertical().id_salt(&form.folder).auto_shrink(false);
+    let area = ScrollArea::vertical()
+        .id_salt(&form.folder)
+        .auto_shrink(false);
     let area = area.max_height(height).min_scrolled_height(height);
     let shown = area.show_rows(ui, CONTROL_HEIGHT, form.entries.len(), |ui, range| {
         if form.entries.is_empty() {
@@ -112,7 +129,11 @@ fn list<'a>(ui: &mut Ui, form: &'a PickerForm) -> Option<&'a Entry> {
             text::secondary(ui, "There is nothing to show in this folder.");
         }
         for entry in &form.entries[range] {
-            let icon = if entry.is_folder { Icon::Folder } else { Icon::Document };
+            let icon = if entry.is_folder {
+                Icon::Folder
+            } else {
+                Icon::Document
+            };
             let response = ui.add(Button::row(&entry.name, false).icon(icon));
             has_gained_focus |= response.gained_focus();
             if response.clicked() {

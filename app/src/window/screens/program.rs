@@ -20,8 +20,16 @@ pub struct ProgramForm {
 impl ProgramForm {
     /// `None` until a file is named.
     fn program(&self) -> Option<Result<Program, Error>> {
-        let path = |typed: &str| Some(typed.trim()).filter(|it| !it.is_empty()).map(expand_home);
-        Some(Program::from_file(&path(&self.file)?, &self.arguments, path(&self.folder)))
+        let path = |typed: &str| {
+            Some(typed.trim())
+                .filter(|it| !it.is_empty())
+                .map(expand_home)
+        };
+        Some(Program::from_file(
+            &path(&self.file)?,
+            &self.arguments,
+            path(&self.folder),
+        ))
     }
 }
 
@@ -47,10 +55,15 @@ pub fn show(ui: &mut Ui, form: &mut ProgramForm, is_fixing: bool, actions: &mut 
         }
         ui.add_space(GAP);
         let arguments = Field::new("Arguments (optional)", &mut form.arguments);
-        arguments.hint("What you would type after its name").show(ui);
+        arguments
+            .hint("What you would type after its name")
+            .show(ui);
         ui.add_space(GAP);
         let folder = Field::new("Working folder (optional)", &mut form.folder);
-        if folder.hint("The program's own folder").show_with_chooser(ui, "Choose the folder") {
+        if folder
+            .hint("The program's own folder")
+            .show_with_chooser(ui, "Choose the folder")
+        {
             actions.push(Action::Choose(Purpose::WorkingFolder));
         }
         ui.add_space(GAP + TINY_GAP);
@@ -59,7 +72,10 @@ pub fn show(ui: &mut Ui, form: &mut ProgramForm, is_fixing: bool, actions: &mut 
             text::toned(ui, &sentence(&error.to_string()), Type::Body, Tone::Failed);
         }
         let program = program.and_then(Result::ok).filter(|_| !is_fixing);
-        if Button::filled("Run and test it").icon(Icon::Play).enabled(program.is_some()).pressed(ui)
+        if Button::filled("Run and test it")
+            .icon(Icon::Play)
+            .enabled(program.is_some())
+            .pressed(ui)
         {
             actions.extend(program.map(Action::TestProgram));
         }

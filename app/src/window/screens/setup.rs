@@ -27,8 +27,14 @@ pub struct SetupView {
 }
 
 pub fn show(ui: &mut Ui, view: &SetupView, actions: &mut Vec<Action>) {
-    let Some(framework) = view.framework else { return show_frameworks(ui, actions) };
-    page_heading(ui, &button_name(framework), "Nothing is downloaded until you say so.");
+    let Some(framework) = view.framework else {
+        return show_frameworks(ui, actions);
+    };
+    page_heading(
+        ui,
+        &button_name(framework),
+        "Nothing is downloaded until you say so.",
+    );
     match &view.proposal {
         Some(Ok(proposal)) => return card(ui, |ui| show_proposal(ui, proposal, actions)),
         Some(Err(reason)) => failure(ui, "It cannot be set up as things are", reason),
@@ -47,7 +53,10 @@ pub fn show_invitation(ui: &mut Ui, actions: &mut Vec<Action>) {
     text::section(ui, "Starting from nothing?");
     card(ui, |ui| {
         beside(ui, DOWNLOAD, BADGE_SIZE, |ui| {
-            text::body(ui, "GPU Ready can install the build that suits your card, and test it.");
+            text::body(
+                ui,
+                "GPU Ready can install the build that suits your card, and test it.",
+            );
             button_row(ui, GAP, |ui| {
                 for &framework in Framework::ALL {
                     if Button::outlined(&button_name(framework)).pressed(ui) {
@@ -86,10 +95,16 @@ fn show_proposal(ui: &mut Ui, proposal: &Proposal, actions: &mut Vec<Action>) {
         text::title(ui, "Ready to download");
         ui.add_space(-TINY_GAP);
         text::body(ui, &proposal.summary);
-        text::secondary(ui, "If you cancel, or the connection drops, nothing is left behind.");
+        text::secondary(
+            ui,
+            "If you cancel, or the connection drops, nothing is left behind.",
+        );
         ui.add_space(TINY_GAP);
         button_row(ui, GAP, |ui| {
-            if Button::filled("Download and set up").icon(Icon::Download).pressed(ui) {
+            if Button::filled("Download and set up")
+                .icon(Icon::Download)
+                .pressed(ui)
+            {
                 actions.push(Action::SetUp);
             }
             back(ui, actions);
@@ -112,7 +127,10 @@ fn back(ui: &mut Ui, actions: &mut Vec<Action>) {
 }
 
 fn other_folder(ui: &mut Ui, actions: &mut Vec<Action>) {
-    if Button::link("Put it in another folder…").icon(Icon::Folder).pressed(ui) {
+    if Button::link("Put it in another folder…")
+        .icon(Icon::Folder)
+        .pressed(ui)
+    {
         actions.push(Action::Choose(Purpose::SetupFolder));
     }
 }

@@ -37,7 +37,9 @@ pub fn show_command(ui: &mut Ui, command: &str, place: Option<Place>, actions: &
     button_row(ui, CARD_PADDING, |ui| {
         copy_button(ui, Button::link("Copy"), || command.to_owned());
         if let Some(place) = place
-            && Button::link("Open a terminal").icon(Icon::Terminal).pressed(ui)
+            && Button::link("Open a terminal")
+                .icon(Icon::Terminal)
+                .pressed(ui)
         {
             actions.push(Action::OpenTerminal(place));
         }
@@ -49,7 +51,11 @@ fn show_link(ui: &mut Ui, link: &str, can_open: bool, actions: &mut Vec<Action>)
     text::small(ui, link);
     ui.add_space(-TINY_GAP);
     button_row(ui, CARD_PADDING, |ui| {
-        if can_open && Button::link("Open the web page").icon(Icon::Link).pressed(ui) {
+        if can_open
+            && Button::link("Open the web page")
+                .icon(Icon::Link)
+                .pressed(ui)
+        {
             actions.push(Action::OpenLink(link.to_owned()));
         }
         copy_button(ui, Button::link("Copy the address"), || link.to_owned());
@@ -75,7 +81,13 @@ pub fn numbered(ui: &mut Ui, number: usize, contents: impl FnOnce(&mut Ui)) {
         response.widget_info(|| WidgetInfo::labeled(Role::Label, true, format!("Step {number}")));
         let (painter, font) = (ui.painter(), Type::SmallStrong.font());
         painter.circle_filled(place.center(), place.width() / 2.0, palette.secondary);
-        painter.text(place.center(), Align2::CENTER_CENTER, number, font, palette.card);
+        painter.text(
+            place.center(),
+            Align2::CENTER_CENTER,
+            number,
+            font,
+            palette.card,
+        );
         ui.vertical(|ui| {
             // Centres a line of text on the number.
             ui.add_space(1.0);

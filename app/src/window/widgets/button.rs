@@ -48,7 +48,13 @@ struct Measures {
 
 impl<'a> Button<'a> {
     fn new(text: &'a str, kind: Kind) -> Self {
-        Self { text, kind, icon: None, is_enabled: true, least_width: 0.0 }
+        Self {
+            text,
+            kind,
+            icon: None,
+            is_enabled: true,
+            least_width: 0.0,
+        }
     }
 
     pub fn filled(text: &'a str) -> Self {
@@ -60,7 +66,14 @@ impl<'a> Button<'a> {
     }
 
     pub fn filled_if(is_main: bool, text: &'a str) -> Self {
-        Self::new(text, if is_main { Kind::Filled } else { Kind::Outlined })
+        Self::new(
+            text,
+            if is_main {
+                Kind::Filled
+            } else {
+                Kind::Outlined
+            },
+        )
     }
 
     pub fn link(text: &'a str) -> Self {
@@ -123,15 +136,37 @@ impl<'a> Button<'a> {
 
     fn measure(&self, ui: &Ui) -> Measures {
         let (text_type, padding, height, icon_size, icon_gap) = match self.kind {
-            Kind::Link => (Type::SmallStrong, 0.0, LINK_HEIGHT, SMALL_ICON_SIZE, TINY_GAP),
+            Kind::Link => (
+                Type::SmallStrong,
+                0.0,
+                LINK_HEIGHT,
+                SMALL_ICON_SIZE,
+                TINY_GAP,
+            ),
             Kind::Row(true) => (Type::Strong, WIDE_GAP, CONTROL_HEIGHT, ICON_SIZE, WIDE_GAP),
             Kind::Row(false) => (Type::Body, WIDE_GAP, CONTROL_HEIGHT, ICON_SIZE, WIDE_GAP),
             Kind::IconOnly => (Type::Body, GAP, CONTROL_HEIGHT, ICON_SIZE, 0.0),
-            Kind::Filled => (Type::Strong, CARD_PADDING, CONTROL_HEIGHT, SMALL_ICON_SIZE, GAP),
-            _ => (Type::Body, CARD_PADDING, CONTROL_HEIGHT, SMALL_ICON_SIZE, GAP),
+            Kind::Filled => (
+                Type::Strong,
+                CARD_PADDING,
+                CONTROL_HEIGHT,
+                SMALL_ICON_SIZE,
+                GAP,
+            ),
+            _ => (
+                Type::Body,
+                CARD_PADDING,
+                CONTROL_HEIGHT,
+                SMALL_ICON_SIZE,
+                GAP,
+            ),
         };
         let text_offset = padding + self.icon.map_or(0.0, |_| icon_size + icon_gap);
-        let text = if self.kind == Kind::IconOnly { "" } else { self.text };
+        let text = if self.kind == Kind::IconOnly {
+            ""
+        } else {
+            self.text
+        };
         let room = ui.max_rect().width() - text_offset - padding;
         let wrap = Some(TextWrapMode::Truncate);
         let galley = WidgetText::from(text).into_galley(ui, wrap, room, text_type.font());
@@ -142,9 +177,19 @@ impl<'a> Button<'a> {
         };
         // A button's text is in the middle of any room to spare, and that of a list at the left.
         let is_centred = matches!(self.kind, Kind::Filled | Kind::Outlined);
-        let shift = if is_centred { ((width - needed) / 2.0).floor() } else { 0.0 };
+        let shift = if is_centred {
+            ((width - needed) / 2.0).floor()
+        } else {
+            0.0
+        };
         let (padding, text_offset) = (padding + shift, text_offset + shift);
-        Measures { galley, padding, icon_size, text_offset, size: vec2(width, height) }
+        Measures {
+            galley,
+            padding,
+            icon_size,
+            text_offset,
+            size: vec2(width, height),
+        }
     }
 
     fn information(&self, is_enabled: bool) -> WidgetInfo {
@@ -160,13 +205,24 @@ impl<'a> Button<'a> {
 
 impl Widget for Button<'_> {
     fn ui(self, ui: &mut Ui) -> Response {
-        let Measures { galley, padding, icon_size, text_offset, size } = self.measure(ui);
+        let Measures {
+            galley,
+            padding,
+            icon_size,
+            text_offset,
+            size,
+        } = self.measure(ui);
         let is_enabled = self.is_enabled && ui.is_enabled();
-        let sense = if is_enabled { Sense::click() } else { Sense::hover() };
+        let sense = if is_enabled {
+            Sense::click()
+        } else {
+            Sense::hover()
+        };
         let (place, response) = ui.allocate_exact_size(size, sense);
         response.widget_info(|| self.information(is_enabled));
         if !is_enabled {
-            ui.ctx().accesskit_node_builder(response.id, |node| node.set_disabled());
+            ui.ctx()
+                .accesskit_node_builder(response.id, |node| node.set_disabled());
         }
 
         let palette = Palette::of(ui);
@@ -178,12 +234,25 @@ impl Widget for Button<'_> {
         let mut painter = ui.painter().clone();
         painter.multiply_opacity(if is_enabled { 1.0 } else { 0.55 });
         let outline = outline.map_or(Stroke::NONE, |colour| Stroke::new(1.0, colour));
-        painter.rect(place, CONTROL_RADIUS, fill.unwrap_or_default(), outline, StrokeKind::Inside);
+        painter.rect(
+            place,
+            CONTROL_RADIUS,
+            fill.unwrap_or_default(),
+            outline,
+            StrokeKind::Inside,
+        );
         if let Some(icon) = self.icon {
             let centre = pos2(place.left() + padding + icon_size / 2.0, place.center().y);
-            icon.paint(&painter, Rect::from_center_size(centre, Vec2::splat(icon_size)), colour);
+            icon.paint(
+                &painter,
+                Rect::from_center_size(centre, Vec2::splat(icon_size)),
+                colour,
+            );
         }
-        let corner = pos2(place.left() + text_offset, place.center().y - galley.size().y / 2.0);
+        let corner = pos2(
+            place.left() + text_offset,
+            place.center().y - galley.size().y / 2.0,
+        );
         if is_hovered && self.kind == Kind::Link {
             let baseline = corner.y + galley.size().y;
             painter.hline(corner.x..=place.right(), baseline, Stroke::new(1.0, colour));
@@ -203,7 +272,12 @@ impl Widget for Button<'_> {
 pub fn focus_ring(ui: &Ui, response: &Response, place: Rect) {
     if response.has_focus() {
         let stroke = Stroke::new(FOCUS_RING_WIDTH, Palette::of(ui).accent);
-        ui.painter().rect_stroke(place.expand(1.0), CONTROL_RADIUS, stroke, StrokeKind::Outside);
+        ui.painter().rect_stroke(
+            place.expand(1.0),
+            CONTROL_RADIUS,
+            stroke,
+            StrokeKind::Outside,
+        );
     }
     if response.gained_focus() {
         ui.scroll_to_rect(place.expand(GAP), None);
@@ -219,8 +293,12 @@ pub fn copy_button(ui: &mut Ui, button: Button<'_>, text: impl FnOnce() -> Strin
     let button = button.icon(Icon::Copy);
     let width = button.width(ui);
     let button = if now < confirmed_until {
-        ui.ctx().request_repaint_after(Duration::from_secs_f64(confirmed_until - now));
-        Button { text: "Copied", ..button.icon(Icon::Tick) }
+        ui.ctx()
+            .request_repaint_after(Duration::from_secs_f64(confirmed_until - now));
+        Button {
+            text: "Copied",
+            ..button.icon(Icon::Tick)
+        }
     } else {
         button
     };

@@ -12,7 +12,8 @@ pub fn disclosures<'a>(ui: &mut Ui, texts: &[&'a str], key: &str) -> Option<&'a 
     for (index, text) in texts.iter().enumerate() {
         let is_open = open == Some(index);
         let response = ui.add(link(text, is_open));
-        ui.ctx().accesskit_node_builder(response.id, |node| node.set_expanded(is_open));
+        ui.ctx()
+            .accesskit_node_builder(response.id, |node| node.set_expanded(is_open));
         if response.clicked() {
             open = (!is_open).then_some(index);
             ui.data_mut(|data| data.insert_temp(id, open));
@@ -50,7 +51,11 @@ pub fn copyable(ui: &mut Ui, text: &str) {
 /// Paths, commands and output, which can be selected.
 pub fn code(ui: &mut Ui, text: &str) {
     code_frame(ui, |ui| {
-        ui.add(Label::new(Type::Code.styled(text.trim_end())).wrap().selectable(true));
+        ui.add(
+            Label::new(Type::Code.styled(text.trim_end()))
+                .wrap()
+                .selectable(true),
+        );
     });
 }
 
@@ -60,16 +65,19 @@ pub fn long_text(ui: &mut Ui, name: &str, lines: &[String], height: f32) {
     let has_focus = ui.memory(|memory| memory.has_focus(id));
     let place = code_frame(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        let area = ScrollArea::both().max_height(height).min_scrolled_height(height);
+        let area = ScrollArea::both()
+            .max_height(height)
+            .min_scrolled_height(height);
         let line_height = Type::Code.line_height();
-        area.auto_shrink([false, true]).show_rows(ui, line_height, lines.len(), |ui, range| {
-            for line in &lines[range] {
-                ui.add(Label::new(Type::Code.styled(line)).extend());
-            }
-            if has_focus {
-                scroll_by_keyboard(ui);
-            }
-        });
+        area.auto_shrink([false, true])
+            .show_rows(ui, line_height, lines.len(), |ui, range| {
+                for line in &lines[range] {
+                    ui.add(Label::new(Type::Code.styled(line)).extend());
+                }
+                if has_focus {
+                    scroll_by_keyboard(ui);
+                }
+            });
     });
     let response = ui.interact(place, id, Sense::focusable_noninteractive());
     response.widget_info(|| WidgetInfo::labeled(Role::Document, true, name));
@@ -87,10 +95,15 @@ pub fn scroll_by_keyboard(ui: &Ui) {
 
 fn code_frame(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) -> egui::Rect {
     let palette = Palette::of(ui);
-    let frame = Frame::new().fill(palette.page).stroke(Stroke::new(1.0, palette.border));
-    let shown = frame.corner_radius(CONTROL_RADIUS).inner_margin(WIDE_GAP).show(ui, |ui| {
-        ui.take_available_width();
-        contents(ui);
-    });
+    let frame = Frame::new()
+        .fill(palette.page)
+        .stroke(Stroke::new(1.0, palette.border));
+    let shown = frame
+        .corner_radius(CONTROL_RADIUS)
+        .inner_margin(WIDE_GAP)
+        .show(ui, |ui| {
+            ui.take_available_width();
+            contents(ui);
+        });
     shown.response.rect
 }

@@ -16,7 +16,13 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn new(label: &'a str, value: &'a mut String) -> Self {
-        Self { label, value, hint: "", rows: 1, text_type: Type::Body }
+        Self {
+            label,
+            value,
+            hint: "",
+            rows: 1,
+            text_type: Type::Body,
+        }
     }
 
     pub fn hint(mut self, hint: &'static str) -> Self {
@@ -43,7 +49,11 @@ impl<'a> Field<'a> {
     pub fn show_with_chooser(self, ui: &mut Ui, name: &str) -> bool {
         let label = self.show_label(ui);
         let button = Button::outlined("Choose…");
-        let room = if is_narrow(ui) { 0.0 } else { button.width(ui).ceil() + GAP };
+        let room = if is_narrow(ui) {
+            0.0
+        } else {
+            button.width(ui).ceil() + GAP
+        };
         let width = ui.available_width() - room;
         super::button_row(ui, GAP, |ui| {
             ui.allocate_ui(egui::vec2(width, 0.0), |ui| {
@@ -73,13 +83,21 @@ impl<'a> Field<'a> {
         };
         let font = self.text_type.font();
         let height = self.rows as f32 * font.size * 1.35;
-        let edit = edit.id(egui::Id::unique(("field", self.label))).font(font).hint_text(self.hint);
-        let edit = edit.frame(Frame::NONE).margin(Margin::ZERO).desired_width(inner_width);
+        let edit = edit
+            .id(egui::Id::unique(("field", self.label)))
+            .font(font)
+            .hint_text(self.hint);
+        let edit = edit
+            .frame(Frame::NONE)
+            .margin(Margin::ZERO)
+            .desired_width(inner_width);
         let shown = frame.show(ui, |ui| {
             if self.rows == 1 {
                 return ui.add(edit);
             }
-            let area = ScrollArea::vertical().id_salt(self.label).min_scrolled_height(height);
+            let area = ScrollArea::vertical()
+                .id_salt(self.label)
+                .min_scrolled_height(height);
             area.max_height(height).show(ui, |ui| ui.add(edit)).inner
         });
         focus_ring(ui, &shown.inner, shown.response.rect.shrink(2.0));

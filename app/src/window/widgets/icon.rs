@@ -45,9 +45,16 @@ impl Icon {
         let scale = place.width() / GRID;
         let is_bold = matches!(self, Self::Tick | Self::Cross | Self::Dash | Self::Question);
         let stroke = Stroke::new(if is_bold { 2.2 } else { 1.6 } * scale, colour);
-        for line in self.straight_lines().iter().map(|line| points(line)).chain(self.curves()) {
-            let mut line: Vec<Pos2> =
-                line.iter().map(|point| place.min + point.to_vec2() * scale).collect();
+        for line in self
+            .straight_lines()
+            .iter()
+            .map(|line| points(line))
+            .chain(self.curves())
+        {
+            let mut line: Vec<Pos2> = line
+                .iter()
+                .map(|point| place.min + point.to_vec2() * scale)
+                .collect();
             if line.len() > 2 && line.first() == line.last() {
                 line.pop();
                 painter.add(Shape::closed_line(line, stroke));
@@ -137,7 +144,10 @@ impl Icon {
         match self {
             Self::Clock | Self::Information => vec![arc(centre, 7.5, 0.0, 1.0)],
             Self::Moon => {
-                vec![arc(centre, 7.0, 0.0, 0.75), arc(pos2(13.5, 6.5), 4.95, 0.125, 0.625)]
+                vec![
+                    arc(centre, 7.0, 0.0, 0.75),
+                    arc(pos2(13.5, 6.5), 4.95, 0.125, 0.625),
+                ]
             }
             Self::Question => vec![arc(pos2(10.0, 7.0), 3.5, 0.5, 1.25)],
             Self::Repeat => vec![arc(centre, 6.5, 0.05, 0.91)],
@@ -160,5 +170,7 @@ fn points(line: Line) -> Vec<Pos2> {
 pub fn arc(centre: Pos2, radius: f32, from: f32, to: f32) -> Vec<Pos2> {
     const SEGMENTS: u8 = 32;
     let turn = |segment| from + (to - from) * f32::from(segment) / f32::from(SEGMENTS);
-    (0..=SEGMENTS).map(|segment| centre + Vec2::angled(turn(segment) * TAU) * radius).collect()
+    (0..=SEGMENTS)
+        .map(|segment| centre + Vec2::angled(turn(segment) * TAU) * radius)
+        .collect()
 }

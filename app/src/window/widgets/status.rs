@@ -53,7 +53,8 @@ impl Mark {
             Self::Busy => {
                 let turn = (ui.input(|input| input.time) * 0.7).fract() as f32;
                 let line = arc(place.center(), size * 0.26, turn, turn + 0.7);
-                ui.painter().add(Shape::line(line, Stroke::new(size / 14.0, colour)));
+                ui.painter()
+                    .add(Shape::line(line, Stroke::new(size / 14.0, colour)));
                 ui.ctx().request_repaint_after(SPINNER_FRAME);
             }
         }
@@ -97,9 +98,16 @@ pub fn pill(ui: &mut Ui, word: &str, tone: Tone) {
     const PADDING: Vec2 = Vec2::new(10.0, 3.0);
     let palette = Palette::of(ui);
     let text = WidgetText::from(Type::SmallStrong.styled(word));
-    let galley = text.into_galley(ui, Some(TextWrapMode::Extend), 0.0, Type::SmallStrong.font());
+    let galley = text.into_galley(
+        ui,
+        Some(TextWrapMode::Extend),
+        0.0,
+        Type::SmallStrong.font(),
+    );
     let (place, response) = ui.allocate_exact_size(galley.size() + 2.0 * PADDING, Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(Role::Label, true, word));
-    ui.painter().rect_filled(place, CARD_RADIUS, palette.tint(tone));
-    ui.painter().galley(place.min + PADDING, galley, palette.colour(tone));
+    ui.painter()
+        .rect_filled(place, CARD_RADIUS, palette.tint(tone));
+    ui.painter()
+        .galley(place.min + PADDING, galley, palette.colour(tone));
 }

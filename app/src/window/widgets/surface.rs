@@ -14,7 +14,13 @@ pub fn is_narrow(ui: &Ui) -> bool {
 
 pub fn card<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
     let palette = Palette::of(ui);
-    surface(ui, Frame::new().fill(palette.card).stroke(Stroke::new(1.0, palette.border)), contents)
+    surface(
+        ui,
+        Frame::new()
+            .fill(palette.card)
+            .stroke(Stroke::new(1.0, palette.border)),
+        contents,
+    )
 }
 
 /// A tinted card that tells of something that has happened.
@@ -26,17 +32,23 @@ pub fn notice<R>(ui: &mut Ui, mark: Mark, contents: impl FnOnce(&mut Ui) -> R) -
 /// A tinted part of a card, for a question.
 pub fn inset(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     let frame = Frame::new().fill(Palette::of(ui).tint(Tone::Accent));
-    frame.corner_radius(CONTROL_RADIUS).inner_margin(WIDE_GAP).show(ui, |ui| {
-        ui.take_available_width();
-        contents(ui);
-    });
+    frame
+        .corner_radius(CONTROL_RADIUS)
+        .inner_margin(WIDE_GAP)
+        .show(ui, |ui| {
+            ui.take_available_width();
+            contents(ui);
+        });
 }
 
 fn surface<R>(ui: &mut Ui, frame: Frame, contents: impl FnOnce(&mut Ui) -> R) -> R {
     let frame = frame
         .corner_radius(CARD_RADIUS)
         .inner_margin(CARD_PADDING)
-        .outer_margin(Margin { bottom: TINY_GAP as i8, ..Margin::ZERO });
+        .outer_margin(Margin {
+            bottom: TINY_GAP as i8,
+            ..Margin::ZERO
+        });
     let shown = frame.show(ui, |ui| {
         ui.take_available_width();
         contents(ui)
@@ -85,8 +97,11 @@ pub fn button_row<R>(ui: &mut Ui, gap: f32, contents: impl FnOnce(&mut Ui) -> R)
 
 /// Gives a screen reader the subject of the "Details" or "Undo" that every card has.
 pub fn group<R>(ui: &mut Ui, key: &str, name: &str, contents: impl FnOnce(&mut Ui) -> R) -> R {
-    let builder = UiBuilder::new().id_salt(key).accessibility_role(Role::Group);
-    ui.scope_builder(builder.accessibility_label(name), contents).inner
+    let builder = UiBuilder::new()
+        .id_salt(key)
+        .accessibility_role(Role::Group);
+    ui.scope_builder(builder.accessibility_label(name), contents)
+        .inner
 }
 
 /// One card with a line between its items.

@@ -7,7 +7,11 @@ use crate::window::theme::{Palette, TINY_GAP, Tone, Type};
 
 /// The sentence that a page leads with.
 pub fn headline(ui: &mut Ui, text: &str) {
-    let kind = if super::is_narrow(ui) { Type::Title } else { Type::Verdict };
+    let kind = if super::is_narrow(ui) {
+        Type::Title
+    } else {
+        Type::Verdict
+    };
     heading(ui, text, kind, true);
 }
 
@@ -34,7 +38,8 @@ pub fn body(ui: &mut Ui, text: &str) {
 /// A screen reader says it as it appears.
 pub fn announced(ui: &mut Ui, text: &str) {
     let id = plain(ui, text, Type::Body).id;
-    ui.ctx().accesskit_node_builder(id, |node| node.set_live(Live::Polite));
+    ui.ctx()
+        .accesskit_node_builder(id, |node| node.set_live(Live::Polite));
 }
 
 pub fn bullet(ui: &mut Ui, text: &str) {

@@ -24,8 +24,9 @@ fn a_linked_file_stays_a_link_and_its_target_keeps_its_mode_and_attributes() {
     symlink("dotfiles/bashrc", scratch.path(".bashrc")).unwrap();
     symlink(".bashrc", scratch.path(".bash_profile")).unwrap();
     let before = scratch.tree();
-    let preview =
-        plan_for(&scratch.user, request(&Scope::Terminals, &harmless())).unwrap().preview();
+    let preview = plan_for(&scratch.user, request(&Scope::Terminals, &harmless()))
+        .unwrap()
+        .preview();
     assert!(
         preview.contains(&format!("Add to the end of {} (which", target.display())),
         "{preview}"
@@ -34,7 +35,10 @@ fn a_linked_file_stays_a_link_and_its_target_keeps_its_mode_and_attributes() {
     assert!(scratch.path(".bashrc").is_symlink());
     assert_eq!(scratch.read("dotfiles/bashrc"), format!("true\n{HOOK}"));
     assert_eq!(fs::metadata(&target).unwrap().mode() & 0o777, 0o640);
-    assert_eq!(getxattr(&target, "user.note", &mut [0; 4]).is_ok(), has_attribute);
+    assert_eq!(
+        getxattr(&target, "user.note", &mut [0; 4]).is_ok(),
+        has_attribute
+    );
     scratch.undo(&id);
     assert_eq!(scratch.tree(), before);
 }
@@ -56,11 +60,21 @@ fn a_file_that_cannot_be_replaced_safely_is_left_alone_and_a_line_is_offered() {
     type Spoil = fn(&Scratch, &Path);
     let cases: [(&str, Spoil); 6] = [
         ("is read-only", |_, file| chmod(file, 0o444)),
-        ("in a folder that is read-only", |_, file| chmod(file.parent().unwrap(), 0o555)),
-        ("has a second name", |scratch, file| fs::hard_link(file, scratch.path("twin")).unwrap()),
-        ("a file that is not there", |_, file| fs::remove_file(file).unwrap()),
-        ("as plain text", |_, file| fs::write(file, b"\xff\xfet\0r\0u\0e\0").unwrap()),
-        ("larger than 16 MiB", |_, file| fs::write(file, vec![b'\n'; 17 << 20]).unwrap()),
+        ("in a folder that is read-only", |_, file| {
+            chmod(file.parent().unwrap(), 0o555)
+        }),
+        ("has a second name", |scratch, file| {
+            fs::hard_link(file, scratch.path("twin")).unwrap()
+        }),
+        ("a file that is not there", |_, file| {
+            fs::remove_file(file).unwrap()
+        }),
+        ("as plain text", |_, file| {
+            fs::write(file, b"\xff\xfet\0r\0u\0e\0").unwrap()
+        }),
+        ("larger than 16 MiB", |_, file| {
+            fs::write(file, vec![b'\n'; 17 << 20]).unwrap()
+        }),
     ];
     for (reason, spoil) in cases {
         let scratch = Scratch::new("bash");
@@ -114,9 +128,20 @@ fn the_profile_that_bash_reads_is_hooked_and_none_is_created_that_would_hide_it(
         }
         scratch.fix(&Scope::Terminals, &harmless());
         let hooked = first.min(2);
-        assert!(names[..hooked].iter().all(|name| !scratch.path(name).exists()));
-        assert_eq!([scratch.read(names[hooked]), scratch.read(".bashrc")], [HOOK, HOOK]);
-        assert!(names[hooked + 1..].iter().all(|name| scratch.read(name).is_empty()));
+        assert!(
+            names[..hooked]
+                .iter()
+                .all(|name| !scratch.path(name).exists())
+        );
+        assert_eq!(
+            [scratch.read(names[hooked]), scratch.read(".bashrc")],
+            [HOOK, HOOK]
+        );
+        assert!(
+            names[hooked + 1..]
+                .iter()
+                .all(|name| scratch.read(name).is_empty())
+        );
     }
 }
 
@@ -138,7 +163,10 @@ fn zsh_is_asked_where_its_files_are_and_the_line_goes_after_their_last_export() 
     scratch.write(".config/zsh/.zshrc", "export FIXED=0\n");
     scratch.write(".config/zsh/.zlogin", "export FIXED=0\n");
     scratch.fix(&Scope::Terminals, &[set("FIXED", "1", Some("0"))]);
-    assert_eq!(scratch.read(".config/zsh/.zshrc"), format!("export FIXED=0\n{HOOK}"));
+    assert_eq!(
+        scratch.read(".config/zsh/.zshrc"),
+        format!("export FIXED=0\n{HOOK}")
+    );
     assert!(!scratch.path(".zshrc").exists() && !scratch.read(".zshenv").contains("GPU Ready"));
     assert_eq!(scratch.terminal().get("FIXED"), Some("1"));
     assert_eq!(scratch.type_in("echo $FIXED"), "Hello\n1");
@@ -147,13 +175,20 @@ fn zsh_is_asked_where_its_files_are_and_the_line_goes_after_their_last_export() 
 #[test]
 fn missing_folders_of_fish_are_made_where_it_looks_and_removed_again() {
     let mut scratch = Scratch::new("fish");
-    scratch.user.base.set("XDG_CONFIG_HOME", scratch.path("elsewhere/settings"));
+    scratch
+        .user
+        .base
+        .set("XDG_CONFIG_HOME", scratch.path("elsewhere/settings"));
     let before = scratch.tree();
     let id = scratch.fix(&Scope::Terminals, &harmless());
     scratch.undo(&id);
     assert_eq!(scratch.tree(), before);
     scratch.fix(&Scope::Terminals, &harmless());
-    assert!(scratch.path("elsewhere/settings/fish/conf.d/zz-gpu-ready.fish").exists());
+    assert!(
+        scratch
+            .path("elsewhere/settings/fish/conf.d/zz-gpu-ready.fish")
+            .exists()
+    );
     assert_eq!(scratch.terminal().get("FIXED"), Some("1"));
 }
 
@@ -175,7 +210,12 @@ fn any_ending_and_encoding_of_the_file_comes_back_byte_for_byte() {
         scratch.write(".profile", text);
         let before = scratch.tree();
         let id = scratch.fix(&Scope::Terminals, &harmless());
-        assert_eq!(scratch.terminal().get("FIXED"), Some("1"), "{}", text.escape_ascii());
+        assert_eq!(
+            scratch.terminal().get("FIXED"),
+            Some("1"),
+            "{}",
+            text.escape_ascii()
+        );
         scratch.undo(&id);
         assert_eq!(scratch.tree(), before);
     }
@@ -187,9 +227,18 @@ fn undo_removes_only_the_whole_line_whatever_the_user_has_done_around_it() {
     let cases = [
         (format!("own\n{HOOK}later"), "own\nlater".to_owned()),
         (format!("own\nbetween\n{HOOK}"), "own\nbetween\n".to_owned()),
-        (format!("own\n# {HOOK}true; {HOOK}{HOOK}"), format!("own\n# {HOOK}true; {HOOK}")),
-        (format!("own\r\n{crlf}later\r\n"), "own\r\nlater\r\n".to_owned()),
-        (format!("if own; then\n  {HOOK}fi\n"), "if own; then\ntrue\nfi\n".to_owned()),
+        (
+            format!("own\n# {HOOK}true; {HOOK}{HOOK}"),
+            format!("own\n# {HOOK}true; {HOOK}"),
+        ),
+        (
+            format!("own\r\n{crlf}later\r\n"),
+            "own\r\nlater\r\n".to_owned(),
+        ),
+        (
+            format!("if own; then\n  {HOOK}fi\n"),
+            "if own; then\ntrue\nfi\n".to_owned(),
+        ),
         (format!("own\n{}", HOOK.trim_end()), "own".to_owned()),
         ("rewritten\n".to_owned(), "rewritten\n".to_owned()),
     ];
@@ -212,7 +261,10 @@ fn a_new_fix_moves_the_line_past_what_the_user_has_appended_and_the_last_undo_re
     assert!(scratch.history()[0].preview.contains("Move to the end of"));
     assert_eq!(scratch.type_in("echo $FIXED$JAX_PLATFORMS"), "1");
     scratch.undo(&first);
-    assert_eq!(scratch.read(".bashrc"), format!("export JAX_PLATFORMS=cpu\n{HOOK}"));
+    assert_eq!(
+        scratch.read(".bashrc"),
+        format!("export JAX_PLATFORMS=cpu\n{HOOK}")
+    );
     scratch.undo(&second);
     assert_eq!(scratch.read(".bashrc"), "export JAX_PLATFORMS=cpu");
 }
@@ -238,13 +290,24 @@ fn reading_the_line_twice_adds_an_entry_once_and_leaves_no_empty_one() {
 fn new_flags_join_the_users_own_with_their_quotes() {
     for shell in crate::shell::testing::SHELLS {
         let scratch = Scratch::new(shell);
-        scratch.write(scratch.startup_file(), "export XLA_FLAGS=\"--own='a  b'\n   --old=0\"\n");
+        scratch.write(
+            scratch.startup_file(),
+            "export XLA_FLAGS=\"--own='a  b'\n   --old=0\"\n",
+        );
         let changes = [
-            add("XLA_FLAGS", List::Flags, "--xla_gpu_enable_command_buffer=''"),
+            add(
+                "XLA_FLAGS",
+                List::Flags,
+                "--xla_gpu_enable_command_buffer=''",
+            ),
             drop_entry("XLA_FLAGS", List::Flags, "--old=0"),
         ];
         scratch.fix(&Scope::Terminals, &changes);
         let expected = "--own='a  b' --xla_gpu_enable_command_buffer=''";
-        assert_eq!(scratch.terminal().get("XLA_FLAGS"), Some(expected), "{shell}");
+        assert_eq!(
+            scratch.terminal().get("XLA_FLAGS"),
+            Some(expected),
+            "{shell}"
+        );
     }
 }

@@ -34,14 +34,23 @@ fn child() -> Option<User> {
 fn run_child(scratch: &Scratch, test: &str, wrapper: &[&str]) -> crate::process::Finished {
     let home = format!("{CHILD_HOME}={}", scratch.user.home().display());
     let test = test_command(&format!("fix::tests::interruptions::{test}"));
-    let words = wrapper.iter().copied().chain(test.iter().map(String::as_str));
-    scratch.start("env", &[home.as_str()].into_iter().chain(words).collect::<Vec<_>>())
+    let words = wrapper
+        .iter()
+        .copied()
+        .chain(test.iter().map(String::as_str));
+    scratch.start(
+        "env",
+        &[home.as_str()].into_iter().chain(words).collect::<Vec<_>>(),
+    )
 }
 
 /// A linked file with no final newline, a missing file and a missing folder.
 fn furnished() -> Scratch {
     let scratch = Scratch::new("bash");
-    scratch.write("dotfiles/bashrc", "# a long line\n".repeat(700) + "export OWN=1");
+    scratch.write(
+        "dotfiles/bashrc",
+        "# a long line\n".repeat(700) + "export OWN=1",
+    );
     symlink("dotfiles/bashrc", scratch.path(".bashrc")).unwrap();
     scratch.empty_environment("venv");
     scratch
@@ -50,11 +59,17 @@ fn furnished() -> Scratch {
 fn fix_twice_and_undo(user: &User) -> Result<(), Error> {
     let prefix = user.home().join("venv").to_str().unwrap().to_owned();
     let site_packages = format!("{prefix}/lib/site-packages");
-    let python = Scope::Python { interpreter: String::new(), prefix, site_packages };
+    let python = Scope::Python {
+        interpreter: String::new(),
+        prefix,
+        site_packages,
+    };
     let mut journal = Journal::open_in(user.folders.clone())?;
     let mut ids = Vec::new();
-    for (scope, change) in [(Scope::Desktop, link("libx.so", "/bin/sh")), (python, unset("A", "1"))]
-    {
+    for (scope, change) in [
+        (Scope::Desktop, link("libx.so", "/bin/sh")),
+        (python, unset("A", "1")),
+    ] {
         let id = journal.apply(&plan_for(user, request(&scope, &[change])).unwrap())?;
         journal.mark_verified(&id)?;
         ids.push(id);
@@ -65,8 +80,10 @@ fn fix_twice_and_undo(user: &User) -> Result<(), Error> {
 fn assert_undamaged(home: &Path, before: &Tree, moment: &str) {
     let now = crate::shell::testing::tree(home);
     for (name, (mode, contents)) in before {
-        let added =
-            now[name].1.strip_prefix(contents).unwrap_or_else(|| panic!("{name:?} {moment}"));
+        let added = now[name]
+            .1
+            .strip_prefix(contents)
+            .unwrap_or_else(|| panic!("{name:?} {moment}"));
         assert!(
             added.is_empty() || added.ends_with("# Added by GPU Ready\\n"),
             "{name:?} {moment}"
@@ -80,13 +97,22 @@ fn assert_recovers(user: &User, before: &Tree, moment: &str) {
     recover_in(user.folders.clone()).unwrap();
     let ledger = Ledger::load(&user.folders).unwrap();
     assert!(!ledger.has_unfinished_work(), "{moment}");
-    let generated = fs::read_dir(user.folders.data.join("fixes")).into_iter().flatten().count();
+    let generated = fs::read_dir(user.folders.data.join("fixes"))
+        .into_iter()
+        .flatten()
+        .count();
     assert_eq!(generated == 0, ledger.active().count() == 0, "{moment}");
     for fix in ledger.active() {
         assert!(fix.hooks.iter().all(|hook| hook.is_in_place()), "{moment}");
-        Journal::open_in(user.folders.clone()).unwrap().undo(&fix.id).unwrap();
+        Journal::open_in(user.folders.clone())
+            .unwrap()
+            .undo(&fix.id)
+            .unwrap();
     }
-    assert!(crate::shell::testing::tree(user.home()) == *before, "{moment}");
+    assert!(
+        crate::shell::testing::tree(user.home()) == *before,
+        "{moment}"
+    );
 }
 
 /// Has strace spoil the first such call, then the second, until the child gets through.
@@ -96,13 +122,25 @@ fn at_every_call(test: &str, calls: &[&str], fault: &str, repeat: &str) -> usize
             let scratch = furnished();
             let (before, log) = (scratch.tree(), scratch.root.path().join("trace"));
             let inject = format!("inject={calls}:{fault}:when={count}{repeat}");
-            let strace = ["strace", "-fo", log.to_str().unwrap(), "-e", calls, "-e", &inject];
+            let strace = [
+                "strace",
+                "-fo",
+                log.to_str().unwrap(),
+                "-e",
+                calls,
+                "-e",
+                &inject,
+            ];
             let finished = run_child(&scratch, test, &strace);
             assert_undamaged(scratch.user.home(), &before, &inject);
             assert_recovers(&scratch.user, &before, &inject);
             let log = fs::read_to_string(log).unwrap();
             let was_hit = log.contains("(INJECTED)") || finished.ending == Ending::Signalled(9);
-            assert!(was_hit || finished.succeeded(), "{inject}: {}", finished.stderr_text());
+            assert!(
+                was_hit || finished.succeeded(),
+                "{inject}: {}",
+                finished.stderr_text()
+            );
             was_hit
         };
         (1..).take_while(spoil).count()
@@ -115,8 +153,12 @@ fn a_kill_at_any_step_damages_nothing() {
     if let Some(user) = child() {
         return fix_twice_and_undo(&user).unwrap();
     }
-    let kills =
-        at_every_call("a_kill_at_any_step_damages_nothing", &SYSTEM_CALLS, "signal=KILL", "");
+    let kills = at_every_call(
+        "a_kill_at_any_step_damages_nothing",
+        &SYSTEM_CALLS,
+        "signal=KILL",
+        "",
+    );
     assert!(kills > 80, "{kills}");
 }
 
@@ -125,7 +167,10 @@ fn a_disk_that_fails_at_any_step_damages_nothing() {
     if let Some(user) = child() {
         return drop(fix_twice_and_undo(&user));
     }
-    let (test, calls) = ("a_disk_that_fails_at_any_step_damages_nothing", &SYSTEM_CALLS[1..5]);
+    let (test, calls) = (
+        "a_disk_that_fails_at_any_step_damages_nothing",
+        &SYSTEM_CALLS[1..5],
+    );
     assert!(at_every_call(test, calls, "error=EIO", "") > 50);
     assert!(at_every_call(test, &SYSTEM_CALLS[..1], "error=ENOSPC", "+") > 15);
 }
@@ -137,17 +182,31 @@ fn a_full_disk_gives_a_clear_error_and_damages_nothing() {
         let move_in = "mount -t tmpfs -o size=256k,mode=700 none ../small && cp -a . ../small && \
                        mount --bind ../small \"$HOME\" && exec \"$@\"";
         fs::create_dir(scratch.root.path().join("small")).unwrap();
-        let options = if rustix::process::geteuid().is_root() { "-m" } else { "-rm" };
+        let options = if rustix::process::geteuid().is_root() {
+            "-m"
+        } else {
+            "-rm"
+        };
         let test = "a_full_disk_gives_a_clear_error_and_damages_nothing";
-        let finished = run_child(&scratch, test, &["unshare", options, "sh", "-c", move_in, "sh"]);
-        return assert!(finished.stdout_text().contains("1 passed"), "{}", finished.stderr_text());
+        let finished = run_child(
+            &scratch,
+            test,
+            &["unshare", options, "sh", "-c", move_in, "sh"],
+        );
+        return assert!(
+            finished.stdout_text().contains("1 passed"),
+            "{}",
+            finished.stderr_text()
+        );
     };
     let before = crate::shell::testing::tree(user.home());
     let runs_out = |free_pages: &u64| {
         fs::remove_dir_all(&user.folders.state).ok();
         let mut ballast = tempfile::tempfile_in(user.home()).unwrap();
         while ballast.write_all(&[0; 4096]).is_ok() {}
-        ballast.set_len(ballast.metadata().unwrap().len() - free_pages * 4096).unwrap();
+        ballast
+            .set_len(ballast.metadata().unwrap().len() - free_pages * 4096)
+            .unwrap();
         let result = fix_twice_and_undo(&user);
         let moment = format!("with {free_pages} pages free");
         assert_undamaged(user.home(), &before, &moment);
@@ -170,7 +229,12 @@ fn copies_that_run_at_once_lose_nothing_of_each_other() {
                 plan_for(&user, request(&Scope::Terminals, &[set(&name, "1", None)])).unwrap();
             let mut journal = Journal::open_in(user.folders.clone()).unwrap();
             let id = journal.apply(&plan).unwrap();
-            if round < 3 { journal.undo(&id) } else { journal.mark_verified(&id) }.unwrap();
+            if round < 3 {
+                journal.undo(&id)
+            } else {
+                journal.mark_verified(&id)
+            }
+            .unwrap();
         }
         return;
     }
@@ -195,7 +259,11 @@ fn a_fix_that_another_copy_is_still_retesting_is_left_to_it_and_rolled_back_if_i
         .apply(&plan_for(&scratch.user, request(&Scope::Terminals, &harmless())).unwrap())
         .unwrap();
     recover_in(folders.clone()).unwrap();
-    assert!(Journal::open_within(folders.clone(), Duration::ZERO).unwrap().is_none());
+    assert!(
+        Journal::open_within(folders.clone(), Duration::ZERO)
+            .unwrap()
+            .is_none()
+    );
     assert_eq!(scratch.history()[0].state, FixState::Applied);
     drop(journal);
     recover_in(folders.clone()).unwrap();

@@ -14,10 +14,18 @@ const MARK: &str = "# Added by GPU Ready";
 
 #[derive(Clone, Debug)]
 enum Action {
-    Fix { scope: usize },
+    Fix {
+        scope: usize,
+    },
     Undo(Index),
-    Insert { file: &'static str, before: Option<Index> },
-    Delete { file: &'static str, line: Index },
+    Insert {
+        file: &'static str,
+        before: Option<Index>,
+    },
+    Delete {
+        file: &'static str,
+        line: Index,
+    },
 }
 
 fn action() -> impl Strategy<Value = Action> {
@@ -31,15 +39,28 @@ fn action() -> impl Strategy<Value = Action> {
 }
 
 fn lines(scratch: &Scratch, file: &str) -> Vec<String> {
-    fs::read_to_string(scratch.path(file)).unwrap_or_default().lines().map(str::to_owned).collect()
+    fs::read_to_string(scratch.path(file))
+        .unwrap_or_default()
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 fn own_lines(scratch: &Scratch, file: &str) -> Vec<String> {
-    lines(scratch, file).into_iter().filter(|line| !line.ends_with(MARK)).collect()
+    lines(scratch, file)
+        .into_iter()
+        .filter(|line| !line.ends_with(MARK))
+        .collect()
 }
 
 fn save(scratch: &Scratch, file: &str, lines: &[String]) {
-    scratch.write(file, lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+    scratch.write(
+        file,
+        lines
+            .iter()
+            .map(|line| format!("{line}\n"))
+            .collect::<String>(),
+    );
 }
 
 proptest! {

@@ -20,23 +20,43 @@ use crate::shell::testing::Scratch;
 use crate::snapshot::{Change, Link, List, Scope};
 
 fn set(name: &str, value: &str, replaces: Option<&str>) -> Change {
-    Change::Set { name: name.into(), value: value.into(), replaces: replaces.map(Into::into) }
+    Change::Set {
+        name: name.into(),
+        value: value.into(),
+        replaces: replaces.map(Into::into),
+    }
 }
 
 fn unset(name: &str, value: &str) -> Change {
-    Change::Unset { name: name.into(), value: Some(value.into()) }
+    Change::Unset {
+        name: name.into(),
+        value: Some(value.into()),
+    }
 }
 
 fn add(name: &str, list: List, entry: &str) -> Change {
-    Change::Add { name: name.into(), list, entry: entry.into() }
+    Change::Add {
+        name: name.into(),
+        list,
+        entry: entry.into(),
+    }
 }
 
 fn drop_entry(name: &str, list: List, entry: &str) -> Change {
-    Change::Drop { name: name.into(), list, entry: entry.into() }
+    Change::Drop {
+        name: name.into(),
+        list,
+        entry: entry.into(),
+    }
 }
 
 fn link(name: &str, target: &str) -> Change {
-    Change::Link { links: vec![Link { name: name.into(), target: target.into() }] }
+    Change::Link {
+        links: vec![Link {
+            name: name.into(),
+            target: target.into(),
+        }],
+    }
 }
 
 fn harmless() -> [Change; 1] {
@@ -62,7 +82,9 @@ impl Scratch {
     /// Applies a fix without looking whether it arrives.
     fn fix(&self, scope: &Scope, changes: &[Change]) -> String {
         let mut journal = self.journal();
-        let id = journal.apply(&plan_for(&self.user, request(scope, changes)).unwrap()).unwrap();
+        let id = journal
+            .apply(&plan_for(&self.user, request(scope, changes)).unwrap())
+            .unwrap();
         journal.mark_verified(&id).unwrap();
         id
     }
@@ -73,7 +95,12 @@ impl Scratch {
 
     fn arrives(&self, scope: &Scope, changes: &[Change]) -> bool {
         let request = request(scope, changes);
-        arrives_in(&self.user.folders, &request, &self.terminal(), &Cancel::default())
+        arrives_in(
+            &self.user.folders,
+            &request,
+            &self.terminal(),
+            &Cancel::default(),
+        )
     }
 
     /// Enough of an environment for a test that never starts it.
@@ -82,7 +109,11 @@ impl Scratch {
         let prefix = self.text_path(name);
         let [interpreter, site_packages] =
             ["bin/python", "lib/site-packages"].map(|part| format!("{prefix}/{part}"));
-        Scope::Python { interpreter, prefix, site_packages }
+        Scope::Python {
+            interpreter,
+            prefix,
+            site_packages,
+        }
     }
 
     fn history(&self) -> Vec<HistoryEntry> {
@@ -102,16 +133,32 @@ impl Scratch {
         let interpreter = prefix.join("bin/python").to_str().unwrap().to_owned();
         let ask = "import sysconfig; print(sysconfig.get_path('purelib'))";
         let site_packages = self.run(&interpreter, &["-B", "-c", ask]);
-        Scope::Python { interpreter, prefix: prefix.to_str().unwrap().into(), site_packages }
+        Scope::Python {
+            interpreter,
+            prefix: prefix.to_str().unwrap().into(),
+            site_packages,
+        }
     }
 
     /// A shared library whose `answer()` returns `answer`.
     fn library(&self, name: &str, answer: u32) -> String {
-        let source =
-            self.write(&format!("{name}.c"), format!("int answer(void) {{ return {answer}; }}"));
+        let source = self.write(
+            &format!("{name}.c"),
+            format!("int answer(void) {{ return {answer}; }}"),
+        );
         let path = self.text_path(name);
         let soname = "-Wl,-soname,libanswer.so.1";
-        self.run("cc", &["-shared", "-fPIC", soname, "-o", &path, source.to_str().unwrap()]);
+        self.run(
+            "cc",
+            &[
+                "-shared",
+                "-fPIC",
+                soname,
+                "-o",
+                &path,
+                source.to_str().unwrap(),
+            ],
+        );
         path
     }
 }

@@ -15,11 +15,16 @@ fn flag() -> [Change; 1] {
 }
 
 fn python(scratch: &Scratch, environment: &str, code: &str) -> String {
-    scratch.run(&scratch.text_path(&format!("{environment}/bin/python")), &["-c", code])
+    scratch.run(
+        &scratch.text_path(&format!("{environment}/bin/python")),
+        &["-c", code],
+    )
 }
 
 fn site_packages(scope: &Scope) -> &Path {
-    let Scope::Python { site_packages, .. } = scope else { panic!("{scope:?}") };
+    let Scope::Python { site_packages, .. } = scope else {
+        panic!("{scope:?}")
+    };
     Path::new(site_packages)
 }
 
@@ -39,7 +44,12 @@ fn it_reaches_a_venv_activated_or_not_and_no_second_one() {
     let activated = format!("VIRTUAL_ENV=~/first PATH=~/first/bin:$PATH python -I -c \"{SHOW}\"");
     assert_eq!(scratch.type_in(&activated), "--own --fixed");
     assert_eq!(python(&scratch, "second", SHOW), "None");
-    assert_eq!(fs::read_dir(scratch.user.folders.data.join("fixes")).unwrap().count(), 1);
+    assert_eq!(
+        fs::read_dir(scratch.user.folders.data.join("fixes"))
+            .unwrap()
+            .count(),
+        1
+    );
 
     let base = scratch.user.base.clone();
     bypass(&mut scratch.user.base, &id);
@@ -77,7 +87,16 @@ fn children_get_it_unless_they_may_be_another_environment() {
 #[test]
 fn a_fix_of_the_system_python_does_not_reach_a_venv_that_sees_its_packages() {
     let scratch = Scratch::new("bash");
-    scratch.run("python3", &["-m", "venv", "--without-pip", "--system-site-packages", "venv"]);
+    scratch.run(
+        "python3",
+        &[
+            "-m",
+            "venv",
+            "--without-pip",
+            "--system-site-packages",
+            "venv",
+        ],
+    );
     let ask = |code| scratch.run("python3", &["-c", code]);
     let scope = Scope::Python {
         interpreter: tool("python3").to_str().unwrap().into(),
@@ -98,7 +117,10 @@ fn a_change_for_the_loader_takes_one_restart_that_keeps_arguments_input_and_flag
     let scope = scratch.venv("venv");
     let good = scratch.library("good/libanswer.so.1.2", 42);
     scratch.library("bad/libanswer.so.1", 7);
-    scratch.user.base.set("LD_LIBRARY_PATH", scratch.path("bad"));
+    scratch
+        .user
+        .base
+        .set("LD_LIBRARY_PATH", scratch.path("bad"));
     assert_eq!(python(&scratch, "venv", ANSWER), "7");
     let changes = [link("libanswer.so.1", &good)];
     scratch.fix(&scope, &changes);
@@ -113,7 +135,10 @@ fn a_change_for_the_loader_takes_one_restart_that_keeps_arguments_input_and_flag
     let finished = scratch.start("sh", &["-c", traced]);
     assert_eq!(finished.stderr_text(), "");
     // Every child that the test starts has this variable. The restart leaves none of its own.
-    assert_eq!(finished.stdout_text(), "42\n['-', '', 'a b'] 2 venv ['GPU_READY_JOB']\n");
+    assert_eq!(
+        finished.stdout_text(),
+        "42\n['-', '', 'a b'] 2 venv ['GPU_READY_JOB']\n"
+    );
     assert_eq!(scratch.read("starts").matches("execve(").count(), 2);
 }
 
@@ -123,21 +148,49 @@ fn settings_of_python_itself_arrive_and_those_it_cannot_undo_are_unreachable() {
     let scope = scratch.venv("venv");
     scratch.write("shadow/shadowed.py", "");
     scratch.user.base.set("PYTHONPATH", scratch.path("shadow"));
-    scratch.fix(&scope, &[drop_entry("PYTHONPATH", List::Paths, &scratch.text_path("shadow"))]);
+    scratch.fix(
+        &scope,
+        &[drop_entry(
+            "PYTHONPATH",
+            List::Paths,
+            &scratch.text_path("shadow"),
+        )],
+    );
     let find = "import importlib.util; print(importlib.util.find_spec('shadowed'))";
     assert_eq!(python(&scratch, "venv", find), "None");
     let refusal = plan_for(&scratch.user, request(&scope, &[unset("PYTHONHOME", "/x")]));
-    assert_eq!(refusal.unwrap_err().line_to_copy.as_deref(), Some("unset PYTHONHOME"));
+    assert_eq!(
+        refusal.unwrap_err().line_to_copy.as_deref(),
+        Some("unset PYTHONHOME")
+    );
 }
 
 #[test]
 fn a_program_with_python_inside_is_never_started_again() {
     let scratch = Scratch::new("bash");
     let scope = scratch.venv("venv");
-    scratch.fix(&scope, &[add("LD_LIBRARY_PATH", List::Paths, "/usr/lib"), flag()[0].clone()]);
+    scratch.fix(
+        &scope,
+        &[
+            add("LD_LIBRARY_PATH", List::Paths, "/usr/lib"),
+            flag()[0].clone(),
+        ],
+    );
     // To Python, a copy of its binary under another name is such a program.
-    fs::copy(scratch.path("venv/bin/python"), scratch.path("venv/bin/blender")).unwrap();
-    let traced = ["-e", "trace=execve", "-o", "starts", "venv/bin/blender", "-c", SHOW];
+    fs::copy(
+        scratch.path("venv/bin/python"),
+        scratch.path("venv/bin/blender"),
+    )
+    .unwrap();
+    let traced = [
+        "-e",
+        "trace=execve",
+        "-o",
+        "starts",
+        "venv/bin/blender",
+        "-c",
+        SHOW,
+    ];
     assert_eq!(scratch.run("strace", &traced), "--fixed");
     assert_eq!(scratch.read("starts").matches("execve(").count(), 1);
 }
@@ -148,14 +201,23 @@ fn a_program_that_reads_the_pth_files_later_is_never_started_again() {
     let scope = scratch.venv("venv");
     scratch.fix(&scope, &[add("LD_LIBRARY_PATH", List::Paths, "/usr/lib")]);
     let program = "print('once', flush=True); import site; site.main()";
-    assert_eq!(scratch.run(&scratch.text_path("venv/bin/python"), &["-S", "-c", program]), "once");
+    assert_eq!(
+        scratch.run(
+            &scratch.text_path("venv/bin/python"),
+            &["-S", "-c", program]
+        ),
+        "once"
+    );
 }
 
 #[test]
 fn it_has_the_last_word_over_sitecustomize() {
     let mut scratch = Scratch::new("bash");
     let scope = scratch.venv("venv");
-    scratch.write("custom/sitecustomize.py", "import os; os.environ['XLA_FLAGS'] = '--own --bad'");
+    scratch.write(
+        "custom/sitecustomize.py",
+        "import os; os.environ['XLA_FLAGS'] = '--own --bad'",
+    );
     scratch.user.base.set("PYTHONPATH", scratch.path("custom"));
     scratch.fix(&scope, &[drop_entry("XLA_FLAGS", List::Flags, "--bad")]);
     assert_eq!(python(&scratch, "venv", SHOW), "--own");
@@ -167,11 +229,19 @@ fn a_preloaded_library_beats_an_rpath_and_its_loss_does_not_break_python() {
     let scope = scratch.venv("venv");
     let good = scratch.library("good/libanswer.so.1.2", 42);
     let bad = scratch.library("bad/libanswer.so.1", 7);
-    scratch.write("user.c", "int answer(void); int ask(void) { return answer(); }");
+    scratch.write(
+        "user.c",
+        "int answer(void); int ask(void) { return answer(); }",
+    );
     let rpath = "-Wl,--disable-new-dtags,-rpath,$ORIGIN/bad";
-    scratch.run("cc", &["-shared", "-fPIC", "user.c", &bad, rpath, "-o", "user.so"]);
+    scratch.run(
+        "cc",
+        &["-shared", "-fPIC", "user.c", &bad, rpath, "-o", "user.so"],
+    );
     let ask = "import ctypes; print(ctypes.CDLL('./user.so').ask())";
-    let changes = [Change::Preload { paths: vec![good.clone()] }];
+    let changes = [Change::Preload {
+        paths: vec![good.clone()],
+    }];
     assert!(plan_for(&scratch.user, request(&Scope::Terminals, &changes)).is_err());
     scratch.fix(&scope, &changes);
     assert!(scratch.arrives(&scope, &changes));
@@ -184,7 +254,11 @@ fn a_preloaded_library_beats_an_rpath_and_its_loss_does_not_break_python() {
 #[test]
 fn it_reaches_a_real_notebook_kernel_with_or_without_a_kernelspec() {
     let tools = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/tools/python");
-    assert!(tools.exists(), "{} is missing; tests/run makes it", tools.display());
+    assert!(
+        tools.exists(),
+        "{} is missing; tests/run makes it",
+        tools.display()
+    );
     let scratch = Scratch::new("bash");
     let jupyter = scratch.environment(&tools);
     let [first, second] = ["first", "second"].map(|name| scratch.venv(name));
@@ -192,7 +266,13 @@ fn it_reaches_a_real_notebook_kernel_with_or_without_a_kernelspec() {
         let borrowed = site_packages(&jupyter).to_str().unwrap();
         fs::write(site_packages(scope).join("jupyter.pth"), borrowed).unwrap();
         let python = scratch.text_path(&format!("{name}/bin/python"));
-        let command = [&python, "-m", "ipykernel_launcher", "-f", "{connection_file}"];
+        let command = [
+            &python,
+            "-m",
+            "ipykernel_launcher",
+            "-f",
+            "{connection_file}",
+        ];
         let specification = serde_json::json!({"argv": command, "display_name": name});
         let path = format!(".local/share/jupyter/kernels/{name}/kernel.json");
         scratch.write(&path, specification.to_string());
@@ -224,36 +304,70 @@ fn it_reaches_a_real_conda_environment_however_it_is_started() {
     let cache = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/tools/micromamba");
     outside.set("MAMBA_ROOT_PREFIX", cache);
     outside.set("MAMBA_REGISTER_ENVS", "false");
-    let create = ["create", "-qy", "-p", &prefix, "-c", "conda-forge", "python=3.12"];
-    let made =
-        Job::new(micromamba, &outside, 5 * DEADLINE).arguments(create).run(&Cancel::default());
+    let create = [
+        "create",
+        "-qy",
+        "-p",
+        &prefix,
+        "-c",
+        "conda-forge",
+        "python=3.12",
+    ];
+    let made = Job::new(micromamba, &outside, 5 * DEADLINE)
+        .arguments(create)
+        .run(&Cancel::default());
     assert!(made.succeeded(), "{}", made.stderr_text());
 
     let scope = scratch.environment(Path::new(&prefix));
     let good = scratch.library("good/libanswer.so.1.2", 42);
     // conda's Python searches its own lib first, through its RPATH.
     scratch.library("conda/lib/libanswer.so.1", 7);
-    scratch.write("conda/etc/conda/activate.d/flags.sh", "export XLA_FLAGS=--bad\n");
+    scratch.write(
+        "conda/etc/conda/activate.d/flags.sh",
+        "export XLA_FLAGS=--bad\n",
+    );
     let activate =
         format!("eval \"$({micromamba} shell hook -s bash)\"\nmicromamba activate ~/conda\n");
     scratch.write(".bashrc", activate);
     let bad = drop_entry("XLA_FLAGS", List::Flags, "--bad");
-    let origins =
-        crate::shell::origins_for(&scratch.user, std::slice::from_ref(&bad), &Cancel::default());
-    assert!(origins[0].file.ends_with("activate.d/flags.sh"), "{origins:?}");
+    let origins = crate::shell::origins_for(
+        &scratch.user,
+        std::slice::from_ref(&bad),
+        &Cancel::default(),
+    );
+    assert!(
+        origins[0].file.ends_with("activate.d/flags.sh"),
+        "{origins:?}"
+    );
 
-    let changes = [bad, flag()[0].clone(), Change::Preload { paths: vec![good] }];
+    let changes = [
+        bad,
+        flag()[0].clone(),
+        Change::Preload { paths: vec![good] },
+    ];
     let both = format!("{SHOW}; {ANSWER}");
-    assert_eq!(scratch.type_in(&format!("python -c \"{both}\"")), "--bad\n7");
+    assert_eq!(
+        scratch.type_in(&format!("python -c \"{both}\"")),
+        "--bad\n7"
+    );
     scratch.fix(&scope, &changes);
     assert!(scratch.arrives(&scope, &changes));
-    assert_eq!(scratch.type_in(&format!("python -c \"{both}\"")), "--fixed\n42");
+    assert_eq!(
+        scratch.type_in(&format!("python -c \"{both}\"")),
+        "--fixed\n42"
+    );
     assert_eq!(python(&scratch, "conda", &both), "--fixed\n42");
     let run = ["run", "-p", &prefix, "python", "-c", &both];
     assert_eq!(scratch.run(micromamba, &run), "--fixed\n42");
     scratch.run(
         &format!("{prefix}/bin/python"),
-        &["-m", "venv", "--without-pip", "--system-site-packages", "venv"],
+        &[
+            "-m",
+            "venv",
+            "--without-pip",
+            "--system-site-packages",
+            "venv",
+        ],
     );
     assert_eq!(python(&scratch, "venv", SHOW), "None");
 }

@@ -14,7 +14,12 @@ fn nothing_is_written_in_the_home_of_another_user() {
     if chown(scratch.user.home(), Some(1234), None).is_err() {
         scratch.user.folders.home = "/".into();
     }
-    assert!(scratch.refusal(harmless()[0].clone()).reason.contains("without sudo"));
+    assert!(
+        scratch
+            .refusal(harmless()[0].clone())
+            .reason
+            .contains("without sudo")
+    );
     let Folders { state, .. } = &scratch.user.folders;
     assert!(Journal::open_in(scratch.user.folders.clone()).is_err() && !state.exists());
 }
@@ -22,7 +27,18 @@ fn nothing_is_written_in_the_home_of_another_user() {
 #[test]
 fn a_name_or_value_that_is_not_plain_data_gets_neither_a_script_nor_a_line() {
     let scratch = Scratch::new("bash");
-    let names = ["", "1A", "A B", "A=B", "$(id)", "A;id", "é", "IFS", "PS1", "GPU_READY_DISABLE"];
+    let names = [
+        "",
+        "1A",
+        "A B",
+        "A=B",
+        "$(id)",
+        "A;id",
+        "é",
+        "IFS",
+        "PS1",
+        "GPU_READY_DISABLE",
+    ];
     let mut changes = Vec::from(names.map(|name| set(name, "1", None)));
     changes.extend([
         set("A", "a\0b", None),
@@ -33,7 +49,11 @@ fn a_name_or_value_that_is_not_plain_data_gets_neither_a_script_nor_a_line() {
         link("libx.so", "relative"),
     ]);
     for change in changes {
-        assert_eq!(scratch.refusal(change.clone()).line_to_copy, None, "{change:?}");
+        assert_eq!(
+            scratch.refusal(change.clone()).line_to_copy,
+            None,
+            "{change:?}"
+        );
     }
 }
 
@@ -44,11 +64,29 @@ fn a_folder_that_other_users_can_write_to_never_goes_on_a_path_list() {
     fs::set_permissions(scratch.path("open"), Permissions::from_mode(0o777)).unwrap();
     symlink("open", scratch.path("link")).unwrap();
     let inside = ["open", "open/inner", "open/not-yet", "link"].map(|name| scratch.text_path(name));
-    for folder in inside.into_iter().chain(["/tmp".into(), "/tmp/not-there-yet".into()]) {
+    for folder in inside
+        .into_iter()
+        .chain(["/tmp".into(), "/tmp/not-there-yet".into()])
+    {
         let (name, list) = ("PATH".to_owned(), List::Paths);
-        let replace = Change::Replace { name, list, entry: "/old".into(), with: folder.clone() };
-        for change in [add("PATH", list, &folder), set("LD_LIBRARY_PATH", &folder, None), replace] {
-            assert!(scratch.refusal(change).reason.contains("other users can write"), "{folder}");
+        let replace = Change::Replace {
+            name,
+            list,
+            entry: "/old".into(),
+            with: folder.clone(),
+        };
+        for change in [
+            add("PATH", list, &folder),
+            set("LD_LIBRARY_PATH", &folder, None),
+            replace,
+        ] {
+            assert!(
+                scratch
+                    .refusal(change)
+                    .reason
+                    .contains("other users can write"),
+                "{folder}"
+            );
         }
     }
     let allowed = [
@@ -65,11 +103,20 @@ fn a_library_that_other_users_can_replace_is_neither_linked_nor_loaded_ahead() {
         scratch.write(name, "");
     }
     fs::set_permissions(scratch.path("open"), Permissions::from_mode(0o777)).unwrap();
-    fs::set_permissions(scratch.path("private/liby.so"), Permissions::from_mode(0o666)).unwrap();
+    fs::set_permissions(
+        scratch.path("private/liby.so"),
+        Permissions::from_mode(0o666),
+    )
+    .unwrap();
     symlink("../open/inner/libx.so", scratch.path("private/libz.so")).unwrap();
     for name in ["open/inner/libx.so", "private/liby.so", "private/libz.so"] {
         let path = scratch.text_path(name);
-        for change in [link("libx.so", &path), Change::Preload { paths: vec![path.clone()] }] {
+        for change in [
+            link("libx.so", &path),
+            Change::Preload {
+                paths: vec![path.clone()],
+            },
+        ] {
             let refusal = scratch.refusal(change);
             assert!(refusal.reason.contains("other users can write"), "{name}");
             assert_eq!(refusal.line_to_copy, None);
@@ -77,8 +124,14 @@ fn a_library_that_other_users_can_replace_is_neither_linked_nor_loaded_ahead() {
     }
     // On WSL, everything on a Windows drive has such modes.
     let [prefix, site_packages] = ["open", "open/inner"].map(|name| scratch.text_path(name));
-    let own = [Change::Preload { paths: vec![format!("{site_packages}/libx.so")] }];
-    let scope = Scope::Python { interpreter: String::new(), prefix, site_packages };
+    let own = [Change::Preload {
+        paths: vec![format!("{site_packages}/libx.so")],
+    }];
+    let scope = Scope::Python {
+        interpreter: String::new(),
+        prefix,
+        site_packages,
+    };
     assert!(plan_for(&scratch.user, request(&scope, &own)).is_ok());
 }
 
@@ -86,7 +139,12 @@ fn a_library_that_other_users_can_replace_is_neither_linked_nor_loaded_ahead() {
 fn a_shell_of_another_family_is_unreachable() {
     let mut scratch = Scratch::new("bash");
     scratch.user.shell = "/bin/tcsh".into();
-    assert!(scratch.refusal(harmless()[0].clone()).reason.contains("/bin/tcsh"));
+    assert!(
+        scratch
+            .refusal(harmless()[0].clone())
+            .reason
+            .contains("/bin/tcsh")
+    );
 }
 
 #[test]
@@ -94,16 +152,25 @@ fn the_journal_scripts_and_links_are_private() {
     let scratch = Scratch::new("bash");
     scratch.fix(&Scope::Terminals, &[link("libx.so", "/bin/sh")]);
     let Folders { state, data, .. } = &scratch.user.folders;
-    let entries = [state, data].into_iter().flat_map(walkdir::WalkDir::new).map(Result::unwrap);
+    let entries = [state, data]
+        .into_iter()
+        .flat_map(walkdir::WalkDir::new)
+        .map(Result::unwrap);
     let modes: Vec<u32> = (entries.filter(|entry| !entry.path().is_symlink()))
         .map(|entry| fs::metadata(entry.path()).unwrap().mode() & 0o777)
         .collect();
-    assert!(modes.len() > 5 && modes.iter().all(|mode| [0o600, 0o700].contains(mode)), "{modes:?}");
+    assert!(
+        modes.len() > 5 && modes.iter().all(|mode| [0o600, 0o700].contains(mode)),
+        "{modes:?}"
+    );
 }
 
 #[test]
 fn the_words_for_a_change_show_only_values_that_may_be_recorded() {
     let described = |name| describe_change(&set(name, "new", Some("old")));
-    assert_eq!(described("JAX_PLATFORMS"), "Change JAX_PLATFORMS from old to new");
+    assert_eq!(
+        described("JAX_PLATFORMS"),
+        "Change JAX_PLATFORMS from old to new"
+    );
     assert_eq!(described("HF_TOKEN"), "Correct HF_TOKEN");
 }

@@ -6,7 +6,9 @@ use crate::snapshot::health::Hardware;
 
 pub(super) fn describe(cuda: Cuda, ordinal: u32) -> Outcome<Hardware> {
     let number = |attribute| {
-        u32::try_from(cuda.attribute(ordinal, attribute)?).ok().filter(|value| *value > 0)
+        u32::try_from(cuda.attribute(ordinal, attribute)?)
+            .ok()
+            .filter(|value| *value > 0)
     };
     let megahertz = |attribute| number(attribute).map(|kilohertz| kilohertz / 1000);
     Ok(Hardware {

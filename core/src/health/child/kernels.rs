@@ -21,12 +21,36 @@ const WARP: u8 = 32;
 
 /// Which is fastest differs between GPUs, so the test tries them all.
 const COPY_SHAPES: [CopyShape; 6] = [
-    CopyShape { kernel: c"copy_once", bytes_per_thread: 16, threads: 128 },
-    CopyShape { kernel: c"copy_once", bytes_per_thread: 16, threads: 256 },
-    CopyShape { kernel: c"copy_once", bytes_per_thread: 16, threads: 512 },
-    CopyShape { kernel: c"copy_twice", bytes_per_thread: 32, threads: 128 },
-    CopyShape { kernel: c"copy_twice", bytes_per_thread: 32, threads: 256 },
-    CopyShape { kernel: c"copy_twice", bytes_per_thread: 32, threads: 512 },
+    CopyShape {
+        kernel: c"copy_once",
+        bytes_per_thread: 16,
+        threads: 128,
+    },
+    CopyShape {
+        kernel: c"copy_once",
+        bytes_per_thread: 16,
+        threads: 256,
+    },
+    CopyShape {
+        kernel: c"copy_once",
+        bytes_per_thread: 16,
+        threads: 512,
+    },
+    CopyShape {
+        kernel: c"copy_twice",
+        bytes_per_thread: 32,
+        threads: 128,
+    },
+    CopyShape {
+        kernel: c"copy_twice",
+        bytes_per_thread: 32,
+        threads: 256,
+    },
+    CopyShape {
+        kernel: c"copy_twice",
+        bytes_per_thread: 32,
+        threads: 512,
+    },
 ];
 
 #[derive(Clone, Copy)]
@@ -45,13 +69,19 @@ pub(super) struct Buffer {
 
 impl Buffer {
     pub fn allocate(cuda: Cuda, bytes: usize) -> Outcome<Self> {
-        Ok(Self { address: cuda.allocate(bytes)?, bytes })
+        Ok(Self {
+            address: cuda.allocate(bytes)?,
+            bytes,
+        })
     }
 
     /// One of its consecutive parts of this size.
     pub fn part(self, index: usize, bytes: usize) -> Self {
         assert!((index + 1) * bytes <= self.bytes);
-        Self { address: self.address + (index * bytes) as u64, bytes }
+        Self {
+            address: self.address + (index * bytes) as u64,
+            bytes,
+        }
     }
 
     fn words(self) -> usize {
@@ -73,10 +103,23 @@ impl Kernels {
         let (source, mut module) = (cuda.kernels_for(ordinal, SOURCE), null_mut());
         // SAFETY: the source ends in a zero, there are no options, and `module` outlives the call.
         unsafe {
-            cuda.cuModuleLoadDataEx(&mut module, source.as_ptr().cast(), 0, null_mut(), null_mut())?
+            cuda.cuModuleLoadDataEx(
+                &mut module,
+                source.as_ptr().cast(),
+                0,
+                null_mut(),
+                null_mut(),
+            )?
         };
         let (counter, churn_table) = (cuda.upload(&[0_u32])?, cuda.upload(&churn_table())?);
-        Ok(Self { cuda, module, counter, churn_table, checked: Cell::new(0), wrong: Cell::new(0) })
+        Ok(Self {
+            cuda,
+            module,
+            counter,
+            churn_table,
+            checked: Cell::new(0),
+            wrong: Cell::new(0),
+        })
     }
 
     /// A GPU that ran nothing would otherwise count no errors, and pass.
@@ -86,7 +129,9 @@ impl Kernels {
         self.verify(sample, 2)?;
         self.checked.set(0);
         match self.take_count()? {
-            0 => Err(Failure::new("the GPU did not notice values that were made wrong on purpose")),
+            0 => Err(Failure::new(
+                "the GPU did not notice values that were made wrong on purpose",
+            )),
             _ => Ok(()),
         }
     }
@@ -108,19 +153,34 @@ impl Kernels {
 
     pub fn verify(&self, buffer: Buffer, seed: u32) -> Outcome {
         self.count_checked(buffer.words());
-        self.launch(c"verify", buffer.words(), THREADS, [buffer.address, seed.into(), self.counter])
+        self.launch(
+            c"verify",
+            buffer.words(),
+            THREADS,
+            [buffer.address, seed.into(), self.counter],
+        )
     }
 
     pub fn compare(&self, left: Buffer, right: Buffer) -> Outcome {
         assert_eq!(left.bytes, right.bytes);
         self.count_checked(left.words());
-        self.launch(c"compare", left.words(), THREADS, [left.address, right.address, self.counter])
+        self.launch(
+            c"compare",
+            left.words(),
+            THREADS,
+            [left.address, right.address, self.counter],
+        )
     }
 
     pub fn copy(&self, shape: CopyShape, to: Buffer, from: Buffer) -> Outcome {
         assert_eq!(to.bytes, from.bytes);
         let threads = from.bytes / shape.bytes_per_thread;
-        self.launch(shape.kernel, threads, shape.threads, [to.address, from.address])
+        self.launch(
+            shape.kernel,
+            threads,
+            shape.threads,
+            [to.address, from.address],
+        )
     }
 
     pub fn fastest_copy(
@@ -141,7 +201,12 @@ impl Kernels {
     pub fn churn(&self, multiprocessors: u32) -> Outcome {
         let threads = multiprocessors as usize * CHURN_BLOCKS_PER_MULTIPROCESSOR * THREADS;
         self.count_checked(threads * CHURN_CHAINS);
-        self.launch(c"churn", threads, THREADS, [self.churn_table, CHURN_STEPS, self.counter])
+        self.launch(
+            c"churn",
+            threads,
+            THREADS,
+            [self.churn_table, CHURN_STEPS, self.counter],
+        )
     }
 
     fn count_checked(&self, values: usize) {
@@ -162,14 +227,29 @@ impl Kernels {
         block: usize,
         mut arguments: [u64; COUNT],
     ) -> Outcome {
-        let mut pointers = arguments.each_mut().map(|value| std::ptr::from_mut(value).cast());
+        let mut pointers = arguments
+            .each_mut()
+            .map(|value| std::ptr::from_mut(value).cast());
         let (grid, block, none) = ((threads / block) as u32, block as u32, null_mut());
         let mut kernel = null_mut();
         // SAFETY: each caller passes its kernel's parameters, and a grid that its buffers cover.
         unsafe {
-            self.cuda.cuModuleGetFunction(&mut kernel, self.module, name.as_ptr())?;
+            self.cuda
+                .cuModuleGetFunction(&mut kernel, self.module, name.as_ptr())?;
             let pointers = pointers.as_mut_ptr();
-            self.cuda.cuLaunchKernel(kernel, grid, 1, 1, block, 1, 1, 0, none, pointers, null_mut())
+            self.cuda.cuLaunchKernel(
+                kernel,
+                grid,
+                1,
+                1,
+                block,
+                1,
+                1,
+                0,
+                none,
+                pointers,
+                null_mut(),
+            )
         }
     }
 }

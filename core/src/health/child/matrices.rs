@@ -58,7 +58,13 @@ impl Matrices {
     ) -> Outcome<(Self, u64)> {
         let (cublas, handle) = open(path, hardware)?;
         let precision = Precision::of(hardware);
-        let mut matrices = Self { cublas, handle, precision, side: SMALLEST_SIDE, room };
+        let mut matrices = Self {
+            cublas,
+            handle,
+            precision,
+            side: SMALLEST_SIDE,
+            room,
+        };
         // Random signs and sizes from 1/8 to 2. Zeros draw less power, and so run faster.
         match precision {
             Precision::Half => kernels.fill_masked(room, 0, 0x8FFF_8FFF, 0x3000_3000)?,
@@ -88,12 +94,17 @@ impl Matrices {
         let multiply = || self.multiply(TRANSPOSED, Matrix::Product);
         // The first product of a size loads its kernel.
         multiply()?;
-        let seconds = stopwatch.time(2, multiply)?.min(stopwatch.time(2, multiply)?);
+        let seconds = stopwatch
+            .time(2, multiply)?
+            .min(stopwatch.time(2, multiply)?);
         Ok(8.0 * seconds <= LONGEST_SECONDS)
     }
 
     fn matrix(&self, matrix: Matrix) -> Buffer {
-        self.room.part(matrix as usize, self.side * self.side * self.element_bytes())
+        self.room.part(
+            matrix as usize,
+            self.side * self.side * self.element_bytes(),
+        )
     }
 
     fn element_bytes(&self) -> usize {
@@ -104,7 +115,11 @@ impl Matrices {
     }
 
     fn multiply(&self, left_layout: i32, into: Matrix) -> Outcome {
-        let kind = if self.precision == Precision::Half { REAL_16F } else { REAL_32F };
+        let kind = if self.precision == Precision::Half {
+            REAL_16F
+        } else {
+            REAL_32F
+        };
         let [a, b, c] = [Matrix::Left, Matrix::Right, into].map(|name| self.matrix(name).address);
         let n = self.side as i32;
         #[rustfmt::skip]
@@ -128,7 +143,9 @@ impl Matrices {
         for (column, actual) in left.chunks(self.side).zip(results) {
             let expected: f32 = column.iter().zip(&right).map(|(a, b)| a * b).sum();
             if !(expected - tolerance..=expected + tolerance).contains(&actual) {
-                return Err(Failure::new(format!("cuBLAS gave {actual} in place of {expected}")));
+                return Err(Failure::new(format!(
+                    "cuBLAS gave {actual} in place of {expected}"
+                )));
             }
         }
         Ok(())
@@ -140,7 +157,11 @@ impl Matrices {
             return cuda.read(address, count);
         }
         let pairs = cuda.read::<u32>(address, count / 2)?;
-        Ok(pairs.iter().flat_map(|pair| [pair & 0xFFFF, pair >> 16]).map(from_half).collect())
+        Ok(pairs
+            .iter()
+            .flat_map(|pair| [pair & 0xFFFF, pair >> 16])
+            .map(from_half)
+            .collect())
     }
 }
 

@@ -49,7 +49,9 @@ impl From<Failure> for Stop {
 
 /// Serves `gpu-ready __child health ORDINAL CUBLAS...`, given the words after `health`.
 pub(crate) fn run_child(arguments: &[OsString]) -> ExitCode {
-    let mut words = arguments.iter().map(|word| word.to_string_lossy().into_owned());
+    let mut words = arguments
+        .iter()
+        .map(|word| word.to_string_lossy().into_owned());
     let Some(ordinal) = words.next().and_then(|word| word.parse().ok()) else {
         return ExitCode::from(2);
     };
@@ -57,14 +59,15 @@ pub(crate) fn run_child(arguments: &[OsString]) -> ExitCode {
     session.test.end = match session.run(ordinal, &words.collect::<Vec<_>>()) {
         Ok(()) => End::Finished,
         Err(Stop::Declined(end)) => end,
-        Err(Stop::Failed(Failure { code: Some(DEVICE_UNAVAILABLE), .. }))
-            if !session.test.programs.is_empty() =>
-        {
-            End::Busy
-        }
-        Err(Stop::Failed(Failure { code, detail })) => {
-            End::Failed { phase: session.phase, code, detail }
-        }
+        Err(Stop::Failed(Failure {
+            code: Some(DEVICE_UNAVAILABLE),
+            ..
+        })) if !session.test.programs.is_empty() => End::Busy,
+        Err(Stop::Failed(Failure { code, detail })) => End::Failed {
+            phase: session.phase,
+            code,
+            detail,
+        },
     };
     session.report();
     // SAFETY: everything is flushed. A broken driver's exit handlers could still hang or crash.
@@ -87,14 +90,19 @@ impl Session {
 
         self.enter(Phase::Watch);
         let is_mig = self.test.hardware.name.contains(" MIG ");
-        let partition = is_mig.then(|| device::partition_uuid(cuda, ordinal)).flatten();
+        let partition = is_mig
+            .then(|| device::partition_uuid(cuda, ordinal))
+            .flatten();
         self.sensors = Sensors::start(device::uuid(cuda, ordinal), partition);
         self.make_sure_of_being_alone(is_mig)?;
 
         self.enter(Phase::Prepare);
         cuda.select(ordinal)?;
         let bytes = buffer_bytes(cuda.free_bytes()?)?;
-        let (first, second) = (Buffer::allocate(cuda, bytes)?, Buffer::allocate(cuda, bytes)?);
+        let (first, second) = (
+            Buffer::allocate(cuda, bytes)?,
+            Buffer::allocate(cuda, bytes)?,
+        );
         let (kernels, stopwatch) = (Kernels::load(cuda, ordinal)?, Stopwatch::new(cuda)?);
         kernels.prove_that_errors_show(first)?;
 
@@ -117,9 +125,13 @@ impl Session {
             kernels.verify(second, round)?;
             for _ in 0..4 {
                 kernels.churn(self.test.hardware.multiprocessors.unwrap_or(1))?;
-                matrices.iter().try_for_each(|matrices| matrices.repeat(&kernels))?;
+                matrices
+                    .iter()
+                    .try_for_each(|matrices| matrices.repeat(&kernels))?;
             }
-            transfers.iter_mut().try_for_each(|transfers| transfers.sample(start.elapsed()))?;
+            transfers
+                .iter_mut()
+                .try_for_each(|transfers| transfers.sample(start.elapsed()))?;
             self.take_results(&kernels, transfers.as_ref())?;
             // A faulty GPU may crash the test at any moment.
             self.report();
@@ -148,7 +160,9 @@ impl Session {
 
     /// Comes before the context, which would already take memory from a running job.
     fn make_sure_of_being_alone(&mut self, is_mig: bool) -> Result<(), Stop> {
-        let Some(sensors) = &self.sensors else { return Ok(()) };
+        let Some(sensors) = &self.sensors else {
+            return Ok(());
+        };
         self.test.limits = sensors.limits();
         self.test.limits.is_partition |= is_mig;
         // NVML averages over as much as a second, so work that has just ended still shows at first.
@@ -170,8 +184,9 @@ impl Session {
     /// Stops for a job that starts meanwhile. Programs are counted, since in a container NVML's
     /// process ids are not ours.
     fn give_way(&mut self) -> Result<(), Stop> {
-        let Some(sensors) =
-            self.sensors.filter(|it| !self.test.limits.is_partition || it.knows_partition())
+        let Some(sensors) = self
+            .sensors
+            .filter(|it| !self.test.limits.is_partition || it.knows_partition())
         else {
             return Ok(());
         };
@@ -194,7 +209,9 @@ impl Session {
             return None;
         }
         let room = Buffer::allocate(cuda, bytes);
-        let room = room.map_err(|failure| self.test.matrix_failure = Some(failure.detail)).ok()?;
+        let room = room
+            .map_err(|failure| self.test.matrix_failure = Some(failure.detail))
+            .ok()?;
         for path in copies {
             match Matrices::measure(path, &self.test.hardware, cuda, kernels, stopwatch, room) {
                 Ok((matrices, speed)) => {
@@ -213,7 +230,9 @@ impl Session {
 /// Two buffers and half of one for matrices make at most a quarter of what is free.
 fn buffer_bytes(free: usize) -> Result<usize, Stop> {
     if free < LEAST_FREE_BYTES {
-        return Err(Stop::Declined(End::LowMemory { free_bytes: free as u64 }));
+        return Err(Stop::Declined(End::LowMemory {
+            free_bytes: free as u64,
+        }));
     }
     Ok(LARGEST_BUFFER.min(1 << (free / 10).ilog2()))
 }

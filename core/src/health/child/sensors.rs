@@ -32,9 +32,14 @@ impl Sensors {
     /// `None` without NVML, or where it does not show this GPU.
     pub fn start(uuid: Option<String>, partition_uuid: Option<String>) -> Option<Self> {
         let nvml: &Nvml = Box::leak(Box::new(Nvml::init().ok()?));
-        let only_one =
-            || nvml.device_by_index(0).ok().filter(|_| matches!(nvml.device_count(), Ok(1)));
-        let device = uuid.and_then(|uuid| nvml.device_by_uuid(uuid).ok()).or_else(only_one)?;
+        let only_one = || {
+            nvml.device_by_index(0)
+                .ok()
+                .filter(|_| matches!(nvml.device_count(), Ok(1)))
+        };
+        let device = uuid
+            .and_then(|uuid| nvml.device_by_uuid(uuid).ok())
+            .or_else(only_one)?;
         let sensors = Self(Box::leak(Box::new(Shared {
             device,
             partition: partition_uuid.and_then(|uuid| nvml.device_by_uuid(uuid).ok()),
@@ -42,7 +47,9 @@ impl Sensors {
             samples: Mutex::default(),
             program_count: AtomicUsize::default(),
         })));
-        thread::Builder::new().spawn(move || sensors.keep_sampling()).ok()?;
+        thread::Builder::new()
+            .spawn(move || sensors.keep_sampling())
+            .ok()?;
         Some(sensors)
     }
 
@@ -64,13 +71,18 @@ impl Sensors {
             default_watts: watts(device.power_management_limit_default()),
             link: link(device.max_pcie_link_gen(), device.max_pcie_link_width()),
             is_on_battery: matches!(device.power_source(), Ok(PowerSource::Battery)),
-            is_partition: matches!(device.virtualization_mode(), Ok(GpuVirtualizationMode::Vgpu)),
+            is_partition: matches!(
+                device.virtualization_mode(),
+                Ok(GpuVirtualizationMode::Vgpu)
+            ),
         }
     }
 
     pub fn free_bytes(self) -> Option<u64> {
         let memory = self.share().memory_info().ok();
-        memory.filter(|memory| memory.total > 0).map(|memory| memory.free)
+        memory
+            .filter(|memory| memory.total > 0)
+            .map(|memory| memory.free)
     }
 
     /// The names of the others that compute on the GPU.
@@ -79,7 +91,9 @@ impl Sensors {
         let processes = compute_processes(device).into_iter();
         let others = processes.filter(|process| process.pid != std::process::id());
         let name = |id| program_name(&device.nvml().sys_process_name(id, 1024).ok()?);
-        others.map(|process| name(process.pid).unwrap_or_default()).collect()
+        others
+            .map(|process| name(process.pid).unwrap_or_default())
+            .collect()
     }
 
     /// At the last sample, with this process.
@@ -103,7 +117,9 @@ impl Sensors {
             lock(&self.0.samples).push(sample);
             Message::Sample(sample).send();
             let programs = self.share().running_compute_processes_count().unwrap_or(0);
-            self.0.program_count.store(programs as usize, Ordering::Relaxed);
+            self.0
+                .program_count
+                .store(programs as usize, Ordering::Relaxed);
             thread::sleep(INTERVAL);
         }
     }
@@ -118,8 +134,13 @@ impl Sensors {
             megahertz: known(device.clock_info(Clock::SM)),
             watts: watts(device.power_usage()),
             busy_percent: device.utilization_rates().ok().map(|rates| rates.gpu),
-            clock_reasons: device.current_throttle_reasons().map_or(0, |reasons| reasons.bits()),
-            link: link(device.current_pcie_link_gen(), device.current_pcie_link_width()),
+            clock_reasons: device
+                .current_throttle_reasons()
+                .map_or(0, |reasons| reasons.bits()),
+            link: link(
+                device.current_pcie_link_gen(),
+                device.current_pcie_link_width(),
+            ),
         }
     }
 }
@@ -134,7 +155,10 @@ fn watts(milliwatts: Result<u32, NvmlError>) -> Option<u32> {
 }
 
 fn link(generation: Result<u32, NvmlError>, lanes: Result<u32, NvmlError>) -> Option<PcieLink> {
-    Some(PcieLink { generation: known(generation)?, lanes: known(lanes)? })
+    Some(PcieLink {
+        generation: known(generation)?,
+        lanes: known(lanes)?,
+    })
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -38,7 +38,8 @@ impl Stopwatch {
             (0..repeats).try_for_each(|_| work())?;
             self.cuda.cuEventRecord(self.end, null_mut())?;
             self.cuda.cuEventSynchronize(self.end)?;
-            self.cuda.cuEventElapsedTime(&mut milliseconds, self.start, self.end)?;
+            self.cuda
+                .cuEventElapsedTime(&mut milliseconds, self.start, self.end)?;
         }
         if milliseconds > 0.0 {
             return Ok(f64::from(milliseconds) / 1000.0 / f64::from(repeats));

@@ -76,12 +76,21 @@ impl<'a> Transfers<'a> {
     /// Bytes each second to the GPU, and from it.
     pub fn speeds(&self) -> (u64, u64) {
         let bytes = self.source.bytes;
-        (rate(bytes, self.best_upload_seconds), rate(bytes, self.best_download_seconds))
+        (
+            rate(bytes, self.best_upload_seconds),
+            rate(bytes, self.best_download_seconds),
+        )
     }
 
     /// Gives the seconds of one copy down and one up.
     fn round_trip(&mut self, time: impl Fn(&dyn Fn() -> Outcome) -> Outcome<f64>) -> Outcome<f64> {
-        let Self { cuda, host, source, destination, .. } = *self;
+        let Self {
+            cuda,
+            host,
+            source,
+            destination,
+            ..
+        } = *self;
         self.kernels.fill(source, SEED)?;
         // SAFETY: both sides of each copy hold that many bytes, and are never freed.
         let (download, upload) = unsafe {

@@ -11,12 +11,14 @@ pub(super) fn find(case: &Case, is_explained_by_clock: bool) -> Option<Shortfall
     let mut slows = vec![Speed::Memory, Speed::Matrix];
     slows.retain(|speed| speed.falls_short(test) && !is_explained_by_clock);
     let (severity, effect) = match test.end {
-        End::Busy | End::LowMemory { .. } => {
-            (Severity::Note, "The card's health can be measured only while it is free.")
-        }
-        End::Finished if !slows.is_empty() && !test.programs.is_empty() => {
-            (Severity::Warning, "Programs that share a card each get a part of its speed.")
-        }
+        End::Busy | End::LowMemory { .. } => (
+            Severity::Note,
+            "The card's health can be measured only while it is free.",
+        ),
+        End::Finished if !slows.is_empty() && !test.programs.is_empty() => (
+            Severity::Warning,
+            "Programs that share a card each get a part of its speed.",
+        ),
         _ => return None,
     };
     let names = list(test.programs.iter().filter(|name| !name.is_empty()));
@@ -27,9 +29,13 @@ pub(super) fn find(case: &Case, is_explained_by_clock: bool) -> Option<Shortfall
         format!("The driver lists {names}.")
     };
     let steps = ["Wait until it has finished, or save your work and close it. Then test again."];
-    let finding = warning("another-program", "Another program is using the graphics card", cause)
-        .with_severity(severity)
-        .with_effect(effect)
-        .with_fix(advice("Test again when the card is free.", &steps));
+    let finding = warning(
+        "another-program",
+        "Another program is using the graphics card",
+        cause,
+    )
+    .with_severity(severity)
+    .with_effect(effect)
+    .with_fix(advice("Test again when the card is free.", &steps));
     Some(Shortfall { finding, slows })
 }

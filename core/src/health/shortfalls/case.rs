@@ -28,7 +28,9 @@ pub(in crate::health) struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(machine: &HealthTest, test: &'a GpuTest) -> Self {
-        let is_mobile = LAPTOP_WORDS.iter().any(|word| test.hardware.name.contains(word));
+        let is_mobile = LAPTOP_WORDS
+            .iter()
+            .any(|word| test.hardware.name.contains(word));
         let load: Vec<&Sample> = test.samples_of(Phase::Load).collect();
         let is_telling = test.end == End::Finished && load.len() >= LEAST_SAMPLES;
         Self {
@@ -36,23 +38,36 @@ impl<'a> Case<'a> {
             is_laptop: machine.has_battery || is_mobile || test.limits.is_on_battery,
             is_wsl: machine.is_wsl,
             // The first third is left out, since heat takes time to build up.
-            load: if is_telling { load[load.len() / 3..].to_vec() } else { Vec::new() },
+            load: if is_telling {
+                load[load.len() / 3..].to_vec()
+            } else {
+                Vec::new()
+            },
         }
     }
 
     pub fn hottest(&self) -> Option<u32> {
-        self.test.samples.iter().filter_map(|sample| sample.celsius).max()
+        self.test
+            .samples
+            .iter()
+            .filter_map(|sample| sample.celsius)
+            .max()
     }
 
     /// The driver gave one of these reasons for at least half of the load.
     pub fn is_flagged(&self, reasons: u64) -> bool {
-        let flagged = self.load.iter().filter(|sample| sample.clock_reasons & reasons != 0).count();
+        let flagged = self
+            .load
+            .iter()
+            .filter(|sample| sample.clock_reasons & reasons != 0)
+            .count();
         flagged > 0 && flagged * 2 >= self.load.len()
     }
 
     /// The usual clock under load is below this share of the rated one.
     pub fn clock_is_below(&self, share: f64) -> bool {
-        self.clocks().is_some_and(|(usual, rated)| f64::from(usual) < share * f64::from(rated))
+        self.clocks()
+            .is_some_and(|(usual, rated)| f64::from(usual) < share * f64::from(rated))
     }
 
     pub fn has_lost_clock(&self) -> bool {
@@ -67,16 +82,23 @@ impl<'a> Case<'a> {
             .with_effect(format!(
                 "Under hard work, it runs at {percent:.0}% of its full clock speed."
             ))
-            .with_evidence(format!("Under load it ran at {usual} MHz. It is rated for {rated}."));
+            .with_evidence(format!(
+                "Under load it ran at {usual} MHz. It is rated for {rated}."
+            ));
         let memory = Some(Speed::Memory).filter(|speed| speed.falls_short(self.test));
-        Some(Shortfall { finding, slows: memory.into_iter().chain([Speed::Matrix]).collect() })
+        Some(Shortfall {
+            finding,
+            slows: memory.into_iter().chain([Speed::Matrix]).collect(),
+        })
     }
 
     /// A step where the driver's settings live, which on WSL is Windows.
     pub fn as_administrator(&self, purpose: &str, command: &str) -> Step {
         if self.is_wsl {
-            Step::windows(format!("{purpose} Run this in a terminal opened as Administrator."))
-                .with_command(command)
+            Step::windows(format!(
+                "{purpose} Run this in a terminal opened as Administrator."
+            ))
+            .with_command(command)
         } else {
             Step::linux(purpose).with_command(format!("sudo {command}"))
         }
@@ -84,8 +106,15 @@ impl<'a> Case<'a> {
 
     /// The median under load, and the rated one.
     fn clocks(&self) -> Option<(u32, u32)> {
-        let mut clocks: Vec<u32> = self.load.iter().filter_map(|sample| sample.megahertz).collect();
+        let mut clocks: Vec<u32> = self
+            .load
+            .iter()
+            .filter_map(|sample| sample.megahertz)
+            .collect();
         clocks.sort_unstable();
-        clocks.get(clocks.len() / 2).copied().zip(self.test.hardware.megahertz)
+        clocks
+            .get(clocks.len() / 2)
+            .copied()
+            .zip(self.test.hardware.megahertz)
     }
 }

@@ -11,16 +11,28 @@ pub(super) fn find(case: &Case) -> Option<Shortfall> {
     if !case.is_flagged(SOFTWARE_HEAT | HARDWARE_HEAT) || !case.has_lost_clock() || is_cool_laptop {
         return None;
     }
-    let reached = case.hottest().map(|celsius| format!(" Its chip reached {celsius} °C."));
-    let cause = format!("The driver says that heat holds it back.{}", reached.unwrap_or_default());
+    let reached = case
+        .hottest()
+        .map(|celsius| format!(" Its chip reached {celsius} °C."));
+    let cause = format!(
+        "The driver says that heat holds it back.{}",
+        reached.unwrap_or_default()
+    );
     let first = if case.is_laptop {
         "Put the laptop on a hard, flat surface, with nothing in front of its vents."
     } else {
         "Make sure that the card's fans turn, and that nothing blocks the computer's vents."
     };
-    let steps = [first, "Switch the computer off, and clean the dust from its vents and fans."];
+    let steps = [
+        first,
+        "Switch the computer off, and clean the dust from its vents and fans.",
+    ];
     case.slowed_by(
-        warning("too-hot", "The graphics card gets too hot and slows down", cause)
-            .with_fix(advice("Help it to stay cool.", &steps)),
+        warning(
+            "too-hot",
+            "The graphics card gets too hot and slows down",
+            cause,
+        )
+        .with_fix(advice("Help it to stay cool.", &steps)),
     )
 }

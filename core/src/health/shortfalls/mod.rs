@@ -23,14 +23,23 @@ pub(super) struct Shortfall {
 /// The worst first.
 pub(super) fn find(case: &Case) -> Vec<Shortfall> {
     // A low clock has one cause, although the driver often flags several.
-    let clock_rules = [heat::find, power_supply::find, power_cap::find, clock_held_down::find];
+    let clock_rules = [
+        heat::find,
+        power_supply::find,
+        power_cap::find,
+        clock_held_down::find,
+    ];
     let of_clock = clock_rules.iter().find_map(|rule| rule(case));
     let of_chip = another_program::find(case, of_clock.is_some());
-    let mut found: Vec<Shortfall> =
-        [wrong_values::find(case), of_clock, of_chip, narrow_link::find(case)]
-            .into_iter()
-            .flatten()
-            .collect();
+    let mut found: Vec<Shortfall> = [
+        wrong_values::find(case),
+        of_clock,
+        of_chip,
+        narrow_link::find(case),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     found.extend(unexplained_slowness::find(case, &found));
     found.sort_by_key(|shortfall| shortfall.finding.severity);
     found

@@ -19,19 +19,34 @@ pub(super) fn find(case: &Case) -> Option<Shortfall> {
     if !is_narrow && !is_slow {
         return None;
     }
-    let better = if best == link { String::new() } else { format!(" It can do {best}.") };
+    let better = if best == link {
+        String::new()
+    } else {
+        format!(" It can do {best}.")
+    };
     let cause = format!("While data crossed it, the link ran as {link}.{better}");
     let (id, title) = if is_narrow {
-        ("narrow-link", "The graphics card has a narrow connection to the computer")
+        (
+            "narrow-link",
+            "The graphics card has a narrow connection to the computer",
+        )
     } else {
-        ("slow-link", "The graphics card's connection to the computer runs slowly")
+        (
+            "slow-link",
+            "The graphics card's connection to the computer runs slowly",
+        )
     };
     let finding = warning(id, title, cause)
         .with_effect("Loading models and data takes longer. Work on the card itself is as fast.");
-    let is_by_design =
-        case.is_laptop || NARROW_BY_DESIGN.iter().any(|word| test.hardware.name.contains(word));
+    let is_by_design = case.is_laptop
+        || NARROW_BY_DESIGN
+            .iter()
+            .any(|word| test.hardware.name.contains(word));
     let finding = if is_by_design {
-        let cause = format!("{} Laptops and small cards are often built this way.", finding.cause);
+        let cause = format!(
+            "{} Laptops and small cards are often built this way.",
+            finding.cause
+        );
         crate::Finding { cause, ..finding }.with_severity(Severity::Note)
     } else {
         finding.with_fix(advice(
@@ -43,5 +58,8 @@ pub(super) fn find(case: &Case) -> Option<Shortfall> {
             ],
         ))
     };
-    Some(Shortfall { finding, slows: vec![Speed::Upload, Speed::Download] })
+    Some(Shortfall {
+        finding,
+        slows: vec![Speed::Upload, Speed::Download],
+    })
 }

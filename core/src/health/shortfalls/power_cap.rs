@@ -11,13 +11,20 @@ pub(super) fn find(case: &Case) -> Option<Shortfall> {
     if !case.has_lost_clock() {
         return None;
     }
-    case.slowed_by(if case.is_laptop { of_laptop(case)? } else { of_desktop(case)? })
+    case.slowed_by(if case.is_laptop {
+        of_laptop(case)?
+    } else {
+        of_desktop(case)?
+    })
 }
 
 fn of_laptop(case: &Case) -> Option<Finding> {
     if case.test.limits.is_on_battery {
         let cause = "The laptop is running on its battery, which gives the card less power.";
-        let fix = advice("Plug the laptop in.", &["Connect the charger, then test again."]);
+        let fix = advice(
+            "Plug the laptop in.",
+            &["Connect the charger, then test again."],
+        );
         let title = "The graphics card is saving battery";
         return Some(warning("on-battery", title, cause).with_fix(fix));
     }
@@ -29,9 +36,17 @@ fn of_laptop(case: &Case) -> Option<Finding> {
         "In the power settings, or the laptop maker's own app, choose the performance mode.",
     ];
     let cause = "Laptops limit the card's power to stay cool and quiet, more so in a saving mode.";
-    let finding = warning("power-cap", "The laptop limits the graphics card's power", cause)
-        .with_fix(advice("Let the laptop use more power.", &steps));
-    Some(if case.clock_is_below(STUCK) { finding } else { finding.with_severity(Severity::Note) })
+    let finding = warning(
+        "power-cap",
+        "The laptop limits the graphics card's power",
+        cause,
+    )
+    .with_fix(advice("Let the laptop use more power.", &steps));
+    Some(if case.clock_is_below(STUCK) {
+        finding
+    } else {
+        finding.with_severity(Severity::Note)
+    })
 }
 
 fn of_desktop(case: &Case) -> Option<Finding> {
@@ -48,6 +63,16 @@ fn of_desktop(case: &Case) -> Option<Finding> {
             &format!("nvidia-smi --id=0 --power-limit={usual}"),
         ),
     ];
-    let fix = Fix::manual("Unless it was lowered on purpose, restore the limit.", steps);
-    Some(warning("power-cap", "The graphics card's power is turned down", cause).with_fix(fix))
+    let fix = Fix::manual(
+        "Unless it was lowered on purpose, restore the limit.",
+        steps,
+    );
+    Some(
+        warning(
+            "power-cap",
+            "The graphics card's power is turned down",
+            cause,
+        )
+        .with_fix(fix),
+    )
 }

@@ -20,7 +20,11 @@ pub(super) fn find(case: &Case) -> Option<Shortfall> {
     };
     let cause = "The card's emergency brake is on, which a weak power supply or cable sets off.";
     case.slowed_by(
-        warning("power-supply", "The graphics card does not get enough power", cause)
-            .with_fix(advice("Check its power.", steps)),
+        warning(
+            "power-supply",
+            "The graphics card does not get enough power",
+            cause,
+        )
+        .with_fix(advice("Check its power.", steps)),
     )
 }

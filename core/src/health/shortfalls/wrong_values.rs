@@ -7,7 +7,14 @@ use crate::snapshot::health::End;
 
 pub(super) fn find(case: &Case) -> Option<Shortfall> {
     let evidence = match (&case.test.end, case.test.wrong_values) {
-        (End::Failed { code: Some(ECC_UNCORRECTABLE), detail, .. }, _) => detail.clone(),
+        (
+            End::Failed {
+                code: Some(ECC_UNCORRECTABLE),
+                detail,
+                ..
+            },
+            _,
+        ) => detail.clone(),
         (_, 0) => return None,
         (_, wrong) => format!("Wrong values: {wrong} of {}.", case.test.checked_values),
     };
@@ -17,10 +24,17 @@ pub(super) fn find(case: &Case) -> Option<Shortfall> {
         "If it happens again, save a report and take it to the card's seller or maker.",
     ];
     let cause = "Overclocking, heat, poor power or a damaged card can all cause this.";
-    let finding = warning("wrong-values", "The graphics card gave wrong answers", cause)
-        .with_severity(Severity::Error)
-        .with_effect("Results from this card cannot be trusted, and programs may crash.")
-        .with_evidence(evidence)
-        .with_fix(advice("Run the card at its factory settings.", &steps));
-    Some(Shortfall { finding, slows: Vec::new() })
+    let finding = warning(
+        "wrong-values",
+        "The graphics card gave wrong answers",
+        cause,
+    )
+    .with_severity(Severity::Error)
+    .with_effect("Results from this card cannot be trusted, and programs may crash.")
+    .with_evidence(evidence)
+    .with_fix(advice("Run the card at its factory settings.", &steps));
+    Some(Shortfall {
+        finding,
+        slows: Vec::new(),
+    })
 }

@@ -42,7 +42,10 @@ impl Situation {
         let hardware = self.hardware;
         let with_cudnn = |major, requirement| Choice {
             build: format!("CUDA {major}"),
-            words: [requirement].into_iter().chain(hardware.cudnn_limit()).collect(),
+            words: [requirement]
+                .into_iter()
+                .chain(hardware.cudnn_limit())
+                .collect(),
             warning: None,
         };
         let choice = match framework {
@@ -50,7 +53,10 @@ impl Situation {
             Framework::Jax => hardware.cuda_major().map(|major| {
                 let is_current = python >= CUDA_13_PYTHON && self.glibc >= CUDA_13_GLIBC;
                 let major = if is_current { major } else { 12 };
-                with_cudnn(major, format!("jax[cuda{major}]>={}", hardware.oldest_jax(major)))
+                with_cudnn(
+                    major,
+                    format!("jax[cuda{major}]>={}", hardware.oldest_jax(major)),
+                )
             }),
             Framework::TensorFlow => hardware.cuda_major().map(|_| Choice {
                 warning: (hardware.gpu >= (12, 0)).then_some(
@@ -78,25 +84,40 @@ impl Situation {
         let mut words = match build.on_pypi.as_ref().filter(|_| prefers_pypi) {
             Some(releases) => vec![torch_requirement(releases)],
             None => {
-                vec![format!("--torch-backend={}", build.tag), torch_requirement(&build.releases)]
+                vec![
+                    format!("--torch-backend={}", build.tag),
+                    torch_requirement(&build.releases),
+                ]
             }
         };
         words.push("torchvision".to_owned());
-        Some(Choice { build: build.tag.clone(), words, warning: None })
+        Some(Choice {
+            build: build.tag.clone(),
+            words,
+            warning: None,
+        })
     }
 
     fn no_build(self, framework: Framework) -> Error {
         let name = framework.name();
-        let updated = Self { hardware: Hardware { driver: 13, ..self.hardware }, ..self };
-        Error::Refused(if self.hardware.driver < 13 && updated.choose(framework, 12).is_ok() {
-            format!("the NVIDIA driver is too old for {name}; update it and try again")
-        } else {
-            let (major, minor) = self.hardware.gpu;
-            format!(
-                "{name} has no build for this graphics card (compute capability {major}.{minor}) \
+        let updated = Self {
+            hardware: Hardware {
+                driver: 13,
+                ..self.hardware
+            },
+            ..self
+        };
+        Error::Refused(
+            if self.hardware.driver < 13 && updated.choose(framework, 12).is_ok() {
+                format!("the NVIDIA driver is too old for {name}; update it and try again")
+            } else {
+                let (major, minor) = self.hardware.gpu;
+                format!(
+                    "{name} has no build for this graphics card (compute capability {major}.{minor}) \
                  on this version of Linux"
-            )
-        })
+                )
+            },
+        )
     }
 }
 
@@ -110,7 +131,11 @@ mod tests {
     const RTX_5090: (u32, u32) = (12, 0);
 
     fn with(driver: u32, gpu: (u32, u32)) -> Situation {
-        Situation { hardware: Hardware { driver, gpu }, glibc: (2, 35), reaches_torch_index: true }
+        Situation {
+            hardware: Hardware { driver, gpu },
+            glibc: (2, 35),
+            reaches_torch_index: true,
+        }
     }
 
     fn chosen(situation: Situation, framework: Framework, python: u32) -> String {
@@ -124,8 +149,18 @@ mod tests {
     fn the_build_suits_the_gpu_and_the_driver() {
         let pascal_jax = "jax[cuda12]>=0.4.30 nvidia-cudnn-cu12==9.10.2.21";
         for (driver, gpu, torch, jax) in [
-            (12, GTX_1080, "--torch-backend=cu126 torch>=2.6,<2.15", pascal_jax),
-            (13, GTX_1080, "--torch-backend=cu126 torch>=2.6,<2.15", pascal_jax),
+            (
+                12,
+                GTX_1080,
+                "--torch-backend=cu126 torch>=2.6,<2.15",
+                pascal_jax,
+            ),
+            (
+                13,
+                GTX_1080,
+                "--torch-backend=cu126 torch>=2.6,<2.15",
+                pascal_jax,
+            ),
             (12, RTX_3060, "torch>=2.8,<2.11", "jax[cuda12]>=0.4.30"),
             (13, RTX_3060, "torch>=2.11,<2.15", "jax[cuda13]>=0.7.2"),
             (12, RTX_5090, "torch>=2.8,<2.11", "jax[cuda12]>=0.6.0"),
@@ -135,7 +170,13 @@ mod tests {
             assert_eq!(chosen(with(driver, gpu), Jax, 12), jax);
         }
         assert!(chosen(with(13, GTX_1080), TensorFlow, 12).ends_with("cudnn-cu12==9.10.2.21"));
-        assert!(with(13, RTX_5090).choose(TensorFlow, 12).unwrap().warning.is_some());
+        assert!(
+            with(13, RTX_5090)
+                .choose(TensorFlow, 12)
+                .unwrap()
+                .warning
+                .is_some()
+        );
         assert!(chosen(with(11, RTX_3060), PyTorch, 12).contains("cu118"));
         assert!(chosen(with(11, RTX_3060), Jax, 12).contains("driver is too old"));
         assert!(chosen(with(11, (3, 5)), PyTorch, 12).contains("no build for this graphics card"));
@@ -143,11 +184,17 @@ mod tests {
 
     #[test]
     fn an_old_linux_an_old_python_and_a_mirror_narrow_the_choice() {
-        let old_linux = Situation { glibc: (2, 26), ..with(13, RTX_3060) };
+        let old_linux = Situation {
+            glibc: (2, 26),
+            ..with(13, RTX_3060)
+        };
         assert_eq!(chosen(old_linux, PyTorch, 12), "torch>=2.5,<2.7");
         assert_eq!(chosen(old_linux, Jax, 12), "jax[cuda12]>=0.4.30");
         assert_eq!(chosen(with(13, RTX_3060), Jax, 10), "jax[cuda12]>=0.4.30");
-        let mirror = Situation { reaches_torch_index: false, ..with(13, GTX_1080) };
+        let mirror = Situation {
+            reaches_torch_index: false,
+            ..with(13, GTX_1080)
+        };
         assert_eq!(chosen(mirror, PyTorch, 12), "torch>=2.7,<2.8");
     }
 }

@@ -39,9 +39,16 @@ impl Candidate {
     fn ask(path: &Path, environment: &Environment, cancel: &Cancel) -> Option<Self> {
         let job = Job::new(path, environment, TIMEOUT).arguments(["-E", "-B", "-c", QUESTION]);
         let answer = job.run(cancel).stdout_text();
-        let mut words = answer.lines().find_map(|line| line.strip_prefix("gpu-ready "))?.split(' ');
+        let mut words = answer
+            .lines()
+            .find_map(|line| line.strip_prefix("gpu-ready "))?
+            .split(' ');
         let minor = words.next()?.parse().ok()?;
-        Some(Self { path: path.to_owned(), minor, modules: words.map(str::to_owned).collect() })
+        Some(Self {
+            path: path.to_owned(),
+            minor,
+            modules: words.map(str::to_owned).collect(),
+        })
     }
 
     fn has(&self, module: &str) -> bool {
@@ -56,7 +63,10 @@ impl Maker {
         environment: &Environment,
         cancel: &Cancel,
     ) -> Result<Self, Error> {
-        let versioned = versions.clone().rev().map(|minor| format!("python3.{minor}"));
+        let versioned = versions
+            .clone()
+            .rev()
+            .map(|minor| format!("python3.{minor}"));
         let names = ["python3".to_owned()].into_iter().chain(versioned);
         // The system's comes first, as it is the least likely to be removed.
         let paths: Vec<PathBuf> = (Some(PathBuf::from("/usr/bin/python3")).into_iter())
@@ -78,7 +88,10 @@ impl Maker {
             return Ok(maker(Some(python), None));
         }
         let (oldest, newest) = versions.clone().into_inner();
-        match (suitable.next(), candidates.iter().rfind(|python| python.has("pip"))) {
+        match (
+            suitable.next(),
+            candidates.iter().rfind(|python| python.has("pip")),
+        ) {
             (Some(python), Some(other)) => Ok(maker(Some(python), Some(other.path.clone()))),
             (Some(_), None) => Err(Error::Refused(
                 "neither uv nor a recent pip was found; install uv, or on Ubuntu python3-venv"
@@ -91,8 +104,15 @@ impl Maker {
     }
 
     pub fn describe(&self) -> String {
-        let source = self.python.as_ref().map(|python| format!("from {}", python.display()));
-        format!("3.{}, {}", self.python_minor, source.as_deref().unwrap_or("which uv downloads"))
+        let source = self
+            .python
+            .as_ref()
+            .map(|python| format!("from {}", python.display()));
+        format!(
+            "3.{}, {}",
+            self.python_minor,
+            source.as_deref().unwrap_or("which uv downloads")
+        )
     }
 
     /// The command that makes the environment in a folder that exists.

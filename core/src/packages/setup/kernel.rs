@@ -14,13 +14,21 @@ pub(super) const FILE: &str = "kernel.json";
 
 /// What a notebook's list of kernels shows.
 pub(super) fn title(framework: Framework, environment: &Path) -> String {
-    let folder = environment.file_name().unwrap_or_default().to_string_lossy();
+    let folder = environment
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
     format!("{} on the GPU ({folder})", framework.name())
 }
 
 /// A folder that no kernel has yet.
 pub(super) fn folder(framework: Framework, environment: &Environment) -> Result<PathBuf, Error> {
-    let named = |name| environment.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let named = |name| {
+        environment
+            .get(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
     let home = Folders::locate()?.home;
     let data = named("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local/share"));
     let jupyter = named("JUPYTER_DATA_DIR").unwrap_or_else(|| data.join("jupyter"));

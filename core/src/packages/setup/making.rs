@@ -50,14 +50,21 @@ impl SetupPlan {
         cancel: &Cancel,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<NewEnvironment, Error> {
-        let announce = |step| progress(Progress { step, cards: Vec::new() });
+        let announce = |step| {
+            progress(Progress {
+                step,
+                cards: Vec::new(),
+            })
+        };
         announce("Making the environment".to_owned());
         fs::create_dir_all(scratch).map_err(Error::file("create", &self.folder))?;
         let prefix = self.folder.to_string_lossy();
         let interpreter = format!("{prefix}/bin/python");
         // With the user's own packages on its path, an installer would take them for installed.
         let mut environment = self.environment.clone();
-        ["PYTHONPATH", "PYTHONHOME"].into_iter().for_each(|name| environment.remove(name));
+        ["PYTHONPATH", "PYTHONHOME"]
+            .into_iter()
+            .for_each(|name| environment.remove(name));
         let place = (interpreter.as_str(), prefix.as_ref());
         let mut managers = Managers::new(place, &environment, scratch, cancel, &announce);
         managers.run("venv", &self.maker.command(&self.folder))?;
@@ -84,7 +91,9 @@ impl SetupPlan {
         }
         managers.perform(&self.operation)?;
         let title = has_kernel.then(|| kernel::title(self.framework, &self.folder));
-        title.iter().try_for_each(|title| kernel::register(kernel, title, &interpreter))?;
+        title
+            .iter()
+            .try_for_each(|title| kernel::register(kernel, title, &interpreter))?;
 
         let check = Check::run(&self.options, cancel, progress)?;
         if cancel.is_cancelled() {
@@ -92,12 +101,22 @@ impl SetupPlan {
         }
         tree::remove(scratch).map_err(Error::file("remove", scratch))?;
         let usage = self.usage(&prefix, &interpreter, title);
-        Ok(NewEnvironment { interpreter: interpreter.into(), check, usage })
+        Ok(NewEnvironment {
+            interpreter: interpreter.into(),
+            check,
+            usage,
+        })
     }
 
     fn usage(&self, prefix: &str, interpreter: &str, kernel: Option<String>) -> Vec<Step> {
-        let is_fish = self.environment.get("SHELL").is_some_and(|shell| shell.ends_with("/fish"));
-        let activate = format!("{prefix}/bin/activate{}", if is_fish { ".fish" } else { "" });
+        let is_fish = self
+            .environment
+            .get("SHELL")
+            .is_some_and(|shell| shell.ends_with("/fish"));
+        let activate = format!(
+            "{prefix}/bin/activate{}",
+            if is_fish { ".fish" } else { "" }
+        );
         let notebook = match kernel {
             Some(title) => Step::linux(format!(
                 "In a notebook, in Jupyter or VS Code, choose the kernel \"{title}\"."

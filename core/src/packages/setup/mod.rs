@@ -107,24 +107,36 @@ impl SetupPlan {
         };
         let uv = find_uv(environment);
         let situation = Situation {
-            hardware: Hardware { driver: driver.major(), gpu },
+            hardware: Hardware {
+                driver: driver.major(),
+                gpu,
+            },
             glibc: interpreter::glibc(),
             reaches_torch_index: uv.is_some()
                 && !IndexSettings::read(environment, &folder).replaces_pypi(),
         };
         let maker = Maker::find(uv, situation.pythons(framework)?, environment, cancel)?;
         let choice = situation.choose(framework, maker.python_minor)?;
-        let tool = if maker.uv.is_some() { Tool::Uv } else { Tool::Pip };
+        let tool = if maker.uv.is_some() {
+            Tool::Uv
+        } else {
+            Tool::Pip
+        };
         let words = [&["--only-binary=:all:".to_owned()], &choice.words[..]].concat();
         let operation = Operation::new(tool, Action::Install, "", &words);
-        let main =
-            Operation { requirements: operation.requirements[..1].to_vec(), ..operation.clone() };
+        let main = Operation {
+            requirements: operation.requirements[..1].to_vec(),
+            ..operation.clone()
+        };
         let download_bytes = size::download(&main).unwrap_or(0);
         size::ensure_room(&folder, download_bytes)?;
 
         let (name, download_size) = (framework.name(), size::about(download_bytes));
         let mut summary = format!("Download {name} ({download_size}) into a new folder, {prefix}.");
-        summary.extend(windows_disk_warning(snapshot.platform.is_wsl(), download_bytes));
+        summary.extend(windows_disk_warning(
+            snapshot.platform.is_wsl(),
+            download_bytes,
+        ));
         summary.extend(choice.warning.map(|warning| format!(" {warning}")));
         let preview = format!(
             "Build: {}, for compute capability {}.{} and a driver with CUDA {driver}\n\
@@ -162,13 +174,17 @@ impl SetupPlan {
 /// Gives the folder as text.
 fn ensure_usable(folder: &Path) -> Result<&str, Error> {
     let refuse = |problem| Error::Input(format!("{} {problem}", folder.display()));
-    let is_empty = folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    let is_empty = folder
+        .read_dir()
+        .is_ok_and(|mut entries| entries.next().is_none());
     if folder.symlink_metadata().is_ok() && !is_empty {
         return Err(refuse("already exists; choose a new or an empty folder"));
     }
     // Activating puts the folder on PATH, which a colon would split.
-    (folder.to_str().filter(|text| !text.contains(|c: char| c == ':' || c.is_control())))
-        .ok_or_else(|| refuse("has a character that Python cannot use in a folder's name"))
+    (folder
+        .to_str()
+        .filter(|text| !text.contains(|c: char| c == ':' || c.is_control())))
+    .ok_or_else(|| refuse("has a character that Python cannot use in a folder's name"))
 }
 
 /// WSL's own disk claims a terabyte, but is a file that grows on a Windows drive.

@@ -37,7 +37,11 @@ impl Unfinished {
         let all = folder.ancestors().chain(kernel.ancestors());
         let mut created: Vec<PathBuf> = all.filter(|it| !it.exists()).map(Into::into).collect();
         created.sort_by(|first, second| second.cmp(first));
-        Self { folder: folder.to_owned(), kernel: kernel.to_owned(), created }
+        Self {
+            folder: folder.to_owned(),
+            kernel: kernel.to_owned(),
+            created,
+        }
     }
 
     /// Holds the downloads. While it exists, the environment is the one that GPU Ready began.

@@ -64,7 +64,9 @@ fn multiply(cuda: Cuda, cublas: Cublas, handle: Handle) -> Outcome {
     // cuBLAS stores matrices column by column.
     let element = |index: usize| -> f32 {
         let (row, column) = (index % SIDE, index / SIDE);
-        (0..SIDE).map(|inner| left[inner * SIDE + row] * right[column * SIDE + inner]).sum()
+        (0..SIDE)
+            .map(|inner| left[inner * SIDE + row] * right[column * SIDE + inner])
+            .sum()
     };
     let expected: Vec<f32> = (0..SIDE * SIDE).map(element).collect();
     let (a, b) = (cuda.upload(&left)?, cuda.upload(&right)?);
@@ -72,7 +74,9 @@ fn multiply(cuda: Cuda, cublas: Cublas, handle: Handle) -> Outcome {
     let (plain, n) = (NOT_TRANSPOSED, SIDE as i32);
     // SAFETY: the three matrices are on the GPU, each `SIDE` by `SIDE`.
     unsafe {
-        cublas.cublasSgemm_v2(handle, plain, plain, n, n, n, &1.0, a, n, b, n, &0.0, product, n)?
+        cublas.cublasSgemm_v2(
+            handle, plain, plain, n, n, n, &1.0, a, n, b, n, &0.0, product, n,
+        )?
     };
     compare(&cuda.read(product, expected.len())?, &expected)
 }

@@ -119,7 +119,12 @@ impl Cuda {
         let cuda = Self(Library::open(Self::SONAME)?);
         cuda.initialise()?;
         let on_device = |ordinal| cuda.select(ordinal).and_then(|()| create());
-        Ok((cuda, (0..cuda.device_count()?).map(on_device).collect::<Outcome<_>>()?))
+        Ok((
+            cuda,
+            (0..cuda.device_count()?)
+                .map(on_device)
+                .collect::<Outcome<_>>()?,
+        ))
     }
 
     pub fn initialise(self) -> Outcome {
@@ -152,7 +157,11 @@ impl Cuda {
     /// nothing that Kepler lacks, but its driver refuses a later target than its own.
     pub fn kernels_for(self, ordinal: u32, source: &str) -> CString {
         let is_kepler = self.attribute(ordinal, Attribute::CapabilityMajor) == Some(3);
-        let target = if is_kepler { ".target sm_30" } else { ".target sm_50" };
+        let target = if is_kepler {
+            ".target sm_30"
+        } else {
+            ".target sm_50"
+        };
         CString::new(source.replace(".target sm_50", target)).unwrap_or_default()
     }
 
@@ -219,8 +228,14 @@ impl Cuda {
 }
 
 pub(super) fn at_least_one_device(count: i32) -> Outcome<u32> {
-    let none = || Failure { code: Some(NO_DEVICE), detail: "CUDA shows no GPU".to_owned() };
-    u32::try_from(count).ok().filter(|count| *count > 0).ok_or_else(none)
+    let none = || Failure {
+        code: Some(NO_DEVICE),
+        detail: "CUDA shows no GPU".to_owned(),
+    };
+    u32::try_from(count)
+        .ok()
+        .filter(|count| *count > 0)
+        .ok_or_else(none)
 }
 
 const _: () = assert!(size_of::<AllocationProperties>() == 32 && size_of::<Access>() == 12);

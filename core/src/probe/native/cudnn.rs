@@ -85,7 +85,10 @@ fn convolve(cuda: Cuda, cudnn: Cudnn, handle: Handle) -> Outcome {
     let expected = expected_result(&pixels, &weights);
     let (image_data, filter_data) = (cuda.upload(&pixels)?, cuda.upload(&weights)?);
     let result_data = cuda.upload(&[0.0_f32; RESULT_SIDE * RESULT_SIDE])?;
-    let (image, result) = (square_tensor(cudnn, IMAGE_SIDE)?, square_tensor(cudnn, RESULT_SIDE)?);
+    let (image, result) = (
+        square_tensor(cudnn, IMAGE_SIDE)?,
+        square_tensor(cudnn, RESULT_SIDE)?,
+    );
     let (mut filter, mut convolution, mut bytes) = (null_mut(), null_mut(), 0);
     let side = FILTER_SIDE as i32;
     // SAFETY: each descriptor is made before it is used, and describes the data passed with it.

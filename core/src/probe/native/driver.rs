@@ -14,8 +14,9 @@ const JIT_ERROR_LOG_SIZE: i32 = 6;
 
 pub(in crate::probe) fn test() {
     let Some((cuda, count)) = start() else { return };
-    let working: Vec<u32> =
-        (0..count).filter(|ordinal| test_device(cuda, *ordinal).is_some()).collect();
+    let working: Vec<u32> = (0..count)
+        .filter(|ordinal| test_device(cuda, *ordinal).is_some())
+        .collect();
     // Last, so that a crash on a route that few programs take hides no other result.
     for ordinal in working {
         memory_routes::test(cuda, ordinal);
@@ -95,11 +96,19 @@ fn compile(cuda: Cuda, ordinal: u32) -> Outcome<Handle> {
     // SAFETY: both strings end in a zero, each option has its value, and all outlive the calls.
     let compiled = unsafe {
         let source = source.as_ptr().cast();
-        cuda.cuModuleLoadDataEx(&mut module, source, 2, options.as_mut_ptr(), values.as_mut_ptr())
-            .and_then(|()| cuda.cuModuleGetFunction(&mut kernel, module, c"smoke".as_ptr()))
+        cuda.cuModuleLoadDataEx(
+            &mut module,
+            source,
+            2,
+            options.as_mut_ptr(),
+            values.as_mut_ptr(),
+        )
+        .and_then(|()| cuda.cuModuleGetFunction(&mut kernel, module, c"smoke".as_ptr()))
     };
     compiled.map(|()| kernel).map_err(|failure| Failure {
-        detail: format!("{}\n{}", failure.detail, text(&log)).trim_end().to_owned(),
+        detail: format!("{}\n{}", failure.detail, text(&log))
+            .trim_end()
+            .to_owned(),
         ..failure
     })
 }
@@ -109,7 +118,19 @@ fn launch(cuda: Cuda, kernel: Handle, mut output: Address) -> Outcome {
     // SAFETY: the kernel takes one address, and `output` has room for a number from each thread.
     unsafe {
         let parameters = parameters.as_mut_ptr();
-        cuda.cuLaunchKernel(kernel, 1, 1, 1, THREADS, 1, 1, 0, null_mut(), parameters, null_mut())?;
+        cuda.cuLaunchKernel(
+            kernel,
+            1,
+            1,
+            1,
+            THREADS,
+            1,
+            1,
+            0,
+            null_mut(),
+            parameters,
+            null_mut(),
+        )?;
     }
     let expected: Vec<u32> = (0..THREADS).map(|thread| 3 * thread + 7).collect();
     compare(&cuda.read(output, expected.len())?, &expected)

@@ -25,7 +25,9 @@ impl Library {
     pub unsafe fn function<F: Copy>(self, name: &str) -> Outcome<F> {
         // SAFETY: the caller vouches for the type, and the library is never unloaded.
         let symbol = unsafe { self.0.get::<F>(name.as_bytes()) };
-        symbol.map(|symbol| *symbol).map_err(|error| Failure::new(error.to_string()))
+        symbol
+            .map(|symbol| *symbol)
+            .map_err(|error| Failure::new(error.to_string()))
     }
 
     /// The file that holds a function, with every link followed.
@@ -66,7 +68,10 @@ macro_rules! functions {
 pub(crate) use functions;
 
 pub(crate) fn cuda_failure(function: &str, code: i32) -> Failure {
-    Failure { code: Some(code), ..named_failure(function, code, status::name(code).as_deref()) }
+    Failure {
+        code: Some(code),
+        ..named_failure(function, code, status::name(code).as_deref())
+    }
 }
 
 pub(super) fn named_failure(function: &str, code: i32, name: Option<&str>) -> Failure {
@@ -78,6 +83,9 @@ pub(super) fn named_failure(function: &str, code: i32, name: Option<&str>) -> Fa
 
 /// The text that a C function wrote into a buffer.
 pub(crate) fn text(buffer: &[u8]) -> String {
-    let end = buffer.iter().position(|byte| *byte == 0).unwrap_or(buffer.len());
+    let end = buffer
+        .iter()
+        .position(|byte| *byte == 0)
+        .unwrap_or(buffer.len());
     String::from_utf8_lossy(&buffer[..end]).trim().to_owned()
 }

@@ -27,14 +27,18 @@ pub(super) fn test(cuda: Cuda, ordinal: u32) {
     if supports(Attribute::VirtualMemory) {
         route("allocate-virtual", &|| virtual_memory(cuda, ordinal, false));
         if supports(Attribute::RdmaWithVirtualMemory) {
-            route("allocate-virtual-rdma", &|| virtual_memory(cuda, ordinal, true));
+            route("allocate-virtual-rdma", &|| {
+                virtual_memory(cuda, ordinal, true)
+            });
         }
     }
 }
 
 /// Writes a pattern to the first 64 KiB and reads it back.
 pub(super) fn round_trip(cuda: Cuda, address: Address) -> Outcome {
-    let pattern: Vec<u32> = (1..=1 << 14).map(|n: u32| n.wrapping_mul(0x9E37_79B9)).collect();
+    let pattern: Vec<u32> = (1..=1 << 14)
+        .map(|n: u32| n.wrapping_mul(0x9E37_79B9))
+        .collect();
     cuda.write(address, &pattern)?;
     compare(&cuda.read(address, pattern.len())?, &pattern)
 }
@@ -48,7 +52,10 @@ fn from_pool(cuda: Cuda) -> Outcome<Address> {
 }
 
 fn virtual_memory(cuda: Cuda, ordinal: u32, is_rdma_capable: bool) -> Outcome<Address> {
-    let location = Location { kind: ON_DEVICE, id: ordinal.cast_signed() };
+    let location = Location {
+        kind: ON_DEVICE,
+        id: ordinal.cast_signed(),
+    };
     let properties = AllocationProperties {
         kind: PINNED_ALLOCATION,
         location,
@@ -63,7 +70,15 @@ fn virtual_memory(cuda: Cuda, ordinal: u32, is_rdma_capable: bool) -> Outcome<Ad
         cuda.cuMemCreate(&mut memory, bytes, &properties, 0)?;
         cuda.cuMemAddressReserve(&mut address, bytes, 0, 0, 0)?;
         cuda.cuMemMap(address, bytes, 0, memory, 0)?;
-        cuda.cuMemSetAccess(address, bytes, &Access { location, flags: READ_AND_WRITE }, 1)?;
+        cuda.cuMemSetAccess(
+            address,
+            bytes,
+            &Access {
+                location,
+                flags: READ_AND_WRITE,
+            },
+            1,
+        )?;
     }
     Ok(address)
 }

@@ -35,17 +35,27 @@ pub(crate) fn stage<T>(
     device: Option<u32>,
     work: impl FnOnce() -> Outcome<T>,
 ) -> Option<T> {
-    send(&Event::Begin { stage: name.to_owned(), device, optional: false });
+    send(&Event::Begin {
+        stage: name.to_owned(),
+        device,
+        optional: false,
+    });
     finish(work())
 }
 
 fn optional_stage(name: &str, device: Option<u32>, work: impl FnOnce() -> Outcome) {
-    send(&Event::Begin { stage: name.to_owned(), device, optional: true });
+    send(&Event::Begin {
+        stage: name.to_owned(),
+        device,
+        optional: true,
+    });
     finish(work());
 }
 
 fn finish<T>(outcome: Outcome<T>) -> Option<T> {
-    send(&Event::Mapped { paths: mapped_files() });
+    send(&Event::Mapped {
+        paths: mapped_files(),
+    });
     let (value, failure) = match outcome {
         Ok(value) => (Some(value), None),
         Err(failure) => (None, Some(failure)),
@@ -55,7 +65,10 @@ fn finish<T>(outcome: Outcome<T>) -> Option<T> {
 }
 
 fn mapped_files() -> Vec<String> {
-    let maps = Process::myself().and_then(|process| process.maps()).into_iter().flatten();
+    let maps = Process::myself()
+        .and_then(|process| process.maps())
+        .into_iter()
+        .flatten();
     let mut paths: Vec<String> = maps
         .filter_map(|map| match map.pathname {
             MMapPath::Path(path) => Some(path.to_string_lossy().into_owned()),

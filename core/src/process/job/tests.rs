@@ -57,7 +57,9 @@ fn the_whole_group_dies_on_cancel() {
             wait_until(|| folder.path().join("started").exists());
             cancel.cancel();
         });
-        shell(&environment, script, PATIENCE).folder(folder.path()).run(&cancel)
+        shell(&environment, script, PATIENCE)
+            .folder(folder.path())
+            .run(&cancel)
     });
     assert_eq!(finished.ending, Ending::Cancelled);
     assert_dies(&finished.stdout_text());
@@ -79,9 +81,14 @@ fn a_flood_on_both_pipes_blocks_nothing_and_only_its_ends_are_kept() {
 #[test]
 fn a_child_that_does_not_die_is_given_up_on() {
     let environment = Environment::current();
-    let mut child = shell(&environment, "exec sleep 600", PATIENCE).spawn(&Mark::new()).unwrap();
+    let mut child = shell(&environment, "exec sleep 600", PATIENCE)
+        .spawn(&Mark::new())
+        .unwrap();
     let id = Pid::from_child(&child);
-    let mut pipes = [Pipe::new(child.stdout.take()), Pipe::new(child.stderr.take())];
+    let mut pipes = [
+        Pipe::new(child.stdout.take()),
+        Pipe::new(child.stderr.take()),
+    ];
     wait_for_exit(id, &mut pipes, Duration::from_millis(50));
     assert_eq!(reap(child), Ending::TimedOut);
     signal_group(id, Signal::KILL);
@@ -92,7 +99,10 @@ fn a_daemon_dies_with_its_job_and_that_of_another_job_does_not() {
     let environment = Environment::current();
     let script = "echo $(setsid sh -c 'echo $$; exec sleep 600 >/dev/null' &)";
     let job = || shell(&environment, script, PATIENCE);
-    let spared = job().sparing_descendants().run(&Cancel::default()).stdout_text();
+    let spared = job()
+        .sparing_descendants()
+        .run(&Cancel::default())
+        .stdout_text();
     assert_dies(&job().run(&Cancel::default()).stdout_text());
     let spared = Pid::from_raw(spared.trim().parse().unwrap()).unwrap();
     let variables = fs::read(format!("/proc/{}/environ", spared.as_raw_pid()));

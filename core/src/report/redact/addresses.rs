@@ -38,11 +38,13 @@ pub(super) struct Numbers {
 
 impl Numbers {
     pub fn learn_versions(&mut self, value: &str) {
-        self.versions.extend(dotted(value).map(|(_, _, number)| number));
+        self.versions
+            .extend(dotted(value).map(|(_, _, number)| number));
     }
 
     pub fn learn_addresses(&mut self, value: &str) {
-        self.addresses.extend(dotted(value).map(|(_, _, number)| number));
+        self.addresses
+            .extend(dotted(value).map(|(_, _, number)| number));
     }
 
     pub fn learn_from_text(&mut self, text: &str) {
@@ -71,7 +73,11 @@ pub(super) fn find(text: &str, numbers: &Numbers) -> Vec<Span> {
     for (before, after, number) in dotted(text) {
         let is_address = is_labelled_address(before, after) || !numbers.is_version(number);
         if is_address && !number.is_loopback() && !number.is_unspecified() {
-            spans.push(Span::new(text, before.len()..text.len() - after.len(), Kind::Address));
+            spans.push(Span::new(
+                text,
+                before.len()..text.len() - after.len(),
+                Kind::Address,
+            ));
         }
     }
     for found in COLONS.find_iter(text) {
@@ -80,7 +86,9 @@ pub(super) fn find(text: &str, numbers: &Numbers) -> Vec<Span> {
         let unlabelled = whole.split_once(':').map_or(whole, |(_, rest)| rest);
         let address = [whole, unlabelled].into_iter().find_map(|candidate| {
             let trimmed = candidate.trim_end_matches(':');
-            let address = [candidate, trimmed].into_iter().find(|text| is_colon_address(text))?;
+            let address = [candidate, trimmed]
+                .into_iter()
+                .find(|text| is_colon_address(text))?;
             let start = found.end() - candidate.len();
             Some(start..start + address.len())
         });
@@ -92,7 +100,11 @@ pub(super) fn find(text: &str, numbers: &Numbers) -> Vec<Span> {
 /// Each four-part number, with the text before and after it.
 fn dotted(text: &str) -> impl Iterator<Item = (&str, &str, Ipv4Addr)> {
     DOTTED.find_iter(text).filter_map(|found| {
-        Some((&text[..found.start()], &text[found.end()..], found.as_str().parse().ok()?))
+        Some((
+            &text[..found.start()],
+            &text[found.end()..],
+            found.as_str().parse().ok()?,
+        ))
     })
 }
 

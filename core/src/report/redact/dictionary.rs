@@ -55,7 +55,9 @@ pub(super) struct Dictionary {
 
 impl Default for Dictionary {
     fn default() -> Self {
-        Self { nodes: vec![Node::default()] }
+        Self {
+            nodes: vec![Node::default()],
+        }
     }
 }
 
@@ -77,13 +79,20 @@ impl Dictionary {
         let entry = &mut self.nodes[node].entry;
         if entry.as_ref().is_none_or(|entry| entry.reach < reach) {
             let spelling = spelling.to_lowercase();
-            *entry = Some(Entry { spelling, kind, key: key.to_owned(), reach });
+            *entry = Some(Entry {
+                spelling,
+                kind,
+                key: key.to_owned(),
+                reach,
+            });
         }
     }
 
     pub fn names(&self) -> Vec<String> {
         let entries = self.nodes.iter().filter_map(|node| node.entry.as_ref());
-        let names = entries.filter(|entry| entry.is_name()).map(|entry| entry.spelling.clone());
+        let names = entries
+            .filter(|entry| entry.is_name())
+            .map(|entry| entry.spelling.clone());
         names.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -101,7 +110,9 @@ impl Dictionary {
             let mut node = 0;
             let mut longest = None;
             for (offset, character) in text[start..].char_indices() {
-                let Some(child) = self.child(node, character) else { break };
+                let Some(child) = self.child(node, character) else {
+                    break;
+                };
                 node = child;
                 let end = start + offset + character.len_utf8();
                 let entry = self.nodes[node].entry.as_ref();
@@ -123,7 +134,11 @@ impl Dictionary {
 
     fn child(&self, node: usize, character: char) -> Option<usize> {
         let folded = fold(character);
-        self.nodes[node].children.iter().find(|(label, _)| *label == folded).map(|(_, node)| *node)
+        self.nodes[node]
+            .children
+            .iter()
+            .find(|(label, _)| *label == folded)
+            .map(|(_, node)| *node)
     }
 }
 
@@ -139,8 +154,9 @@ impl Entry {
         let is_word = is_boundary(previous, found.chars().next(), is_short)
             && is_boundary(found.chars().next_back(), next, is_short);
         let is_labelled = || {
-            let precedes_host =
-                after.strip_prefix('@').is_some_and(|host| host.starts_with(char::is_alphabetic));
+            let precedes_host = after
+                .strip_prefix('@')
+                .is_some_and(|host| host.starts_with(char::is_alphabetic));
             precedes_host || NAME_LABEL.is_match(tail(before, 32))
         };
         match self.reach {
@@ -170,7 +186,9 @@ fn fold(character: char) -> char {
 /// case put no space between words.
 fn is_boundary(left: Option<char>, right: Option<char>, is_short: bool) -> bool {
     let joins = |c: &char| c.is_lowercase() || c.is_uppercase() || c.is_numeric();
-    let (Some(left), Some(right)) = (left.filter(joins), right.filter(joins)) else { return true };
+    let (Some(left), Some(right)) = (left.filter(joins), right.filter(joins)) else {
+        return true;
+    };
     let changes =
         left.is_numeric() != right.is_numeric() || left.is_lowercase() && right.is_uppercase();
     changes && !is_short
@@ -186,7 +204,10 @@ fn is_in_prose(previous: Option<char>, after: &str) -> bool {
 fn keep_library_names(text: &str, spans: &mut Vec<Span>) {
     let mut libraries = GPU_LIBRARY.find_iter(text).peekable();
     spans.retain(|span| {
-        while libraries.next_if(|library| library.end() <= span.range.start).is_some() {}
+        while libraries
+            .next_if(|library| library.end() <= span.range.start)
+            .is_some()
+        {}
         let is_inside = libraries.peek().is_some_and(|library| {
             library.start() <= span.range.start && span.range.end <= library.end()
         });

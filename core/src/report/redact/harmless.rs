@@ -18,7 +18,11 @@ const PUBLIC_SERVERS: [&str; 7] = [
     "pypi.org",
 ];
 /// Under `/home`, on the machines that build Homebrew's, conda-forge's and GitHub's packages.
-const BUILD_FOLDERS: [&str; 3] = ["linuxbrew/.linuxbrew", "conda/feedstock_root", "runner/work/"];
+const BUILD_FOLDERS: [&str; 3] = [
+    "linuxbrew/.linuxbrew",
+    "conda/feedstock_root",
+    "runner/work/",
+];
 const NO_SECRETS: [&str; 8] = ["none", "null", "true", "false", "0", "1", "git", ""];
 
 /// Language models have tokens, and frameworks have keys.
@@ -49,9 +53,13 @@ pub(super) fn is_harmless(kind: Kind, text: &str, range: Range<usize>) -> bool {
             let is_matrix_product = host.starts_with("self.") || after.starts_with('(');
             is_repository
                 || is_matrix_product
-                || [".service", ".slice", ".so"].iter().any(|end| found.ends_with(end))
+                || [".service", ".slice", ".so"]
+                    .iter()
+                    .any(|end| found.ends_with(end))
         }
-        Kind::User => BUILD_FOLDERS.iter().any(|folder| onwards.starts_with(folder)),
+        Kind::User => BUILD_FOLDERS
+            .iter()
+            .any(|folder| onwards.starts_with(folder)),
         Kind::Uuid => found.len() < 8 && !found.contains(|c: char| c.is_ascii_digit()),
         _ => false,
     }
@@ -59,7 +67,9 @@ pub(super) fn is_harmless(kind: Kind, text: &str, range: Range<usize>) -> bool {
 
 /// In `https://name:token@github.com`, what looks like an e-mail address is hidden as a secret.
 fn is_before_host_of_url(before: &str) -> bool {
-    let authority = tail(before, 256).rsplit_once("://").map(|(_, authority)| authority);
+    let authority = tail(before, 256)
+        .rsplit_once("://")
+        .map(|(_, authority)| authority);
     authority
         .is_some_and(|text| !text.contains(|c: char| c.is_whitespace() || "/\"'<>".contains(c)))
 }

@@ -27,11 +27,20 @@ impl Identity {
         for environment in [tested, &Environment::current()] {
             identity.add_environment(environment);
         }
-        Account::current().iter().for_each(|account| identity.add_account(account));
+        Account::current()
+            .iter()
+            .for_each(|account| identity.add_account(account));
         identity.add_host(&rustix::system::uname().nodename().to_string_lossy());
-        if let Some(profile) = snapshot.host.wsl.value().and_then(|wsl| wsl.windows_profile.value())
+        if let Some(profile) = snapshot
+            .host
+            .wsl
+            .value()
+            .and_then(|wsl| wsl.windows_profile.value())
         {
-            add(&mut identity.windows_users, profile.rsplit('/').next().unwrap_or_default());
+            add(
+                &mut identity.windows_users,
+                profile.rsplit('/').next().unwrap_or_default(),
+            );
         }
         identity
     }
@@ -43,13 +52,22 @@ impl Identity {
         }
         values(&["USERNAME"]).for_each(|user| add(&mut self.windows_users, user));
         values(&["HOME"]).for_each(|home| self.add_home(home));
-        for host in values(&["HOSTNAME", "COMPUTERNAME", "SLURMD_NODENAME", "SLURM_SUBMIT_HOST"]) {
+        for host in values(&[
+            "HOSTNAME",
+            "COMPUTERNAME",
+            "SLURMD_NODENAME",
+            "SLURM_SUBMIT_HOST",
+        ]) {
             self.add_host(host);
         }
         let variables = environment.variables.iter().map(|(name, value)| {
-            (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned())
+            (
+                name.to_string_lossy().into_owned(),
+                value.to_string_lossy().into_owned(),
+            )
         });
-        self.variables.extend(variables.filter(|(name, _)| !is_recorded(name)));
+        self.variables
+            .extend(variables.filter(|(name, _)| !is_recorded(name)));
     }
 
     fn add_account(&mut self, account: &Account) {
@@ -97,7 +115,12 @@ mod tests {
     fn the_account_gives_a_login_a_full_name_and_a_home() {
         let mut identity = Identity::default();
         let [login, full_name, home, shell] = ["qz", "Test Person", "/nfs/u17", ""].map(Into::into);
-        identity.add_account(&Account { login, full_name, home, shell });
+        identity.add_account(&Account {
+            login,
+            full_name,
+            home,
+            shell,
+        });
         assert_eq!(identity.users, ["qz", "Test Person", "u17"]);
         assert_eq!(identity.homes, ["/nfs/u17"]);
     }
@@ -105,7 +128,9 @@ mod tests {
     #[test]
     fn a_shared_folder_is_no_home() {
         let mut identity = Identity::default();
-        ["/", "/tmp", ""].into_iter().for_each(|home| identity.add_home(home));
+        ["/", "/tmp", ""]
+            .into_iter()
+            .for_each(|home| identity.add_home(home));
         assert!(identity.homes.is_empty() && identity.users.is_empty());
     }
 

@@ -38,7 +38,11 @@ struct Span {
 
 impl Span {
     fn new(text: &str, range: Range<usize>, kind: Kind) -> Self {
-        Self { key: key_of(&text[range.clone()]), range, kind }
+        Self {
+            key: key_of(&text[range.clone()]),
+            range,
+            kind,
+        }
     }
 }
 
@@ -71,12 +75,26 @@ impl Redactor {
         }
         for (index, home) in identity.homes.iter().enumerate() {
             // A home and the target of its link must stay different paths.
-            let owner = identity.users.first().filter(|_| index == 0).unwrap_or(home);
-            redactor.dictionary.add(home, Kind::Home, &key_of(owner), Reach::Folder);
+            let owner = identity
+                .users
+                .first()
+                .filter(|_| index == 0)
+                .unwrap_or(home);
+            redactor
+                .dictionary
+                .add(home, Kind::Home, &key_of(owner), Reach::Folder);
         }
-        for word in hidden_words.iter().map(|word| word.trim()).filter(|word| !word.is_empty()) {
+        for word in hidden_words
+            .iter()
+            .map(|word| word.trim())
+            .filter(|word| !word.is_empty())
+        {
             let key = key_of(word);
-            let reach = if vocabulary::is_technical(&key) { Reach::Labelled } else { Reach::Word };
+            let reach = if vocabulary::is_technical(&key) {
+                Reach::Labelled
+            } else {
+                Reach::Word
+            };
             redactor.dictionary.add(word, Kind::Word, &key, reach);
             redactor.asked_words.insert(key);
         }
@@ -112,10 +130,12 @@ impl Redactor {
                     self.learn_secret(found.split_once(':').map_or("", |(_, password)| password));
                 }
                 Kind::Serial if found.len() >= SHORTEST_LEARNT_SECRET => {
-                    self.dictionary.add(found, Kind::Serial, &span.key, Reach::Word);
+                    self.dictionary
+                        .add(found, Kind::Serial, &span.key, Reach::Word);
                 }
                 Kind::Server if found.contains('.') => {
-                    self.dictionary.add(found, Kind::Server, &span.key, Reach::Word);
+                    self.dictionary
+                        .add(found, Kind::Server, &span.key, Reach::Word);
                 }
                 _ => {}
             }
@@ -151,7 +171,11 @@ impl Redactor {
     /// The user's words that stay readable, because the diagnosis needs them.
     pub fn kept_words(&self) -> Vec<String> {
         let hidden = self.names();
-        self.asked_words.iter().filter(|word| !hidden.contains(word)).cloned().collect()
+        self.asked_words
+            .iter()
+            .filter(|word| !hidden.contains(word))
+            .cloned()
+            .collect()
     }
 
     fn learn_name(&mut self, name: &str, kind: Kind) {
@@ -161,7 +185,9 @@ impl Redactor {
             spellings.extend(["\\ ", "%20", ""].map(|space| key.replace(' ', space)));
         }
         if matches!(kind, Kind::User | Kind::WindowsUser) {
-            let parts = key.split([' ', '.', '\\', '@']).filter(|part| part.chars().count() > 2);
+            let parts = key
+                .split([' ', '.', '\\', '@'])
+                .filter(|part| part.chars().count() > 2);
             spellings.extend(parts.map(str::to_owned));
         }
         for spelling in spellings {
@@ -180,7 +206,8 @@ impl Redactor {
         let key = key_of(secret);
         let is_ordinary = vocabulary::is_technical(&key) || vocabulary::is_everyday(&key);
         if secret.len() >= SHORTEST_LEARNT_SECRET && !is_ordinary {
-            self.dictionary.add(secret, Kind::Secret, &key, Reach::Anywhere);
+            self.dictionary
+                .add(secret, Kind::Secret, &key, Reach::Anywhere);
         }
     }
 
@@ -195,7 +222,11 @@ impl Redactor {
             let inside_home: BTreeSet<usize> = homes.map(|home| home.range.end + 1).collect();
             let is_folder =
                 |span: &Span| span.kind == Kind::User && inside_home.contains(&span.range.start);
-            candidates.extend(shapes::find(view).into_iter().filter(|span| !is_folder(span)));
+            candidates.extend(
+                shapes::find(view)
+                    .into_iter()
+                    .filter(|span| !is_folder(span)),
+            );
             candidates.extend(addresses::find(view, &self.numbers));
             candidates.extend(known);
         }
@@ -210,7 +241,11 @@ fn without_overlaps(text: &str, mut candidates: Vec<Span>) -> Vec<Span> {
         return candidates;
     }
     candidates.sort_by_key(|span| {
-        (span.kind.min(Kind::WindowsUser), usize::MAX - span.range.len(), span.kind)
+        (
+            span.kind.min(Kind::WindowsUser),
+            usize::MAX - span.range.len(),
+            span.kind,
+        )
     });
     let mut covered = vec![false; text.len()];
     let mut spans = Vec::new();

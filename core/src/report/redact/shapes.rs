@@ -58,7 +58,10 @@ static SHAPES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
         (Kind::Host, r"([A-Za-z][A-Za-z0-9.-]*):[0-9]+:[0-9]+ \[[0-9]+\] (?:\S+ )?NCCL ".into()),
         (Kind::Host, r"(?-u:\b)((?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8})(?-u:\b)".into()),
     ];
-    shapes.into_iter().map(|(kind, source)| (kind, pattern(&source))).collect()
+    shapes
+        .into_iter()
+        .map(|(kind, source)| (kind, pattern(&source)))
+        .collect()
 });
 
 static HOME: LazyLock<Regex> = LazyLock::new(|| {
@@ -88,10 +91,14 @@ pub(super) fn find(text: &str) -> Vec<Span> {
             spans.extend(private.map(|group| Span::new(text, group.range(), *kind)));
         }
     }
-    let random = LONG_WORD.find_iter(text).filter(|word| looks_random(word.as_str()));
+    let random = LONG_WORD
+        .find_iter(text)
+        .filter(|word| looks_random(word.as_str()));
     spans.extend(random.map(|word| Span::new(text, word.range(), Kind::Secret)));
     for captures in HOME.captures_iter(text) {
-        let (Some(whole), Some(name)) = (captures.get(0), captures.get(1)) else { continue };
+        let (Some(whole), Some(name)) = (captures.get(0), captures.get(1)) else {
+            continue;
+        };
         let span = name_span(text, name, Kind::User);
         // In `/opt/app/home/lib`, `lib` is nobody.
         let is_nested = text[..whole.start()].ends_with(char::is_alphanumeric);
@@ -134,16 +141,22 @@ pub(super) fn kind_of_value(label: &str) -> Option<Kind> {
 
 /// For a variable outside the allow-list, whose value a program may still print.
 pub(super) fn is_private_variable(name: &str, value: &str) -> bool {
-    let has_key_in_it = value.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| {
-        word.len() >= 16
-            && word.contains(|c: char| c.is_ascii_digit())
-            && word.contains(|c: char| c.is_ascii_alphabetic())
-    });
+    let has_key_in_it = value
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .any(|word| {
+            word.len() >= 16
+                && word.contains(|c: char| c.is_ascii_digit())
+                && word.contains(|c: char| c.is_ascii_alphabetic())
+        });
     let name = name.to_ascii_uppercase();
     let is_named_private = SECRET_LABEL.is_match(&name)
-        || ["SECRET", "PASSWORD", "TOKEN_", "_KEY_"].iter().any(|part| name.contains(part));
+        || ["SECRET", "PASSWORD", "TOKEN_", "_KEY_"]
+            .iter()
+            .any(|part| name.contains(part));
     // A key in base64 may start with a slash too.
-    let is_base64 = value.chars().all(|c| c.is_ascii_alphanumeric() || "+/=".contains(c));
+    let is_base64 = value
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "+/=".contains(c));
     let is_path =
         value.starts_with('/') && !(value.len() >= 32 && is_base64 && looks_random(value));
     !is_path && (is_named_private || has_key_in_it && !value.contains('/'))
@@ -153,12 +166,16 @@ pub(super) fn is_private_variable(name: &str, value: &str) -> bool {
 pub(super) fn is_address_variable(name: &str) -> bool {
     name.starts_with("SSH_")
         || name == "DISPLAY"
-        || ["_ADDR", "_ADDRESS", "_HOST", "_IP"].iter().any(|end| name.ends_with(end))
+        || ["_ADDR", "_ADDRESS", "_HOST", "_IP"]
+            .iter()
+            .any(|end| name.ends_with(end))
 }
 
 /// The same text with spaces for colour codes, `\n` and `%2F`, whose last letter would otherwise
 /// join the name after them. Positions do not move.
 pub(super) fn blank_escapes(text: &str) -> Option<String> {
     let blanks = |escape: &regex::Captures<'_>| " ".repeat(escape[0].len());
-    ESCAPE.is_match(text).then(|| ESCAPE.replace_all(text, blanks).into_owned())
+    ESCAPE
+        .is_match(text)
+        .then(|| ESCAPE.replace_all(text, blanks).into_owned())
 }

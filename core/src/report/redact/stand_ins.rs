@@ -74,10 +74,13 @@ impl StandIns {
                 continue;
             }
             let seen = self.uuid_branches.entry(stand_in.clone()).or_default();
-            let rank = seen.iter().position(|digit| *digit == character).unwrap_or_else(|| {
-                seen.push(character);
-                seen.len() - 1
-            });
+            let rank = seen
+                .iter()
+                .position(|digit| *digit == character)
+                .unwrap_or_else(|| {
+                    seen.push(character);
+                    seen.len() - 1
+                });
             stand_in.push_str(&format!("{rank:x}"));
         }
         stand_in
@@ -99,7 +102,10 @@ impl StandIns {
                 Kind::Organisation => ("organisation", "organisations"),
                 Kind::Word => ("word of yours", "words of yours"),
             };
-            HiddenCount { what: if keys.len() == 1 { one } else { many }, count: keys.len() }
+            HiddenCount {
+                what: if keys.len() == 1 { one } else { many },
+                count: keys.len(),
+            }
         };
         self.used.iter().map(count).collect()
     }

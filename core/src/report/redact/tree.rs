@@ -38,14 +38,18 @@ impl Redactor {
         let tree = to_tree(value)?;
         let mut done = BTreeMap::new();
         let redacted = rewrite(&tree, "", &mut |site| {
-            done.entry(site.clone()).or_insert_with(|| self.site::<T>(&tree, &site)).clone()
+            done.entry(site.clone())
+                .or_insert_with(|| self.site::<T>(&tree, &site))
+                .clone()
         });
         serde_json::from_value(redacted).map_err(unredactable)
     }
 
     fn site<T: Serialize + DeserializeOwned>(&mut self, tree: &Value, site: &Site<'_>) -> String {
-        let is_identifier =
-            site.text.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+        let is_identifier = site
+            .text
+            .bytes()
+            .all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'_'));
         let is_ours = site.text.is_empty()
             || catalogue::cause(site.text).is_some()
             || is_identifier && !self.spans(site.text).is_empty() && is_structure::<T>(tree, site);
@@ -63,7 +67,11 @@ impl Redactor {
 /// can be changed and still come back the same.
 fn is_structure<T: Serialize + DeserializeOwned>(tree: &Value, site: &Site<'_>) -> bool {
     let changed = rewrite(tree, "", &mut |other| {
-        if other == *site { format!("{}?", other.text) } else { other.text.to_owned() }
+        if other == *site {
+            format!("{}?", other.text)
+        } else {
+            other.text.to_owned()
+        }
     });
     let read_back = T::deserialize(&changed).and_then(serde_json::to_value);
     !read_back.is_ok_and(|read_back| read_back == changed)
@@ -75,14 +83,20 @@ fn rewrite<'a>(
     change: &mut impl FnMut(Site<'a>) -> String,
 ) -> Value {
     match value {
-        Value::String(text) => Value::String(change(Site { label, text, is_key: false })),
+        Value::String(text) => Value::String(change(Site {
+            label,
+            text,
+            is_key: false,
+        })),
         Value::Array(items) => {
             let mut option = None;
             let items = items.iter().map(|item| {
                 let is_option = item.as_str().is_some_and(|text| text.starts_with("--"));
                 let rewritten =
                     rewrite(item, option.filter(|_| !is_option).unwrap_or(label), change);
-                option = item.as_str().filter(|text| text.starts_with('-') && !text.contains('='));
+                option = item
+                    .as_str()
+                    .filter(|text| text.starts_with('-') && !text.contains('='));
                 rewritten
             });
             Value::Array(items.collect())
@@ -90,8 +104,19 @@ fn rewrite<'a>(
         Value::Object(fields) => {
             let fields = fields.iter().map(|(key, field)| {
                 // A `Fact` wraps what its own field names.
-                let inner = if key == "value" && fields.len() == 1 { label } else { key };
-                (change(Site { label, text: key, is_key: true }), rewrite(field, inner, change))
+                let inner = if key == "value" && fields.len() == 1 {
+                    label
+                } else {
+                    key
+                };
+                (
+                    change(Site {
+                        label,
+                        text: key,
+                        is_key: true,
+                    }),
+                    rewrite(field, inner, change),
+                )
             });
             Value::Object(fields.collect())
         }
@@ -104,5 +129,7 @@ fn to_tree(value: &impl Serialize) -> Result<Value, Error> {
 }
 
 fn unredactable(error: serde_json::Error) -> Error {
-    Error::Refused(format!("private details could not be hidden, so no report was made: {error}"))
+    Error::Refused(format!(
+        "private details could not be hidden, so no report was made: {error}"
+    ))
 }

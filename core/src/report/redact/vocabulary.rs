@@ -3,18 +3,29 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-static TECHNICAL: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| words(include_str!("../../../../resources/report/technical-words.txt")));
-static EVERYDAY: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| words(include_str!("../../../../resources/report/everyday-words.txt")));
+static TECHNICAL: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    words(include_str!(
+        "../../../../resources/report/technical-words.txt"
+    ))
+});
+static EVERYDAY: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    words(include_str!(
+        "../../../../resources/report/everyday-words.txt"
+    ))
+});
 
 fn words(list: &str) -> HashSet<&str> {
-    list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
+    list.lines()
+        .filter(|line| !line.starts_with('#'))
+        .flat_map(str::split_whitespace)
+        .collect()
 }
 
 /// Part of paths, versions and library names. Takes lower case.
 pub(super) fn is_technical(word: &str) -> bool {
-    let is_number = word.chars().all(|character| character.is_ascii_digit() || character == '.');
+    let is_number = word
+        .chars()
+        .all(|character| character.is_ascii_digit() || character == '.');
     let is_version = is_number && (word.len() < 5 || word.contains('.'));
     let is_one_letter = word.len() == 1;
     is_version || is_one_letter || TECHNICAL.contains(word)

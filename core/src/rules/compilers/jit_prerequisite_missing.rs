@@ -4,7 +4,11 @@ use super::line_with;
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
 
-pub(super) const RULE: Rule = Rule { id: "jit-prerequisite-missing", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "jit-prerequisite-missing",
+    uncured,
+    ..Rule::SILENT
+};
 
 struct Prerequisite {
     name: &'static str,
@@ -58,25 +62,40 @@ const PREREQUISITES: &[Prerequisite] = &[
 ];
 
 fn uncured(failure: &Failure) -> Option<Finding> {
-    let (missing, line) =
-        PREREQUISITES.iter().find_map(|it| Some((it, line_with(failure, it.phrases)?)))?;
+    let (missing, line) = PREREQUISITES
+        .iter()
+        .find_map(|it| Some((it, line_with(failure, it.phrases)?)))?;
     let mut step = Step::linux(format!("Install {}, and check again.", missing.name));
-    step.command = missing.packages.and_then(|packages| command(failure, packages));
-    let title = format!("{} needs a tool for compiling that is not installed", failure.name());
+    step.command = missing
+        .packages
+        .and_then(|packages| command(failure, packages));
+    let title = format!(
+        "{} needs a tool for compiling that is not installed",
+        failure.name()
+    );
     let cause = format!("Compiling GPU code needs {}: {line}", missing.name);
     let finding = failure.finding(RULE.id, title, cause);
     Some(finding.with_fix(Fix::manual("Install the missing tool.", vec![step])))
 }
 
 fn command(failure: &Failure, (apt, dnf): (&str, &str)) -> Option<String> {
-    let command =
-        failure.snapshot.platform.distribution_ids.iter().find_map(|id| match id.as_str() {
+    let command = failure
+        .snapshot
+        .platform
+        .distribution_ids
+        .iter()
+        .find_map(|id| match id.as_str() {
             "debian" | "ubuntu" => Some(format!("sudo apt install {apt}")),
             "fedora" | "rhel" => Some(format!("sudo dnf install {dnf}")),
             _ => None,
         })?;
-    let version = failure.python().and_then(|python| python.version.rsplit_once('.'));
-    Some(command.replace('@', &crate::shell::quote(version.map_or("3", |(minor, _)| minor))))
+    let version = failure
+        .python()
+        .and_then(|python| python.version.rsplit_once('.'));
+    Some(command.replace(
+        '@',
+        &crate::shell::quote(version.map_or("3", |(minor, _)| minor)),
+    ))
 }
 
 #[cfg(test)]

@@ -21,7 +21,14 @@ pub(super) const RULES: &[Rule] = &[
 fn line_with(failure: &Failure, phrases: &[&str]) -> Option<String> {
     let has_phrase = |line: &&str| {
         let line = line.to_lowercase();
-        phrases.iter().any(|phrase| line.contains(&phrase.to_lowercase()))
+        phrases
+            .iter()
+            .any(|phrase| line.contains(&phrase.to_lowercase()))
     };
-    failure.run.error_text().lines().find(has_phrase).map(|line| line.trim().to_owned())
+    failure
+        .run
+        .error_text()
+        .lines()
+        .find(has_phrase)
+        .map(|line| line.trim().to_owned())
 }

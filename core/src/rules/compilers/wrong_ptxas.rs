@@ -4,7 +4,13 @@ use super::{line_with, xla_data};
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Cured, Experiment, Failure, Rule};
 
-pub(super) const RULE: Rule = Rule { id: "wrong-ptxas", propose, cured, uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wrong-ptxas",
+    propose,
+    cured,
+    uncured,
+    ..Rule::SILENT
+};
 
 /// Recent releases read the second for newer GPUs, from a compute capability that varies.
 const TRITON_VARIABLES: [&str; 2] = ["TRITON_PTXAS_PATH", "TRITON_PTXAS_BLACKWELL_PATH"];
@@ -25,15 +31,23 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
     let others = xla_data::roots_with(failure, FILE).into_iter();
     let others = others
         .flat_map(|root| TRITON_VARIABLES.map(|name| failure.set(name, &format!("{root}{FILE}"))));
-    let for_triton =
-        TRITON_VARIABLES.map(|name| failure.unset(name)).into_iter().chain(others).flatten();
-    (for_triton.filter(|_| failure.may_use("torch")).map(|change| vec![change]))
-        .chain(xla_data::experiments(failure, FILE))
-        .collect()
+    let for_triton = TRITON_VARIABLES
+        .map(|name| failure.unset(name))
+        .into_iter()
+        .chain(others)
+        .flatten();
+    (for_triton
+        .filter(|_| failure.may_use("torch"))
+        .map(|change| vec![change]))
+    .chain(xla_data::experiments(failure, FILE))
+    .collect()
 }
 
 fn finding(failure: &Failure, cause: String) -> Finding {
-    let title = format!("{} uses a compiler that doesn't suit this graphics card", failure.name());
+    let title = format!(
+        "{} uses a compiler that doesn't suit this graphics card",
+        failure.name()
+    );
     failure.finding(RULE.id, title, cause)
 }
 
@@ -52,8 +66,10 @@ fn cured(cured: &Cured) -> Option<Finding> {
 }
 
 fn uncured(failure: &Failure) -> Option<Finding> {
-    let cause =
-        format!("It has no ptxas that can compile its code: {}", line_with(failure, PHRASES)?);
+    let cause = format!(
+        "It has no ptxas that can compile its code: {}",
+        line_with(failure, PHRASES)?
+    );
     let fix = xla_data::install_compiler(failure).unwrap_or_else(|| {
         let step = Step::linux(
             "Install a CUDA toolkit that is as new as your graphics card, and check again.",
@@ -78,8 +94,17 @@ mod tests {
     fn another_ptxas_is_tried_when_this_one_does_not_know_the_gpu() {
         let snapshot = saying("ptxas fatal : Value 'sm_121a' is not defined for option 'gpu-name'");
         assert_eq!(snapshot.alarms(), [super::RULE.id]);
-        assert_eq!(snapshot.proposals()[0][0].edit(None).unwrap(), "/opt/cuda/bin/ptxas");
-        assert_eq!(snapshot.cured_by_first_proposal().alarms(), [super::RULE.id]);
-        assert_eq!(saying("ptxas error : too much shared data").alarms(), ["unexplained-failure"]);
+        assert_eq!(
+            snapshot.proposals()[0][0].edit(None).unwrap(),
+            "/opt/cuda/bin/ptxas"
+        );
+        assert_eq!(
+            snapshot.cured_by_first_proposal().alarms(),
+            [super::RULE.id]
+        );
+        assert_eq!(
+            saying("ptxas error : too much shared data").alarms(),
+            ["unexplained-failure"]
+        );
     }
 }

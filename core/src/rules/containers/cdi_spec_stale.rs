@@ -6,7 +6,12 @@ use crate::rules::{Failure, Rule};
 use crate::shell::quote;
 use crate::snapshot::{Snapshot, Target};
 
-pub(super) const RULE: Rule = Rule { id: "cdi-spec-stale", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "cdi-spec-stale",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 fn finding(snapshot: &Snapshot) -> Option<Finding> {
     let stale = &snapshot.host.containers.stale_specifications;
@@ -27,8 +32,9 @@ fn finding(snapshot: &Snapshot) -> Option<Finding> {
         line: Some(one.line),
     }));
     let steps = stale.iter().map(|one| {
-        Step::linux("Write the list again for the driver that is installed now.")
-            .with_command(format!("sudo nvidia-ctk cdi generate --output={}", quote(&one.file)))
+        Step::linux("Write the list again for the driver that is installed now.").with_command(
+            format!("sudo nvidia-ctk cdi generate --output={}", quote(&one.file)),
+        )
     });
     Some(finding.with_fix(Fix::manual("Bring the list up to date.", steps.collect())))
 }
@@ -41,9 +47,15 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 }
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
-    snapshot.run(&Target::Driver).filter(|driver| driver.passed())?;
+    snapshot
+        .run(&Target::Driver)
+        .filter(|driver| driver.passed())?;
     let effect = "Containers that get the card through CDI, as Podman's do, won't start. The work that was tested is not affected.";
-    Some(finding(snapshot)?.with_severity(Severity::Note).with_effect(effect))
+    Some(
+        finding(snapshot)?
+            .with_severity(Severity::Note)
+            .with_effect(effect),
+    )
 }
 
 #[cfg(test)]
@@ -62,7 +74,12 @@ mod tests {
         };
         let machine = desktop().changed(|it| it.host.containers.stale_specifications = vec![stale]);
         assert!(machine.alarms().is_empty() && machine.finding(RULE.id).is_some());
-        assert!(machine.with_failing_program(message).told(RULE.id).contains("cdi generate"));
+        assert!(
+            machine
+                .with_failing_program(message)
+                .told(RULE.id)
+                .contains("cdi generate")
+        );
         desktop().with_failing_program(message).spares(RULE.id);
     }
 }

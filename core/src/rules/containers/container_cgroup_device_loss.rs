@@ -6,7 +6,11 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::host::{CONTROL_NODE, NodeAccess, WSL_NODE};
 use crate::snapshot::{Snapshot, nvml_status};
 
-pub(super) const RULE: Rule = Rule { id: "container-cgroup-device-loss", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "container-cgroup-device-loss",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let snapshot = failure.snapshot;
@@ -15,7 +19,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     } else if snapshot.platform.is_wsl() {
         return on_wsl(snapshot);
     }
-    snapshot.host.node(CONTROL_NODE).filter(|node| node.access == NodeAccess::Withheld)?;
+    snapshot
+        .host
+        .node(CONTROL_NODE)
+        .filter(|node| node.access == NodeAccess::Withheld)?;
     let cause = format!(
         "{CONTROL_NODE} is there, but the container's control group no longer permits it. A reload of systemd on the host does this."
     );
@@ -30,16 +37,19 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         "This container has lost its access to the graphics card",
         cause,
     );
-    Some(
-        finding.with_fix(Fix::manual("Create the container again.", steps.map(Step::linux).into())),
-    )
+    Some(finding.with_fix(Fix::manual(
+        "Create the container again.",
+        steps.map(Step::linux).into(),
+    )))
 }
 
 /// There NVML has one answer for a control group and for a block by Windows, which a container
 /// cannot ask. See <https://github.com/microsoft/WSL/issues/9962>.
 fn on_wsl(snapshot: &Snapshot) -> Option<Finding> {
     snapshot.host.node(WSL_NODE)?;
-    snapshot.nvml_code().filter(|code| *code == nvml_status::OPERATING_SYSTEM)?;
+    snapshot
+        .nvml_code()
+        .filter(|code| *code == nvml_status::OPERATING_SYSTEM)?;
     let cause = format!(
         "{WSL_NODE} is there, but access to it is blocked, probably by the container's control group."
     );
@@ -49,7 +59,10 @@ fn on_wsl(snapshot: &Snapshot) -> Option<Finding> {
         "If that does not help, run GPU Ready in WSL itself, where it can also ask Windows.",
     ];
     let title = "This container is not allowed to use the graphics card";
-    let fix = Fix::manual("Let containers use the card.", steps.map(Step::linux).into());
+    let fix = Fix::manual(
+        "Let containers use the card.",
+        steps.map(Step::linux).into(),
+    );
     Some(Finding::new(RULE.id, Area::GraphicsCard, title, cause).with_fix(fix))
 }
 
@@ -61,7 +74,10 @@ mod tests {
     #[test]
     fn a_control_group_is_told_from_a_files_mode() {
         let refused = |access| {
-            container().with_control_node(access, None).with_nvml_error(999).init_gives(100)
+            container()
+                .with_control_node(access, None)
+                .with_nvml_error(999)
+                .init_gives(100)
         };
         assert!(refused(NodeAccess::Withheld).told(RULE.id).contains("CDI"));
         refused(NodeAccess::Denied).spares(RULE.id);
@@ -69,8 +85,17 @@ mod tests {
 
     #[test]
     fn on_wsl_a_blocked_container_is_not_blamed_on_windows() {
-        let inside = || wsl().changed(|it| it.platform.in_container = true).init_gives(100);
-        assert!(inside().with_nvml_error(17).told(RULE.id).contains("no-cgroups"));
+        let inside = || {
+            wsl()
+                .changed(|it| it.platform.in_container = true)
+                .init_gives(100)
+        };
+        assert!(
+            inside()
+                .with_nvml_error(17)
+                .told(RULE.id)
+                .contains("no-cgroups")
+        );
         inside().with_nvml_error(9).spares(RULE.id);
     }
 }

@@ -6,7 +6,11 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::cuda_status::NOT_FOUND;
 use crate::snapshot::host::{CONTROL_NODE, WSL_NODE};
 
-pub(super) const RULE: Rule = Rule { id: "container-gpu-not-passed", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "container-gpu-not-passed",
+    uncured,
+    ..Rule::SILENT
+};
 
 const WSL_HELPER: &str = "libnvdxgdmal.so.1";
 
@@ -59,14 +63,27 @@ mod tests {
 
     #[test]
     fn each_missing_part_is_named() {
-        assert!(container().with_nodes(&[]).without_libcuda().told(RULE.id).contains("--nv"));
-        assert!(container().without_libcuda().told(RULE.id).contains("compute,utility"));
+        assert!(
+            container()
+                .with_nodes(&[])
+                .without_libcuda()
+                .told(RULE.id)
+                .contains("--nv")
+        );
+        assert!(
+            container()
+                .without_libcuda()
+                .told(RULE.id)
+                .contains("compute,utility")
+        );
         container().init_gives(999).spares(RULE.id);
     }
 
     #[test]
     fn error_500_on_wsl_needs_the_helper_to_be_missing() {
-        let machine = wsl().changed(|it| it.platform.in_container = true).init_gives(500);
+        let machine = wsl()
+            .changed(|it| it.platform.in_container = true)
+            .init_gives(500);
         machine.spares(RULE.id);
         let old_toolkit = machine.with_wsl(|wsl| wsl.driver_store = Some(DriverStore::default()));
         assert!(old_toolkit.told(RULE.id).contains("1.14.4"));

@@ -6,8 +6,12 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::host::Docker;
 use crate::snapshot::{Snapshot, Target};
 
-pub(super) const RULE: Rule =
-    Rule { id: "container-toolkit-missing", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "container-toolkit-missing",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 const GUIDE: &str =
     "https://docs.nvidia.com/datacenter/cloud-native/container-toolkit/latest/install-guide.html";
@@ -23,8 +27,12 @@ fn finding(snapshot: &Snapshot) -> Option<Finding> {
         let source =
             Step::linux("Add NVIDIA's package source, as its guide shows.").with_link(GUIDE);
         steps.extend((distribution != Distribution::Arch).then_some(source));
-        let commands = ["apt update && sudo apt install", "dnf install", "pacman -Syu"]
-            .map(|tool| format!("sudo {tool} nvidia-container-toolkit"));
+        let commands = [
+            "apt update && sudo apt install",
+            "dnf install",
+            "pacman -Syu",
+        ]
+        .map(|tool| format!("sudo {tool} nvidia-container-toolkit"));
         steps.push(distribution.step(
             "Install the NVIDIA Container Toolkit.",
             commands.each_ref().map(String::as_str),
@@ -76,8 +84,9 @@ mod tests {
     fn it_is_a_note_until_the_users_command_needs_it() {
         let machine = with_docker(Docker::Engine);
         assert!(machine.alarms().is_empty() && machine.finding(RULE.id).is_some());
-        let told =
-            machine.with_failing_program("docker: could not select device driver").told(RULE.id);
+        let told = machine
+            .with_failing_program("docker: could not select device driver")
+            .told(RULE.id);
         assert!(told.contains("apt install nvidia-container-toolkit"));
     }
 

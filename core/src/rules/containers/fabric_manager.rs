@@ -7,7 +7,11 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::Fact;
 use crate::snapshot::cuda_status::SYSTEM_NOT_READY;
 
-pub(super) const RULE: Rule = Rule { id: "fabric-manager", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "fabric-manager",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let (snapshot, host) = (failure.snapshot, &failure.snapshot.host);
@@ -17,14 +21,19 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     {
         return None;
     }
-    let driver = host.kernel.loaded_module.value().map_or("the driver's", |module| &module.version);
+    let driver = host
+        .kernel
+        .loaded_module
+        .value()
+        .map_or("the driver's", |module| &module.version);
     let (is_certain, state) = match &host.fabric {
         // Fabric Manager cannot start without an NVSwitch.
         Fact::Absent => return None,
         Fact::Value(fabric) if !snapshot.platform.in_container => match &fabric.manager_version {
-            Some(version) if version != driver => {
-                (true, format!("has version {version}, and the driver has {driver}"))
-            }
+            Some(version) if version != driver => (
+                true,
+                format!("has version {version}, and the driver has {driver}"),
+            ),
             _ if fabric.manager_is_running => return None,
             Some(_) => (true, "is not running".to_owned()),
             None => (true, "is not installed".to_owned()),
@@ -58,14 +67,28 @@ mod tests {
     use crate::rules::driver::machines::*;
 
     fn server(version: &str, manager_is_running: bool) -> Snapshot {
-        let fabric = Fabric { manager_is_running, manager_version: Some(version.to_owned()) };
-        desktop().with_gpus(8).init_gives(802).changed(|it| it.host.fabric = Fact::Value(fabric))
+        let fabric = Fabric {
+            manager_is_running,
+            manager_version: Some(version.to_owned()),
+        };
+        desktop()
+            .with_gpus(8)
+            .init_gives(802)
+            .changed(|it| it.host.fabric = Fact::Value(fabric))
     }
 
     #[test]
     fn the_service_must_be_stopped_or_of_another_version() {
-        assert!(server("580.95.05", false).told(RULE.id).contains("is not running"));
-        assert!(server("570.86.10", false).told(RULE.id).contains("has version 570.86.10"));
+        assert!(
+            server("580.95.05", false)
+                .told(RULE.id)
+                .contains("is not running")
+        );
+        assert!(
+            server("570.86.10", false)
+                .told(RULE.id)
+                .contains("has version 570.86.10")
+        );
         server("580.95.05", true).spares(RULE.id);
     }
 

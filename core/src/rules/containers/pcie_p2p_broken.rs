@@ -5,7 +5,12 @@ use crate::diagnosis::Finding;
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Ending, Target};
 
-pub(super) const RULE: Rule = Rule { id: "pcie-p2p-broken", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "pcie-p2p-broken",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
 const SWITCH: &str = "NCCL_P2P_DISABLE";
 
@@ -13,7 +18,12 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
     let is_suspect = *failure.target() == Target::Program
         && failure.snapshot.gpus().len() > 1
         && (failure.run.ending == Ending::TimedOut || failure.mentions(&["nccl", "peer access"]));
-    failure.set(SWITCH, "1").filter(|_| is_suspect).map(|change| vec![change]).into_iter().collect()
+    failure
+        .set(SWITCH, "1")
+        .filter(|_| is_suspect)
+        .map(|change| vec![change])
+        .into_iter()
+        .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
@@ -23,8 +33,11 @@ fn cured(cured: &Cured) -> Option<Finding> {
     let cause = format!(
         "Your program fails with direct (P2P) transfers between the GPUs, and passes with {SWITCH}=1."
     );
-    let finding =
-        cured.finding(RULE.id, "Your graphics cards can't talk to each other directly", cause);
+    let finding = cured.finding(
+        RULE.id,
+        "Your graphics cards can't talk to each other directly",
+        cause,
+    );
     Some(
         finding.with_fix(
             cured.fix("Send data between the cards through main memory, which is slower."),
@@ -39,9 +52,17 @@ mod tests {
 
     #[test]
     fn it_needs_several_gpus_and_a_passing_trial() {
-        let failing =
-            |count| desktop().with_gpus(count).with_failing_program("NCCL timeout in allreduce");
-        assert!(failing(2).cured_by_first_proposal().told(RULE.id).contains("NCCL_P2P_DISABLE"));
+        let failing = |count| {
+            desktop()
+                .with_gpus(count)
+                .with_failing_program("NCCL timeout in allreduce")
+        };
+        assert!(
+            failing(2)
+                .cured_by_first_proposal()
+                .told(RULE.id)
+                .contains("NCCL_P2P_DISABLE")
+        );
         failing(2).spares(RULE.id);
         assert!(!format!("{:?}", failing(1).proposals()).contains("NCCL_P2P_DISABLE"));
     }

@@ -5,7 +5,12 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::Snapshot;
 use crate::wording::memory_size;
 
-pub(super) const RULE: Rule = Rule { id: "shm-too-small", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "shm-too-small",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 const DEFAULT_BYTES: u64 = 64 << 20;
 /// With more than this, running out is the program's doing.
@@ -39,7 +44,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let title = "This container probably has too little shared memory for several graphics cards";
     let finding = finding(snapshot, title, DEFAULT_BYTES).filter(|_| snapshot.gpus().len() > 1)?;
-    Some(finding.with_severity(Severity::Note).with_effect("Work on one card is not affected."))
+    Some(
+        finding
+            .with_severity(Severity::Note)
+            .with_effect("Work on one card is not affected."),
+    )
 }
 
 #[cfg(test)]

@@ -7,16 +7,28 @@ use crate::rules::{Failure, Rule};
 use crate::shell::quote;
 use crate::snapshot::host::NodeAccess;
 
-pub(super) const RULE: Rule = Rule { id: "device-permissions", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "device-permissions",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let snapshot = failure.snapshot;
-    let node =
-        snapshot.host.nodes.value()?.iter().find(|node| node.access == NodeAccess::Denied)?;
+    let node = snapshot
+        .host
+        .nodes
+        .value()?
+        .iter()
+        .find(|node| node.access == NodeAccess::Denied)?;
     if !failure.driver_cannot_start() {
         return None;
     }
-    let (reason, steps) = match node.missing_group.as_deref().filter(|group| *group != "root") {
+    let (reason, steps) = match node
+        .missing_group
+        .as_deref()
+        .filter(|group| *group != "root")
+    {
         _ if snapshot.platform.in_container => (
             "The container's user or its security label has no right to it.".to_owned(),
             vec![Step::linux(format!(
@@ -32,7 +44,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
             } else {
                 Step::linux("Log out, log in again, and check again.")
             };
-            (format!("It is for the group {group}, which you are not in."), vec![join, renew])
+            (
+                format!("It is for the group {group}, which you are not in."),
+                vec![join, renew],
+            )
         }
         None => {
             let reason = if node.mode & 0o006 == 0o006 {
@@ -49,10 +64,15 @@ fn uncured(failure: &Failure) -> Option<Finding> {
             )
         }
     };
-    let cause =
-        format!("Permission to use {} (mode {:o}) is denied. {reason}", node.path, node.mode);
-    let finding =
-        driver_finding(RULE.id, "Your account is not allowed to use the graphics card", cause);
+    let cause = format!(
+        "Permission to use {} (mode {:o}) is denied. {reason}",
+        node.path, node.mode
+    );
+    let finding = driver_finding(
+        RULE.id,
+        "Your account is not allowed to use the graphics card",
+        cause,
+    );
     Some(finding.with_fix(Fix::manual("Get permission to use the card.", steps)))
 }
 
@@ -76,6 +96,9 @@ mod tests {
 
     #[test]
     fn a_schedulers_control_group_is_no_permission_fault() {
-        desktop().with_control_node(NodeAccess::Withheld, None).init_gives(100).spares(RULE.id);
+        desktop()
+            .with_control_node(NodeAccess::Withheld, None)
+            .init_gives(100)
+            .spares(RULE.id);
     }
 }

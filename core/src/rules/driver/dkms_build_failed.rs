@@ -6,17 +6,26 @@ use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::Snapshot;
 
-pub(super) const RULE: Rule = Rule { id: "dkms-build-failed", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "dkms-build-failed",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let (snapshot, kernel) = (failure.snapshot, failure.kernel_without_gpu()?);
-    let (running, releases) =
-        (&snapshot.platform.kernel_release, kernel.releases_with_module.value()?);
+    let (running, releases) = (
+        &snapshot.platform.kernel_release,
+        kernel.releases_with_module.value()?,
+    );
     let was_installed = kernel.source.is_some() || !releases.is_empty();
     if !was_installed || kernel.module().is_some() || releases.contains(running) {
         return None;
     }
-    let build_error = kernel.source.as_ref().and_then(|source| source.build_error.as_ref());
+    let build_error = kernel
+        .source
+        .as_ref()
+        .and_then(|source| source.build_error.as_ref());
     let reason = match build_error {
         _ if kernel.source.is_none() => {
             "The driver was installed for another kernel only.".to_owned()
@@ -30,20 +39,28 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let needs_other_driver =
         kernel.source.is_none() || (kernel.has_headers && build_error.is_some());
     let fix = if needs_other_driver {
-        Fix::manual("Install a driver that suits this kernel.", update_driver(snapshot))
+        Fix::manual(
+            "Install a driver that suits this kernel.",
+            update_driver(snapshot),
+        )
     } else {
         Fix::manual("Build the driver for this kernel.", rebuild(snapshot))
     };
     let cause = format!("There is no nvidia module for the running kernel {running}. {reason}");
-    let mut finding =
-        driver_finding(RULE.id, "The NVIDIA driver was not built for this version of Linux", cause)
-            .with_fix(fix);
+    let mut finding = driver_finding(
+        RULE.id,
+        "The NVIDIA driver was not built for this version of Linux",
+        cause,
+    )
+    .with_fix(fix);
     if let Some(other) = releases.last() {
         let step = Step::linux(format!(
             "Restart, and hold Shift or tap Esc until a menu appears. Under Advanced options, choose {other}."
         ));
-        finding = finding
-            .with_fix(Fix::manual("For now, start the kernel that has the driver.", vec![step]));
+        finding = finding.with_fix(Fix::manual(
+            "For now, start the kernel that has the driver.",
+            vec![step],
+        ));
     }
     Some(finding)
 }

@@ -7,7 +7,11 @@ use crate::diagnosis::{Finding, Fix};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::host::branch_of;
 
-pub(super) const RULE: Rule = Rule { id: "driver-branch-dropped-gpu", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "driver-branch-dropped-gpu",
+    uncured,
+    ..Rule::SILENT
+};
 
 const NOTICES: [&str; 2] = ["Legacy drivers", "driver will ignore"];
 
@@ -18,8 +22,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     branch_of(version).filter(|branch| *branch > last)?;
     let cause =
         format!("Driver {version} is installed, and NVIDIA's last branch for this card is {last}.");
-    let finding =
-        driver_finding(RULE.id, "The NVIDIA driver is too new for your graphics card", cause);
+    let finding = driver_finding(
+        RULE.id,
+        "The NVIDIA driver is too new for your graphics card",
+        cause,
+    );
     let fix = Fix::manual(
         "Install the last driver that supports your card.",
         update_driver(failure.snapshot),
@@ -39,7 +46,11 @@ mod tests {
 
     #[test]
     fn pascal_ends_with_branch_580() {
-        assert!(installed(GTX_1060, "590.44.01").told(RULE.id).contains("nvidia-driver-580"));
+        assert!(
+            installed(GTX_1060, "590.44.01")
+                .told(RULE.id)
+                .contains("nvidia-driver-580")
+        );
         installed(GTX_1060, "580.119.02").spares(RULE.id);
         installed(RTX_4090, "590.44.01").spares(RULE.id);
     }

@@ -8,8 +8,12 @@ use crate::snapshot::cuda_status::{COMPAT_NOT_SUPPORTED_ON_DEVICE, SYSTEM_DRIVER
 use crate::snapshot::host::driver_version_of;
 use crate::snapshot::{Round, Snapshot, Target, nvml_status};
 
-pub(super) const RULE: Rule =
-    Rule { id: "driver-library-mismatch", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "driver-library-mismatch",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 const MISMATCH_CODES: [i32; 2] = [SYSTEM_DRIVER_MISMATCH, COMPAT_NOT_SUPPORTED_ON_DEVICE];
 
@@ -18,12 +22,16 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let library = libraries.find(|library| library.name == DRIVER_LIBRARY)?;
     // A compat library differs from the module on purpose, and has its own rule.
     if !failure.driver_cannot_start()
-        || [&library.path, &library.real_path].iter().any(|path| path.contains("compat"))
+        || [&library.path, &library.real_path]
+            .iter()
+            .any(|path| path.contains("compat"))
     {
         return None;
     }
     let is_reported = failure.snapshot.nvml_code() == Some(nvml_status::LIB_RM_VERSION_MISMATCH)
-        || MISMATCH_CODES.iter().any(|code| failure.driver_stops_with(*code));
+        || MISMATCH_CODES
+            .iter()
+            .any(|code| failure.driver_stops_with(*code));
     is_reported.then(|| finding(failure.snapshot, failure.round))
 }
 
@@ -40,19 +48,31 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
 
 fn finding(snapshot: &Snapshot, round: &Round) -> Finding {
     let kernel = &snapshot.host.kernel;
-    let loaded = kernel.loaded_module.value().map(|module| module.version.as_str());
-    let on_disk = kernel.installed_module.value().map(|module| module.version.as_str());
-    let library = round.libraries.iter().find(|library| library.name == DRIVER_LIBRARY);
+    let loaded = kernel
+        .loaded_module
+        .value()
+        .map(|module| module.version.as_str());
+    let on_disk = kernel
+        .installed_module
+        .value()
+        .map(|module| module.version.as_str());
+    let library = round
+        .libraries
+        .iter()
+        .find(|library| library.name == DRIVER_LIBRARY);
     let library_version = library.and_then(|library| driver_version_of(&library.real_path));
     let mut cause =
         "The driver's kernel module and its libraries report different versions.".to_owned();
-    for (part, version) in
-        [("Running module", loaded), ("Module on disk", on_disk), ("libcuda", library_version)]
-    {
+    for (part, version) in [
+        ("Running module", loaded),
+        ("Module on disk", on_disk),
+        ("libcuda", library_version),
+    ] {
         cause.extend(version.map(|version| format!(" {part}: {version}.")));
     }
-    let disk_disagrees =
-        on_disk.zip(library_version).is_some_and(|(module, library)| module != library);
+    let disk_disagrees = on_disk
+        .zip(library_version)
+        .is_some_and(|(module, library)| module != library);
     let fix = if snapshot.platform.is_wsl() {
         Fix::manual(
             "Restart WSL, so that it picks up the driver that Windows now has.",
@@ -62,7 +82,10 @@ fn finding(snapshot: &Snapshot, round: &Round) -> Finding {
         let step = Step::linux(
             "If that does not help, the image has driver libraries of its own. Use an image without them.",
         );
-        Fix::manual("Restart the host to finish its driver update.", vec![restart(snapshot), step])
+        Fix::manual(
+            "Restart the host to finish its driver update.",
+            vec![restart(snapshot), step],
+        )
     } else if disk_disagrees {
         let finish = Distribution::of(snapshot).step(
             "Finish the driver's update, so that all its packages have one version.",
@@ -72,12 +95,21 @@ fn finding(snapshot: &Snapshot, round: &Round) -> Finding {
                 "sudo pacman -Syu",
             ],
         );
-        Fix::manual("Finish the driver update, then restart.", vec![finish, restart(snapshot)])
+        Fix::manual(
+            "Finish the driver update, then restart.",
+            vec![finish, restart(snapshot)],
+        )
     } else {
-        Fix::manual("Restart the computer to finish the driver update.", vec![restart(snapshot)])
+        Fix::manual(
+            "Restart the computer to finish the driver update.",
+            vec![restart(snapshot)],
+        )
     };
-    let mut finding =
-        driver_finding(RULE.id, "An update of the NVIDIA driver is only half done", cause);
+    let mut finding = driver_finding(
+        RULE.id,
+        "An update of the NVIDIA driver is only half done",
+        cause,
+    );
     if let Some(library) = library {
         finding = finding.with_evidence(format!("{DRIVER_LIBRARY} is {}", library.real_path));
     }
@@ -108,7 +140,10 @@ mod tests {
     #[test]
     fn a_compat_library_is_another_fault() {
         let compat = "/usr/local/cuda/compat/libcuda.so.590.44.01";
-        desktop().init_gives(804).with_driver_library("libcuda.so.1", compat).spares(RULE.id);
+        desktop()
+            .init_gives(804)
+            .with_driver_library("libcuda.so.1", compat)
+            .spares(RULE.id);
     }
 
     #[test]

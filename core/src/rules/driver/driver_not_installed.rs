@@ -7,16 +7,27 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::Fact;
 use crate::snapshot::host::GraphicsCard;
 
-pub(super) const RULE: Rule = Rule { id: "driver-not-installed", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "driver-not-installed",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let (snapshot, kernel) = (failure.snapshot, &failure.snapshot.host.kernel);
     if !snapshot.is_native_host() {
         return None;
     }
-    let card = snapshot.host.nvidia_cards().next().and_then(GraphicsCard::name);
+    let card = snapshot
+        .host
+        .nvidia_cards()
+        .next()
+        .and_then(GraphicsCard::name);
     let has_module = kernel.module().is_some()
-        || kernel.releases_with_module.value().is_some_and(|releases| !releases.is_empty());
+        || kernel
+            .releases_with_module
+            .value()
+            .is_some_and(|releases| !releases.is_empty());
     let lacks_library = failure.lacks_driver_library() && snapshot.host.driver_files.is_empty();
     let (title, cause) = match (card, &snapshot.host.cards) {
         _ if has_module && lacks_library => (
@@ -26,7 +37,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         ),
         _ if has_module || !failure.no_driver_answers() => return None,
         (Some(card), _) => {
-            let library = if lacks_library { " and no libcuda.so.1" } else { "" };
+            let library = if lacks_library {
+                " and no libcuda.so.1"
+            } else {
+                ""
+            };
             let cause = format!(
                 "The card is there ({card}), but there is no nvidia kernel module{library}."
             );
@@ -64,7 +79,12 @@ mod tests {
 
     #[test]
     fn a_module_without_its_library_is_half_a_driver() {
-        assert!(desktop().without_libcuda().told(RULE.id).contains("does computing"));
+        assert!(
+            desktop()
+                .without_libcuda()
+                .told(RULE.id)
+                .contains("does computing")
+        );
     }
 
     #[test]

@@ -8,7 +8,11 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::Target;
 use crate::wording;
 
-pub(super) const RULE: Rule = Rule { id: "driver-too-old", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "driver-too-old",
+    uncured,
+    ..Rule::SILENT
+};
 
 /// The libraries whose soname has CUDA's own major.
 const VERSIONED: [&str; 2] = ["libcudart.so.", "libcublas.so."];
@@ -16,13 +20,20 @@ const VERSIONED: [&str; 2] = ["libcudart.so.", "libcublas.so."];
 const DROPS_OLD_CARDS: u32 = 13;
 
 fn leading_number(text: &str) -> Option<u32> {
-    text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    text.split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }
 
 fn built_for(failure: &Failure) -> Option<u32> {
     let of_file = |file: &str| {
         let name = wording::file_name(file);
-        leading_number(VERSIONED.iter().find_map(|start| name.strip_prefix(start))?)
+        leading_number(
+            VERSIONED
+                .iter()
+                .find_map(|start| name.strip_prefix(start))?,
+        )
     };
     match failure.target() {
         Target::Library(name) => of_file(name).filter(|_| failure.stage() != "load"),
@@ -31,7 +42,12 @@ fn built_for(failure: &Failure) -> Option<u32> {
         Target::Program
             if failure.stage() == "start-cuda" || failure.program_points_to(RULE.id) =>
         {
-            failure.run.mapped.iter().filter_map(|file| of_file(file)).max()
+            failure
+                .run
+                .mapped
+                .iter()
+                .filter_map(|file| of_file(file))
+                .max()
         }
         _ => None,
     }
@@ -45,30 +61,44 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         return None;
     }
     let name = failure.name();
-    let built = needed
-        .map_or("asks for a newer CUDA".to_owned(), |major| format!("was built for CUDA {major}"));
-    let cause =
-        wording::capitalised(&format!("{name} {built}, and the driver runs CUDA up to {driver}."));
-    let title = format!("The NVIDIA driver is {}too old for {name}", probably(needed.is_some()));
+    let built = needed.map_or("asks for a newer CUDA".to_owned(), |major| {
+        format!("was built for CUDA {major}")
+    });
+    let cause = wording::capitalised(&format!(
+        "{name} {built}, and the driver runs CUDA up to {driver}."
+    ));
+    let title = format!(
+        "The NVIDIA driver is {}too old for {name}",
+        probably(needed.is_some())
+    );
     let older = Step::linux(format!(
         "Install a build of {name}, or use a container image, made for CUDA {driver} or an earlier {}.x.",
         driver.major()
     ));
-    let mut finding = driver_finding(RULE.id, title, cause)
-        .with_fix(Fix::manual("Use a build that this driver can run.", vec![older]));
-    if let Some(requirement) =
-        failure.variable("NVIDIA_REQUIRE_CUDA").and_then(|value| value.split(' ').next())
+    let mut finding = driver_finding(RULE.id, title, cause).with_fix(Fix::manual(
+        "Use a build that this driver can run.",
+        vec![older],
+    ));
+    if let Some(requirement) = failure
+        .variable("NVIDIA_REQUIRE_CUDA")
+        .and_then(|value| value.split(' ').next())
     {
         finding = finding.with_evidence(format!("This container's image requires {requirement}."));
     }
     let is_old_card =
         Generation::newest(snapshot).is_some_and(|generation| generation.last_branch().is_some());
-    Some(if is_old_card && needed.is_some_and(|major| major >= DROPS_OLD_CARDS) {
-        finding
-            .with_evidence("A newer driver would not help: that CUDA no longer supports this card.")
-    } else {
-        finding.with_fix(Fix::manual("Or update the NVIDIA driver.", update_driver(snapshot)))
-    })
+    Some(
+        if is_old_card && needed.is_some_and(|major| major >= DROPS_OLD_CARDS) {
+            finding.with_evidence(
+                "A newer driver would not help: that CUDA no longer supports this card.",
+            )
+        } else {
+            finding.with_fix(Fix::manual(
+                "Or update the NVIDIA driver.",
+                update_driver(snapshot),
+            ))
+        },
+    )
 }
 
 #[cfg(test)]
@@ -92,7 +122,12 @@ mod tests {
 
     #[test]
     fn no_update_is_offered_that_would_not_help_the_card() {
-        assert!(!torch_built_for("13.0").with_card(GTX_1060).told(RULE.id).contains("sudo"));
+        assert!(
+            !torch_built_for("13.0")
+                .with_card(GTX_1060)
+                .told(RULE.id)
+                .contains("sudo")
+        );
     }
 
     #[test]

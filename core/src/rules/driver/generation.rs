@@ -14,8 +14,14 @@ pub(super) enum Generation {
 impl Generation {
     /// Of each NVIDIA card, the oldest first. Without a driver, only the PCI id tells.
     pub fn all(snapshot: &Snapshot) -> Vec<Self> {
-        let by_id = snapshot.host.nvidia_cards().map(|card| Self::of_device(card.device));
-        let capabilities = snapshot.gpus().iter().filter_map(|gpu| gpu.compute_capability);
+        let by_id = snapshot
+            .host
+            .nvidia_cards()
+            .map(|card| Self::of_device(card.device));
+        let capabilities = snapshot
+            .gpus()
+            .iter()
+            .filter_map(|gpu| gpu.compute_capability);
         let mut generations: Vec<Self> =
             by_id.chain(capabilities.map(Self::of_capability)).collect();
         generations.sort_unstable();

@@ -5,7 +5,12 @@ use crate::diagnosis::{Area, Finding, Fix, Severity, Step};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::{Snapshot, Target, nvml_status};
 
-pub(super) const RULE: Rule = Rule { id: "gpu-lost", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "gpu-lost",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 /// `NVRM: Xid (PCI:0000:01:00): 79, pid=1, GPU has fallen off the bus.`
 const NOTICES: [&str; 2] = ["): 79,", "fallen off the bus"];
@@ -23,13 +28,16 @@ fn finding(snapshot: &Snapshot) -> Option<Finding> {
     let inspect = Step::linux(
         "If it happens again, switch the computer off and have the card's power cables, slot and cooling checked.",
     );
-    let finding =
-        Finding::new(RULE.id, Area::GraphicsCard, "A graphics card has stopped answering", cause);
-    Some(
-        kernel
-            .cite(finding, notice)
-            .with_fix(Fix::manual("Restart the computer.", vec![restart(snapshot), inspect])),
-    )
+    let finding = Finding::new(
+        RULE.id,
+        Area::GraphicsCard,
+        "A graphics card has stopped answering",
+        cause,
+    );
+    Some(kernel.cite(finding, notice).with_fix(Fix::manual(
+        "Restart the computer.",
+        vec![restart(snapshot), inspect],
+    )))
 }
 
 fn uncured(failure: &Failure) -> Option<Finding> {
@@ -38,10 +46,20 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 
 /// The log alone may be about a card that was unplugged or reset, or is another job's.
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
-    snapshot.last_run(&Target::Driver).filter(|driver| driver.passed())?;
+    snapshot
+        .last_run(&Target::Driver)
+        .filter(|driver| driver.passed())?;
     let is_still_lost = snapshot.nvml_code() == Some(nvml_status::GPU_IS_LOST);
-    let severity = if is_still_lost { Severity::Warning } else { Severity::Note };
-    Some(finding(snapshot)?.with_severity(severity).with_effect("The cards that were tested work."))
+    let severity = if is_still_lost {
+        Severity::Warning
+    } else {
+        Severity::Note
+    };
+    Some(
+        finding(snapshot)?
+            .with_severity(severity)
+            .with_effect("The cards that were tested work."),
+    )
 }
 
 #[cfg(test)]
@@ -52,9 +70,16 @@ mod tests {
     #[test]
     fn nvml_or_the_log_shows_it() {
         desktop().with_nvml_error(15).init_gives(999).told(RULE.id);
-        let logged = desktop().with_log("NVRM: Xid (PCI:0000:01:00): 79, pid=1").init_gives(100);
+        let logged = desktop()
+            .with_log("NVRM: Xid (PCI:0000:01:00): 79, pid=1")
+            .init_gives(100);
         assert!(logged.told(RULE.id).contains("Kernel log: NVRM: Xid"));
-        assert!(desktop().with_nvml_error(15).told(RULE.id).contains("\"warning\""));
+        assert!(
+            desktop()
+                .with_nvml_error(15)
+                .told(RULE.id)
+                .contains("\"warning\"")
+        );
     }
 
     #[test]

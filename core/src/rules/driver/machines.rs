@@ -13,16 +13,27 @@ pub(in crate::rules) const RELEASE: &str = "6.8.0-50-generic";
 pub(in crate::rules) const STORE: &str = "/usr/lib/wsl/drivers/nvmdi.inf_amd64_0123456789abcdef";
 
 pub(in crate::rules) fn module(version: &str, is_open: bool) -> Fact<Module> {
-    Fact::Value(Module { version: version.to_owned(), is_open })
+    Fact::Value(Module {
+        version: version.to_owned(),
+        is_open,
+    })
 }
 
 pub(in crate::rules) fn card(vendor: u16, device: u16, driver: &str) -> GraphicsCard {
-    GraphicsCard { vendor, device, model: None, driver: Some(driver.to_owned()) }
+    GraphicsCard {
+        vendor,
+        device,
+        model: None,
+        driver: Some(driver.to_owned()),
+    }
 }
 
 fn nodes(paths: &[&str]) -> Fact<Vec<DeviceNode>> {
-    let node =
-        |path: &&str| DeviceNode { path: (*path).to_owned(), mode: 0o666, ..DeviceNode::default() };
+    let node = |path: &&str| DeviceNode {
+        path: (*path).to_owned(),
+        mode: 0o666,
+        ..DeviceNode::default()
+    };
     Fact::Value(paths.iter().map(node).collect())
 }
 
@@ -39,7 +50,9 @@ pub(in crate::rules) fn desktop() -> Snapshot {
         installed_module: module("580.95.05", true),
         releases_with_module: Fact::Value(strings(&[RELEASE])),
         has_headers: true,
-        log: Fact::Value(strings(&["nvidia: module verification failed: tainting kernel"])),
+        log: Fact::Value(strings(&[
+            "nvidia: module verification failed: tainting kernel",
+        ])),
         times_slept: Fact::Value(0),
         uses_hmm: Fact::Value(false),
         ..Kernel::default()
@@ -48,8 +61,11 @@ pub(in crate::rules) fn desktop() -> Snapshot {
 }
 
 pub(in crate::rules) fn wsl() -> Snapshot {
-    let mut machine =
-        Snapshot { platform: desktop().platform, ..Snapshot::of(vec![]) }.with_gpus(1);
+    let mut machine = Snapshot {
+        platform: desktop().platform,
+        ..Snapshot::of(vec![])
+    }
+    .with_gpus(1);
     machine.platform.kind = PlatformKind::Wsl2;
     machine.host.nodes = nodes(&[WSL_NODE]);
     machine.host.wsl = Fact::Value(Wsl {
@@ -92,14 +108,20 @@ impl Snapshot {
     }
 
     pub(in crate::rules) fn with_wsl(mut self, change: impl FnOnce(&mut Wsl)) -> Self {
-        let Fact::Value(wsl) = &mut self.host.wsl else { panic!("not WSL") };
+        let Fact::Value(wsl) = &mut self.host.wsl else {
+            panic!("not WSL")
+        };
         change(wsl);
         self
     }
 
     pub(in crate::rules) fn with_wsl_setting(self, file: &str, name: &str, value: &str) -> Self {
-        let setting =
-            WslSetting { name: name.into(), value: value.into(), file: file.into(), line: 2 };
+        let setting = WslSetting {
+            name: name.into(),
+            value: value.into(),
+            file: file.into(),
+            line: 2,
+        };
         self.with_wsl(|wsl| wsl.settings.push(setting))
     }
 
@@ -128,7 +150,10 @@ impl Snapshot {
     }
 
     pub(in crate::rules) fn with_nvml_error(mut self, code: u32) -> Self {
-        self.nvml = Fact::Value(Nvml { error_code: Some(code), ..Nvml::default() });
+        self.nvml = Fact::Value(Nvml {
+            error_code: Some(code),
+            ..Nvml::default()
+        });
         self
     }
 
@@ -148,18 +173,27 @@ impl Snapshot {
         group: Option<&str>,
     ) -> Self {
         let missing_group = group.map(str::to_owned);
-        let node = DeviceNode { path: CONTROL_NODE.to_owned(), access, missing_group, mode: 0o660 };
+        let node = DeviceNode {
+            path: CONTROL_NODE.to_owned(),
+            access,
+            missing_group,
+            mode: 0o660,
+        };
         self.host.nodes = Fact::Value(vec![node]);
         self
     }
 
     pub(in crate::rules) fn with_driver_library(mut self, name: &str, path: &str) -> Self {
-        self.rounds[0].libraries.retain(|library| library.name != name);
+        self.rounds[0]
+            .libraries
+            .retain(|library| library.name != name);
         self.with_library(name, path)
     }
 
     pub(in crate::rules) fn with_run(mut self, run: Run) -> Self {
-        self.rounds[0].runs.retain(|other| other.target != run.target);
+        self.rounds[0]
+            .runs
+            .retain(|other| other.target != run.target);
         self.rounds[0].runs.push(run);
         self
     }
@@ -194,7 +228,10 @@ impl Snapshot {
     pub(in crate::rules) fn told(&self, id: &str) -> String {
         assert_eq!(self.alarms(), [id]);
         let finding = self.finding(id).unwrap();
-        assert!(!finding.fixes.is_empty() && !finding.effect.is_empty(), "{finding:?}");
+        assert!(
+            !finding.fixes.is_empty() && !finding.effect.is_empty(),
+            "{finding:?}"
+        );
         let text = serde_json::to_string(&finding).unwrap();
         for advice in [
             "purge",

@@ -5,7 +5,11 @@ use super::symptoms::{driver_finding, probably};
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
 
-pub(super) const RULE: Rule = Rule { id: "secure-boot-key", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "secure-boot-key",
+    uncured,
+    ..Rule::SILENT
+};
 
 const REJECTIONS: [&str; 3] = ["is rejected", "unsigned module loading", "a trusted key"];
 
@@ -14,7 +18,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let running = &failure.snapshot.platform.kernel_release;
     let is_built = kernel.releases_with_module.value()?.contains(running);
     let rejection = kernel.logged(&REJECTIONS);
-    let is_unowned = failure.snapshot.host.nvidia_cards().all(|card| card.driver.is_none());
+    let is_unowned = failure
+        .snapshot
+        .host
+        .nvidia_cards()
+        .all(|card| card.driver.is_none());
     let is_likely = rejection.is_some() || (kernel.log.value().is_none() && is_unowned);
     if !(kernel.enforces_signatures && is_built && kernel.loaded_module.is_absent() && is_likely) {
         return None;
@@ -43,7 +51,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         "Restart. If a blue screen appears, choose Enroll MOK, Continue and Yes, and type that password. Then check again.",
     );
     let fix = Fix::manual("Let Secure Boot trust the driver.", vec![enrol, confirm]);
-    Some(kernel.cite(driver_finding(RULE.id, title, cause), rejection).with_fix(fix))
+    Some(
+        kernel
+            .cite(driver_finding(RULE.id, title, cause), rejection)
+            .with_fix(fix),
+    )
 }
 
 #[cfg(test)]
@@ -52,7 +64,9 @@ mod tests {
     use crate::rules::driver::machines::*;
 
     fn locked_down() -> Snapshot {
-        desktop().with_module_unloaded().changed(|it| it.host.kernel.enforces_signatures = true)
+        desktop()
+            .with_module_unloaded()
+            .changed(|it| it.host.kernel.enforces_signatures = true)
     }
 
     #[test]
@@ -68,6 +82,8 @@ mod tests {
     #[test]
     fn a_log_with_no_rejection_clears_it() {
         locked_down().spares(RULE.id);
-        locked_down().with_log("Initialise system trusted keyrings").spares(RULE.id);
+        locked_down()
+            .with_log("Initialise system trusted keyrings")
+            .spares(RULE.id);
     }
 }

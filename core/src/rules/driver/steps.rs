@@ -28,7 +28,12 @@ impl Distribution {
             "pop" | "manjaro" | "rhel" | "amzn" | "bazzite" | "nobara" => Some(Self::Other),
             _ => None,
         };
-        snapshot.platform.distribution_ids.iter().find_map(known).unwrap_or(Self::Other)
+        snapshot
+            .platform
+            .distribution_ids
+            .iter()
+            .find_map(known)
+            .unwrap_or(Self::Other)
     }
 
     /// A step with the command of this distribution: Ubuntu and Debian, Fedora, Arch.
@@ -63,7 +68,11 @@ pub(in crate::rules) fn restart_wsl() -> Step {
 
 /// Where a step is for the machine and not for a container on it.
 pub(in crate::rules) fn on_the_host(snapshot: &Snapshot) -> &'static str {
-    if snapshot.platform.in_container { " Do this on the host, outside the container." } else { "" }
+    if snapshot.platform.in_container {
+        " Do this on the host, outside the container."
+    } else {
+        ""
+    }
 }
 
 /// Installs the newest driver that suits the GPU, whether or not there is one already.
@@ -86,8 +95,11 @@ fn linux_driver(distribution: Distribution, generation: Option<Generation>) -> V
     let branch = generation.and_then(Generation::last_branch);
     let is_blackwell = generation == Some(Generation::Blackwell);
     let install = |command: String| {
-        Step::linux(format!("Install {}. This takes a few minutes.", wanted(generation)))
-            .with_command(command)
+        Step::linux(format!(
+            "Install {}. This takes a few minutes.",
+            wanted(generation)
+        ))
+        .with_command(command)
     };
     match (distribution, branch) {
         _ if generation == Some(Generation::Fermi) => vec![Step::linux(
@@ -141,8 +153,10 @@ fn linux_driver(distribution: Distribution, generation: Option<Generation>) -> V
 }
 
 fn general(generation: Option<Generation>, place: &str) -> Step {
-    let text =
-        format!("Install {} with the distribution's own package tool.{place}", wanted(generation));
+    let text = format!(
+        "Install {} with the distribution's own package tool.{place}",
+        wanted(generation)
+    );
     Step::linux(text).with_link(INSTALLATION_GUIDE)
 }
 
@@ -159,7 +173,11 @@ fn wanted(generation: Option<Generation>) -> String {
 pub(super) fn rebuild_boot_image(snapshot: &Snapshot) -> Step {
     Distribution::of(snapshot).step(
         "Rebuild the start-up image (initramfs), so that the change applies from the start.",
-        ["sudo update-initramfs -u", "sudo dracut --force", "sudo mkinitcpio -P"],
+        [
+            "sudo update-initramfs -u",
+            "sudo dracut --force",
+            "sudo mkinitcpio -P",
+        ],
     )
 }
 
@@ -173,23 +191,38 @@ mod tests {
         let mut machine = desktop().with_card(device);
         machine.platform.distribution_ids = ids.iter().map(|id| (*id).to_owned()).collect();
         machine.nvml = Fact::Absent;
-        update_driver(&machine).into_iter().filter_map(|step| step.command).collect()
+        update_driver(&machine)
+            .into_iter()
+            .filter_map(|step| step.command)
+            .collect()
     }
 
     #[test]
     fn the_command_suits_the_distribution_and_the_card() {
         for (ids, device, expected) in [
-            (&["linuxmint", "ubuntu", "debian"][..], RTX_4090, "ubuntu-drivers install"),
+            (
+                &["linuxmint", "ubuntu", "debian"][..],
+                RTX_4090,
+                "ubuntu-drivers install",
+            ),
             (&["ubuntu"], GTX_1060, "install nvidia-driver-580"),
             (&["ubuntu"], 0x1180, "install nvidia-driver-470"),
             (&["ubuntu"], RTX_5090, "-open"),
             (&["debian"], RTX_4090, "nvidia-driver libcuda1"),
             (&["debian"], RTX_5090, "nvidia-open"),
             (&["fedora"], GTX_1060, "akmod-nvidia-580xx"),
-            (&["fedora"], RTX_4090, "akmod-nvidia xorg-x11-drv-nvidia-cuda"),
+            (
+                &["fedora"],
+                RTX_4090,
+                "akmod-nvidia xorg-x11-drv-nvidia-cuda",
+            ),
             (&["arch"], RTX_5090, "nvidia-open-dkms"),
         ] {
-            assert!(commands(ids, device).contains(expected), "{ids:?}: {}", commands(ids, device));
+            assert!(
+                commands(ids, device).contains(expected),
+                "{ids:?}: {}",
+                commands(ids, device)
+            );
         }
         assert_eq!(commands(&["rocky", "rhel", "fedora"], RTX_4090), "");
     }
@@ -197,6 +230,10 @@ mod tests {
     #[test]
     fn on_wsl_the_driver_is_updated_only_in_windows() {
         let steps = update_driver(&wsl());
-        assert!(steps.iter().all(|step| step.place == Place::Windows && step.command.is_none()));
+        assert!(
+            steps
+                .iter()
+                .all(|step| step.place == Place::Windows && step.command.is_none())
+        );
     }
 }

@@ -8,22 +8,37 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::cuda_status::UNKNOWN;
 use crate::snapshot::host::MEMORY_NODE;
 
-pub(super) const RULE: Rule = Rule { id: "uvm-after-suspend", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "uvm-after-suspend",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let snapshot = failure.snapshot;
     snapshot.host.node(MEMORY_NODE)?;
-    snapshot.host.kernel.times_slept.value().filter(|count| **count > 0)?;
+    snapshot
+        .host
+        .kernel
+        .times_slept
+        .value()
+        .filter(|count| **count > 0)?;
     if !failure.driver_stops_with(UNKNOWN) || snapshot.gpus().is_empty() {
         return None;
     }
     let cause = "The computer has slept since it started. The card still answers, but cuInit gives error 999, as it does when nvidia_uvm has not recovered.";
     let reload = Step::linux(format!("Close every program that computes on the graphics card, then reload that part of the driver.{}", on_the_host(snapshot)))
         .with_command("sudo modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm");
-    let finding =
-        driver_finding(RULE.id, "The NVIDIA driver probably did not recover from sleep", cause);
+    let finding = driver_finding(
+        RULE.id,
+        "The NVIDIA driver probably did not recover from sleep",
+        cause,
+    );
     let finding = finding.with_fix(Fix::manual("Wake the driver up.", vec![reload]));
-    Some(finding.with_fix(Fix::manual("Or restart the computer.", vec![restart(snapshot)])))
+    Some(finding.with_fix(Fix::manual(
+        "Or restart the computer.",
+        vec![restart(snapshot)],
+    )))
 }
 
 #[cfg(test)]
@@ -33,8 +48,9 @@ mod tests {
 
     #[test]
     fn the_machine_must_have_slept() {
-        let slept =
-            desktop().init_gives(999).changed(|it| it.host.kernel.times_slept = Fact::Value(2));
+        let slept = desktop()
+            .init_gives(999)
+            .changed(|it| it.host.kernel.times_slept = Fact::Value(2));
         assert!(slept.told(RULE.id).contains("probably"));
         desktop().init_gives(999).spares(RULE.id);
     }

@@ -7,7 +7,11 @@ use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::cuda_status::NOT_INITIALIZED;
 
-pub(super) const RULE: Rule = Rule { id: "uvm-hmm-init-failure", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "uvm-hmm-init-failure",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let snapshot = failure.snapshot;
@@ -18,15 +22,23 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let cause = "The card answers, but cuInit gives error 3 while nvidia_uvm's heterogeneous memory (HMM) is on. That pair is a known fault.";
     let turn_off = Step::linux(format!("Turn that feature off. Few programs use it.{}", on_the_host(snapshot)))
         .with_command("echo 'options nvidia_uvm uvm_disable_hmm=1' | sudo tee /etc/modprobe.d/nvidia-uvm-hmm.conf");
-    let rebuild = snapshot.is_native_host().then(|| rebuild_boot_image(snapshot));
-    let steps = [turn_off].into_iter().chain(rebuild).chain([restart(snapshot)]).collect();
+    let rebuild = snapshot
+        .is_native_host()
+        .then(|| rebuild_boot_image(snapshot));
+    let steps = [turn_off]
+        .into_iter()
+        .chain(rebuild)
+        .chain([restart(snapshot)])
+        .collect();
     let finding = driver_finding(
         RULE.id,
         "A memory feature of the NVIDIA driver probably keeps it from starting",
         cause,
     );
-    let finding =
-        finding.with_fix(Fix::manual("Update the NVIDIA driver.", update_driver(snapshot)));
+    let finding = finding.with_fix(Fix::manual(
+        "Update the NVIDIA driver.",
+        update_driver(snapshot),
+    ));
     Some(finding.with_fix(Fix::manual("Or turn the feature off.", steps)))
 }
 

@@ -6,7 +6,11 @@ use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::host::{CONTROL_NODE, MEMORY_NODE};
 
-pub(super) const RULE: Rule = Rule { id: "uvm-node-missing", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "uvm-node-missing",
+    uncured,
+    ..Rule::SILENT
+};
 
 /// Not initialised, operating system and unknown. A mask or a stub stops `cuInit` before it
 /// would make the file.
@@ -18,7 +22,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     if !host.lacks_node(MEMORY_NODE) || !CODES.iter().any(|code| failure.driver_stops_with(*code)) {
         return None;
     }
-    let create = Step::linux(format!("Create the missing device file.{}", on_the_host(snapshot)));
+    let create = Step::linux(format!(
+        "Create the missing device file.{}",
+        on_the_host(snapshot)
+    ));
     let mut steps = vec![create.with_command("sudo nvidia-modprobe -c 0 -u")];
     steps.extend(
         snapshot
@@ -43,7 +50,12 @@ mod tests {
     #[test]
     fn the_file_must_still_be_missing_after_cuda_needed_it() {
         let without = || desktop().with_nodes(&[CONTROL_NODE]);
-        assert!(without().init_gives(999).told(RULE.id).contains("nvidia-modprobe"));
+        assert!(
+            without()
+                .init_gives(999)
+                .told(RULE.id)
+                .contains("nvidia-modprobe")
+        );
         without().spares(RULE.id);
         without().init_gives(34).spares(RULE.id);
         wsl().init_gives(999).spares(RULE.id);

@@ -7,7 +7,12 @@ use crate::diagnosis::{Finding, Fix, Severity, Step};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::Snapshot;
 
-pub(super) const RULE: Rule = Rule { id: "wrong-module-flavour", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wrong-module-flavour",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 const REFUSALS: [&str; 2] = ["not supported by open", "use of the NVIDIA open"];
 
@@ -46,8 +51,11 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let step = Step::linux(
         "Keep the edition that suits the card you compute on, and plan on using the other card in another computer.",
     );
-    let finding =
-        driver_finding(RULE.id, "No one driver can run both of your graphics cards", cause);
+    let finding = driver_finding(
+        RULE.id,
+        "No one driver can run both of your graphics cards",
+        cause,
+    );
     let fix = Fix::manual("Choose the card that matters more.", vec![step]);
     Some(
         finding
@@ -69,8 +77,16 @@ mod tests {
 
     #[test]
     fn each_generation_gets_its_edition() {
-        assert!(idle(RTX_5090, false).told(RULE.id).contains("Install the open edition"));
-        assert!(idle(GTX_1060, true).told(RULE.id).contains("Install the proprietary edition"));
+        assert!(
+            idle(RTX_5090, false)
+                .told(RULE.id)
+                .contains("Install the open edition")
+        );
+        assert!(
+            idle(GTX_1060, true)
+                .told(RULE.id)
+                .contains("Install the proprietary edition")
+        );
         idle(RTX_4090, false).spares(RULE.id);
         idle(RTX_5090, true).spares(RULE.id);
     }
@@ -78,6 +94,11 @@ mod tests {
     #[test]
     fn both_generations_in_one_machine_are_a_warning() {
         let cards = [GTX_1060, RTX_5090].map(|device| card(NVIDIA_VENDOR, device, "nvidia"));
-        assert!(desktop().with_cards(cards.into()).told(RULE.id).contains("\"warning\""));
+        assert!(
+            desktop()
+                .with_cards(cards.into())
+                .told(RULE.id)
+                .contains("\"warning\"")
+        );
     }
 }

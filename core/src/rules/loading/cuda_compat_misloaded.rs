@@ -5,20 +5,32 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::Library;
 use crate::snapshot::cuda_status::{COMPAT_NOT_SUPPORTED_ON_DEVICE, SYSTEM_DRIVER_MISMATCH};
 
-pub(super) const RULE: Rule =
-    Rule { id: "cuda-compat-misloaded", propose, cured, uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "cuda-compat-misloaded",
+    propose,
+    cured,
+    uncured,
+    ..Rule::SILENT
+};
 
 fn compat<'a>(failure: &Failure<'a>) -> Option<&'a Library> {
-    let is_refused =
-        matches!(failure.run.code(), Some(SYSTEM_DRIVER_MISMATCH | COMPAT_NOT_SUPPORTED_ON_DEVICE));
+    let is_refused = matches!(
+        failure.run.code(),
+        Some(SYSTEM_DRIVER_MISMATCH | COMPAT_NOT_SUPPORTED_ON_DEVICE)
+    );
     let is_compat = |library: &&Library| {
         library.path.contains("compat") || library.real_path.contains("compat")
     };
-    failure.resolved("libcuda.so.1").filter(is_compat).filter(|_| failure.is_driver() && is_refused)
+    failure
+        .resolved("libcuda.so.1")
+        .filter(is_compat)
+        .filter(|_| failure.is_driver() && is_refused)
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
-    let Some(compat) = compat(failure) else { return Vec::new() };
+    let Some(compat) = compat(failure) else {
+        return Vec::new();
+    };
     [failure.without_folder_of(&compat.path)]
         .into_iter()
         .chain(failure.with_other_copies(&compat.name))
@@ -75,6 +87,10 @@ mod tests {
 
     #[test]
     fn the_same_status_from_another_folder_is_something_else() {
-        assert!(refusing("/usr/lib/libcuda.so.1").finding(super::RULE.id).is_none());
+        assert!(
+            refusing("/usr/lib/libcuda.so.1")
+                .finding(super::RULE.id)
+                .is_none()
+        );
     }
 }

@@ -4,7 +4,11 @@ use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
 use crate::wording::library_stem;
 
-pub(super) const RULE: Rule = Rule { id: "cuda-major-mismatch", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "cuda-major-mismatch",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let copies = &failure.snapshot.library_copies;
@@ -12,12 +16,24 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let is_needed = |name: &&String| {
         failure.mentions(&[name]) && name.contains(".so.") && library_stem(name) != "libcuda"
     };
-    let (needed, installed) = failure.run.missing.iter().filter(is_needed).find_map(|name| {
-        let other = copies.iter().find(|copy| library_stem(&copy.name) == library_stem(name))?;
-        copies.iter().all(|copy| copy.name != *name).then_some((name, other))
-    })?;
-    let title =
-        format!("{} was built for another version of CUDA than the one installed", failure.name());
+    let (needed, installed) = failure
+        .run
+        .missing
+        .iter()
+        .filter(is_needed)
+        .find_map(|name| {
+            let other = copies
+                .iter()
+                .find(|copy| library_stem(&copy.name) == library_stem(name))?;
+            copies
+                .iter()
+                .all(|copy| copy.name != *name)
+                .then_some((name, other))
+        })?;
+    let title = format!(
+        "{} was built for another version of CUDA than the one installed",
+        failure.name()
+    );
     let cause = format!(
         "It needs {needed}, which is nowhere on this computer. What is installed is {}.",
         installed.path
@@ -29,11 +45,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         )),
         Step::linux("Don't rename or link one version as the other: they are not compatible."),
     ];
-    Some(
-        failure
-            .finding(RULE.id, title, cause)
-            .with_fix(Fix::manual("Use builds that are made for the same version.", steps)),
-    )
+    Some(failure.finding(RULE.id, title, cause).with_fix(Fix::manual(
+        "Use builds that are made for the same version.",
+        steps,
+    )))
 }
 
 #[cfg(test)]

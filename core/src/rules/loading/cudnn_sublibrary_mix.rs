@@ -5,12 +5,21 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::Change;
 use crate::wording::{self, file_name, folder_of};
 
-pub(super) const RULE: Rule =
-    Rule { id: "cudnn-sublibrary-mix", propose, cured, uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "cudnn-sublibrary-mix",
+    propose,
+    cured,
+    uncured,
+    ..Rule::SILENT
+};
 
 /// The folders, where there are several and the failure is cuDNN's.
 fn folders<'a>(failure: &Failure<'a>) -> Option<Vec<&'a str>> {
-    let parts = failure.run.mapped.iter().filter(|path| file_name(path).starts_with("libcudnn"));
+    let parts = failure
+        .run
+        .mapped
+        .iter()
+        .filter(|path| file_name(path).starts_with("libcudnn"));
     let mut folders: Vec<&str> = parts.map(|path| folder_of(path)).collect();
     folders.sort_unstable();
     folders.dedup();
@@ -19,18 +28,25 @@ fn folders<'a>(failure: &Failure<'a>) -> Option<Vec<&'a str>> {
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
-    let Some(python) =
-        folders(failure).and(failure.python()).filter(|_| failure.target().runs_in_python())
+    let Some(python) = folders(failure)
+        .and(failure.python())
+        .filter(|_| failure.target().runs_in_python())
     else {
         return Vec::new();
     };
-    let on_path =
-        failure.round.libraries.iter().filter(|library| library.name.starts_with("libcudnn"));
+    let on_path = failure
+        .round
+        .libraries
+        .iter()
+        .filter(|library| library.name.starts_with("libcudnn"));
     let drops = on_path.map(|library| failure.without_folder_of(&library.path));
     let in_wheel = python.libraries.iter().map(|library| library.path.clone());
-    let paths: Vec<String> =
-        in_wheel.filter(|path| file_name(path).starts_with("libcudnn")).collect();
-    drops.chain((!paths.is_empty()).then(|| vec![Change::Preload { paths }])).collect()
+    let paths: Vec<String> = in_wheel
+        .filter(|path| file_name(path).starts_with("libcudnn"))
+        .collect();
+    drops
+        .chain((!paths.is_empty()).then(|| vec![Change::Preload { paths }]))
+        .collect()
 }
 
 fn finding(failure: &Failure) -> Option<Finding> {
@@ -40,14 +56,18 @@ fn finding(failure: &Failure) -> Option<Finding> {
     );
     Some(failure.finding(
         RULE.id,
-        format!("{} mixes two copies of the neural network library", failure.name()),
+        format!(
+            "{} mixes two copies of the neural network library",
+            failure.name()
+        ),
         cause,
     ))
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let changes_loading =
-        cured.variable_name().map_or(!cured.supplied().is_empty(), |name| name.starts_with("LD_"));
+    let changes_loading = cured
+        .variable_name()
+        .map_or(!cured.supplied().is_empty(), |name| name.starts_with("LD_"));
     Some(
         finding(cured)
             .filter(|_| changes_loading)?
@@ -59,7 +79,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let step = Step::linux(
         "Remove the cuDNN that was installed for the whole computer, or update the one in this Python environment so that it has every part.",
     );
-    Some(finding(failure)?.with_fix(Fix::manual("Keep only one copy of that library.", vec![step])))
+    Some(finding(failure)?.with_fix(Fix::manual(
+        "Keep only one copy of that library.",
+        vec![step],
+    )))
 }
 
 #[cfg(test)]

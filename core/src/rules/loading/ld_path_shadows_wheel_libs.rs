@@ -7,8 +7,12 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{LOADER_PATH, Library};
 use crate::wording;
 
-pub(super) const RULE: Rule =
-    Rule { id: "ld-path-shadows-wheel-libs", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "ld-path-shadows-wheel-libs",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
 /// The libraries that the loader path supplies and that the run loaded or complained of.
 fn shadows<'a>(failure: &Failure<'a>) -> impl Iterator<Item = &'a Library> {
@@ -27,7 +31,9 @@ fn shadows<'a>(failure: &Failure<'a>) -> impl Iterator<Item = &'a Library> {
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
-    shadows(failure).map(|library| failure.without_folder_of(&library.path)).collect()
+    shadows(failure)
+        .map(|library| failure.without_folder_of(&library.path))
+        .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
@@ -44,7 +50,10 @@ fn cured(cured: &Cured) -> Option<Finding> {
         "{LOADER_PATH} has {}, whose {names} is loaded in place of the matching copy.",
         wording::list(entries)
     );
-    let title = format!("{} picks up a part of CUDA that doesn't match the rest", cured.name());
+    let title = format!(
+        "{} picks up a part of CUDA that doesn't match the rest",
+        cured.name()
+    );
     Some(
         cured
             .finding(RULE.id, title, cause)
@@ -73,6 +82,10 @@ mod tests {
             .finding(super::RULE.id)
             .unwrap();
         assert!(finding.cause.contains("/opt/old, whose libcublasLt.so.13"));
-        assert!(mapping("/env/nvidia/cu13/lib/libcublasLt.so.13").proposals().is_empty());
+        assert!(
+            mapping("/env/nvidia/cu13/lib/libcublasLt.so.13")
+                .proposals()
+                .is_empty()
+        );
     }
 }

@@ -9,8 +9,14 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::host::WSL_LIBRARIES;
 use crate::snapshot::{Change, Link, List, Round, Scope, Snapshot, Target};
 
-pub(super) const RULE: Rule =
-    Rule { id: "libcuda-so-name-missing", propose, cured, observe, prove, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "libcuda-so-name-missing",
+    propose,
+    cured,
+    observe,
+    prove,
+    ..Rule::SILENT
+};
 
 const NAME: &str = "libcuda.so";
 const SUMMARY: &str = "Make the driver available under its short name too.";
@@ -18,8 +24,16 @@ const SUMMARY: &str = "Make the driver available under its short name too.";
 /// The link that supplies the name, where the driver works and the name is missing.
 fn link(round: &Round) -> Option<Experiment> {
     let is_missing = round.run(&Target::Driver)?.passed() && round.library(NAME).is_none();
-    let target = round.library("libcuda.so.1").filter(|_| is_missing)?.to_owned();
-    Some(vec![Change::Link { links: vec![Link { name: NAME.to_owned(), target }] }])
+    let target = round
+        .library("libcuda.so.1")
+        .filter(|_| is_missing)?
+        .to_owned();
+    Some(vec![Change::Link {
+        links: vec![Link {
+            name: NAME.to_owned(),
+            target,
+        }],
+    }])
 }
 
 fn has_wsl_file(snapshot: &Snapshot) -> bool {
@@ -32,7 +46,13 @@ fn folder_for_linker(failure: &Failure) -> Option<Experiment> {
         && failure.mentions(&["-lcuda"])
         && explain::candidates(&failure.run.error_text()).contains(&RULE.id);
     let (name, entry) = ("LIBRARY_PATH".to_owned(), WSL_LIBRARIES.to_owned());
-    is_needed.then(|| vec![Change::Add { name, list: List::Paths, entry }])
+    is_needed.then(|| {
+        vec![Change::Add {
+            name,
+            list: List::Paths,
+            entry,
+        }]
+    })
 }
 
 fn cause(snapshot: &Snapshot) -> String {
@@ -50,8 +70,10 @@ fn cause(snapshot: &Snapshot) -> String {
 fn system_link(snapshot: &Snapshot) -> Option<Fix> {
     let commands = ["/usr/lib", "/usr/lib64", "/usr/lib"]
         .map(|folder| format!("sudo ln -s {WSL_LIBRARIES}/libcuda.so.1 {folder}/{NAME}"));
-    let step = Distribution::of(snapshot)
-        .step("Add the name to the system's libraries.", commands.each_ref().map(String::as_str));
+    let step = Distribution::of(snapshot).step(
+        "Add the name to the system's libraries.",
+        commands.each_ref().map(String::as_str),
+    );
     let summary = "If the program is not started from a terminal, add the name for all programs.";
     (has_wsl_file(snapshot) && step.command.is_some()).then(|| Fix::manual(summary, vec![step]))
 }
@@ -59,7 +81,10 @@ fn system_link(snapshot: &Snapshot) -> Option<Fix> {
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let asks_for_name = failure.run.missing.iter().any(|name| name == NAME);
     let for_loader = link(failure.round).filter(|_| asks_for_name);
-    folder_for_linker(failure).into_iter().chain(for_loader).collect()
+    folder_for_linker(failure)
+        .into_iter()
+        .chain(for_loader)
+        .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
@@ -75,8 +100,9 @@ fn cured(cured: &Cured) -> Option<Finding> {
         return Some(cured.finding(RULE.id, title, cause).with_fix(fix));
     }
     link(cured.round).filter(|link| *link == cured.changes)?;
-    let mut finding =
-        cured.finding(RULE.id, title, cause(cured.snapshot)).with_fix(cured.fix(SUMMARY));
+    let mut finding = cured
+        .finding(RULE.id, title, cause(cured.snapshot))
+        .with_fix(cured.fix(SUMMARY));
     finding.fixes.extend(system_link(cured.snapshot));
     Some(finding)
 }
@@ -99,7 +125,13 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     .with_severity(Severity::Note)
     .with_effect("Most programs don't need that name. Some .NET programs and older tools do.");
     finding.fixes.extend(is_proven.then(|| {
-        setting_fix(SUMMARY.to_owned(), vec![Scope::Terminals], changes, vec![target], None)
+        setting_fix(
+            SUMMARY.to_owned(),
+            vec![Scope::Terminals],
+            changes,
+            vec![target],
+            None,
+        )
     }));
     Some(finding)
 }
@@ -114,22 +146,39 @@ mod tests {
     #[test]
     fn on_wsl_a_link_step_gets_the_folder_and_a_service_gets_a_command() {
         let error = "/usr/bin/ld: cannot find -lcuda: No such file or directory";
-        let told = wsl().with_failing_program(error).cured_by_first_proposal().told(super::RULE.id);
-        assert!(told.contains("linker") && told.contains("LIBRARY_PATH"), "{told}");
+        let told = wsl()
+            .with_failing_program(error)
+            .cured_by_first_proposal()
+            .told(super::RULE.id);
+        assert!(
+            told.contains("linker") && told.contains("LIBRARY_PATH"),
+            "{told}"
+        );
         let runtime = wsl().with_failing_program("/usr/bin/ld: cannot find -lcudart");
         assert!(!format!("{:?}", runtime.proposals()).contains(WSL_LIBRARIES));
 
         let mut program = failing(Target::Program, "start-cuda", None, "");
         program.missing = strings(&["libcuda.so"]);
-        let told = wsl().with_run(program).cured_by_first_proposal().told(super::RULE.id);
-        assert!(told.contains(&format!("sudo ln -s {DRIVER} /usr/lib/libcuda.so")), "{told}");
+        let told = wsl()
+            .with_run(program)
+            .cured_by_first_proposal()
+            .told(super::RULE.id);
+        assert!(
+            told.contains(&format!("sudo ln -s {DRIVER} /usr/lib/libcuda.so")),
+            "{told}"
+        );
     }
 
     #[test]
     fn it_is_a_note_until_a_program_needs_the_name() {
         let stock = Snapshot::of(vec![]).with_library("libcuda.so.1", DRIVER);
         assert!(stock.alarms().is_empty() && stock.finding(super::RULE.id).is_some());
-        assert!(stock.with_library("libcuda.so", DRIVER).finding(super::RULE.id).is_none());
+        assert!(
+            stock
+                .with_library("libcuda.so", DRIVER)
+                .finding(super::RULE.id)
+                .is_none()
+        );
 
         let program = Run {
             missing: strings(&["libcuda.so"]),

@@ -8,8 +8,13 @@ use crate::snapshot::python::Package;
 use crate::snapshot::{Ending, LOADER_PATH, Library, Target};
 use crate::wording::file_name;
 
-pub(super) const RULE: Rule =
-    Rule { id: "library-file-damaged", propose, cured, uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "library-file-damaged",
+    propose,
+    cured,
+    uncured,
+    ..Rule::SILENT
+};
 
 const TITLE: &str = "One of the graphics card's software files is damaged";
 const SUMMARY: &str = "Install the damaged part again.";
@@ -34,8 +39,11 @@ fn damaged_on_path<'a>(failure: &Failure<'a>) -> impl Iterator<Item = &'a Librar
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let cures = |library: &Library| {
-        [failure.with_other_copies(&library.name), vec![failure.without_folder_of(&library.path)]]
-            .concat()
+        [
+            failure.with_other_copies(&library.name),
+            vec![failure.without_folder_of(&library.path)],
+        ]
+        .concat()
     };
     damaged_on_path(failure).flat_map(cures).collect()
 }
@@ -46,11 +54,21 @@ fn cause(path: &str, damage: &str) -> String {
 
 fn cured(cured: &Cured) -> Option<Finding> {
     let is_avoided = |library: &&Library| {
-        cured.dropped(LOADER_PATH).iter().any(|entry| is_in(entry, &library.path))
-            || cured.supplied().iter().any(|path| file_name(path) == library.name)
+        cured
+            .dropped(LOADER_PATH)
+            .iter()
+            .any(|entry| is_in(entry, &library.path))
+            || cured
+                .supplied()
+                .iter()
+                .any(|path| file_name(path) == library.name)
     };
     let library = damaged_on_path(cured).find(is_avoided)?;
-    let finding = cured.finding(RULE.id, TITLE, cause(&library.path, library.damage.as_ref()?));
+    let finding = cured.finding(
+        RULE.id,
+        TITLE,
+        cause(&library.path, library.damage.as_ref()?),
+    );
     Some(finding.with_fix(cured.fix("Use an undamaged copy that is already on this computer.")))
 }
 
@@ -64,7 +82,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         let fix = Fix::manual(SUMMARY, steps.map(Step::linux).to_vec());
         Some((library.path.as_str(), library.damage.as_deref()?, fix))
     })?;
-    Some(failure.finding(RULE.id, TITLE, cause(path, damage)).with_fix(fix))
+    Some(
+        failure
+            .finding(RULE.id, TITLE, cause(path, damage))
+            .with_fix(fix),
+    )
 }
 
 fn in_wheel<'a>(failure: &Failure<'a>) -> Option<(&'a str, &'a str, Fix)> {
@@ -82,14 +104,22 @@ fn in_wheel<'a>(failure: &Failure<'a>) -> Option<(&'a str, &'a str, Fix)> {
         .find(|library| library.damage.is_some() && is_suspect(&library.path))?;
     // A full disk often damages several at once.
     let is_damaged = |package: &&Package| {
-        python.libraries.iter().any(|it| it.package == package.name && it.damage.is_some())
+        python
+            .libraries
+            .iter()
+            .any(|it| it.package == package.name && it.damage.is_some())
     };
     let text = "Download the package again, at the same version.";
     let again = |package: &Package| {
         let installer = Installer::of(python, &package.name);
         installer.with_source_of(package, installer.reinstall(text, package))
     };
-    let operations = python.packages.iter().filter(is_damaged).flat_map(again).collect();
+    let operations = python
+        .packages
+        .iter()
+        .filter(is_damaged)
+        .flat_map(again)
+        .collect();
     let fix = package_fix(Installer::of(python, &library.package), SUMMARY, operations);
     Some((&library.path, library.damage.as_deref()?, fix))
 }
@@ -117,18 +147,29 @@ mod tests {
             libraries: vec![library],
             ..PythonEnvironment::default()
         };
-        let run = Run { ending, ..failing(framework("torch"), "import", None, "") };
-        Snapshot { python: Fact::Value(python), ..Snapshot::of(vec![run]) }
+        let run = Run {
+            ending,
+            ..failing(framework("torch"), "import", None, "")
+        };
+        Snapshot {
+            python: Fact::Value(python),
+            ..Snapshot::of(vec![run])
+        }
     }
 
     #[test]
     fn a_bus_error_leads_to_the_file_and_an_unrelated_error_does_not() {
-        let finding =
-            with_truncated_cublas(Ending::Signalled(libc::SIGBUS)).finding(super::RULE.id).unwrap();
+        let finding = with_truncated_cublas(Ending::Signalled(libc::SIGBUS))
+            .finding(super::RULE.id)
+            .unwrap();
         assert!(
             finding.cause.contains("libcublas.so.13")
                 && finding.fixes[0].preview.contains("nvidia-cublas==13.1.0.3")
         );
-        assert!(with_truncated_cublas(Ending::Exited(1)).finding(super::RULE.id).is_none());
+        assert!(
+            with_truncated_cublas(Ending::Exited(1))
+                .finding(super::RULE.id)
+                .is_none()
+        );
     }
 }

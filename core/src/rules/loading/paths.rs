@@ -15,7 +15,10 @@ pub(in crate::rules) fn is_in(entry: &str, path: &str) -> bool {
 
 impl<'a> Failure<'a> {
     pub(super) fn resolved(&self, name: &str) -> Option<&'a Library> {
-        self.round.libraries.iter().find(|library| library.name == name)
+        self.round
+            .libraries
+            .iter()
+            .find(|library| library.name == name)
     }
 
     /// Takes the folder of a file off the loader path, however often and however it is spelled.
@@ -25,13 +28,19 @@ impl<'a> Failure<'a> {
         entries.sort_unstable();
         entries.dedup();
         let drop = |entry: &str| {
-            let others: Vec<&str> =
-                loader_folders(entry).filter(|it| !it.is_empty() && !is_in(it, path)).collect();
+            let others: Vec<&str> = loader_folders(entry)
+                .filter(|it| !it.is_empty() && !is_in(it, path))
+                .collect();
             let (name, list, entry) = (LOADER_PATH.to_owned(), List::Paths, entry.to_owned());
             if others.is_empty() {
                 Change::Drop { name, list, entry }
             } else {
-                Change::Replace { name, list, entry, with: others.join(";") }
+                Change::Replace {
+                    name,
+                    list,
+                    entry,
+                    with: others.join(";"),
+                }
             }
         };
         entries.into_iter().map(drop).collect()
@@ -52,7 +61,10 @@ impl<'a> Failure<'a> {
 
     /// One experiment per other copy, each of which puts that copy first.
     pub(super) fn with_other_copies(&self, name: &str) -> Vec<Experiment> {
-        self.other_copies(name).into_iter().map(|copy| vec![link(&[copy])]).collect()
+        self.other_copies(name)
+            .into_iter()
+            .map(|copy| vec![link(&[copy])])
+            .collect()
     }
 }
 
@@ -60,7 +72,10 @@ impl<'a> Failure<'a> {
 pub(super) fn link(copies: &[&LibraryCopy]) -> Change {
     let mut links: Vec<Link> = (copies.iter())
         .flat_map(|copy| [&copy.path].into_iter().chain(&copy.companions))
-        .map(|path| Link { name: file_name(path).to_owned(), target: path.clone() })
+        .map(|path| Link {
+            name: file_name(path).to_owned(),
+            target: path.clone(),
+        })
         .collect();
     links.sort_by(|a, b| a.name.cmp(&b.name));
     links.dedup_by(|a, b| a.name == b.name);

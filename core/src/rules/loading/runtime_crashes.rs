@@ -8,8 +8,13 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Ending, LOADER_PATH, Snapshot, Target};
 use crate::wording::{self, file_name};
 
-pub(super) const RULE: Rule =
-    Rule { id: "runtime-crashes", propose, cured, uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "runtime-crashes",
+    propose,
+    cured,
+    uncured,
+    ..Rule::SILENT
+};
 
 const TOOLKIT_DOWNLOADS: &str = "https://developer.nvidia.com/cuda-toolkit-archive";
 
@@ -32,11 +37,17 @@ fn suspect<'a>(failure: &Failure<'a>) -> Option<(&'a str, &'a str)> {
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
-    suspect(failure).map(|(name, _)| failure.with_other_copies(name)).unwrap_or_default()
+    suspect(failure)
+        .map(|(name, _)| failure.with_other_copies(name))
+        .unwrap_or_default()
 }
 
 fn title(failure: &Failure, name: &str) -> String {
-    let verb = if failure.run.crashed() { "crashes" } else { "hangs" };
+    let verb = if failure.run.crashed() {
+        "crashes"
+    } else {
+        "hangs"
+    };
     format!(
         "The copy of {} that your programs load {verb}",
         wording::target_name(&Target::Library(name.to_owned()))
@@ -45,8 +56,16 @@ fn title(failure: &Failure, name: &str) -> String {
 
 fn cured(cured: &Cured) -> Option<Finding> {
     let (name, path) = suspect(cured)?;
-    let working = cured.supplied().into_iter().find(|supplied| file_name(supplied) == name);
-    if working.is_none() && !cured.dropped(LOADER_PATH).iter().any(|entry| is_in(entry, path)) {
+    let working = cured
+        .supplied()
+        .into_iter()
+        .find(|supplied| file_name(supplied) == name);
+    if working.is_none()
+        && !cured
+            .dropped(LOADER_PATH)
+            .iter()
+            .any(|entry| is_in(entry, path))
+    {
         return None;
     }
     let cause = format!(
@@ -71,12 +90,17 @@ fn with_wsl_advice(finding: Finding, snapshot: &Snapshot) -> Finding {
         None => "No Linux driver, which can cause the same crash, is installed in WSL.".to_owned(),
     };
     let summary = "A newer NVIDIA driver in Windows may suit the copy that fails.";
-    finding.with_evidence(evidence).with_fix(Fix::manual(summary, update_driver(snapshot)))
+    finding
+        .with_evidence(evidence)
+        .with_fix(Fix::manual(summary, update_driver(snapshot)))
 }
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let (name, path) = suspect(failure).filter(|(name, _)| {
-        failure.round.run(&Target::Library((*name).to_owned())).is_some_and(|run| run.crashed())
+        failure
+            .round
+            .run(&Target::Library((*name).to_owned()))
+            .is_some_and(|run| run.crashed())
     })?;
     let cause = format!(
         "With {path} a small test crashes, though the driver works. No working copy of {name} was found on this computer."
@@ -105,7 +129,12 @@ mod tests {
     fn runtime_that(ending: Ending) -> Snapshot {
         let runtime = Run {
             ending,
-            ..failing(Target::Library("libcudart.so.13".to_owned()), "init", None, "")
+            ..failing(
+                Target::Library("libcudart.so.13".to_owned()),
+                "init",
+                None,
+                "",
+            )
         };
         let mut snapshot = Snapshot::of(vec![runtime, passing(framework("torch"))])
             .with_variable("LD_LIBRARY_PATH", "/opt/cuda/lib64")

@@ -5,8 +5,14 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::cuda_status::STUB_LIBRARY;
 use crate::snapshot::{Library, Run, Snapshot, Target};
 
-pub(super) const RULE: Rule =
-    Rule { id: "stub-libcuda", propose, cured, uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "stub-libcuda",
+    propose,
+    cured,
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 const TITLE: &str = "A placeholder file is loaded instead of the NVIDIA driver";
 
@@ -30,11 +36,17 @@ fn stub<'a>(failure: &Failure<'a>) -> Option<&'a Library> {
     let library = failure
         .resolved("libcuda.so")
         .filter(|library| is_stub(library, unversioned_code(failure.driver())))?;
-    failure.run.mapped.contains(&library.real_path).then_some(library)
+    failure
+        .run
+        .mapped
+        .contains(&library.real_path)
+        .then_some(library)
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
-    let Some(stub) = stub(failure) else { return Vec::new() };
+    let Some(stub) = stub(failure) else {
+        return Vec::new();
+    };
     [failure.without_folder_of(&stub.path)]
         .into_iter()
         .chain(failure.with_other_copies(&stub.name))
@@ -95,7 +107,9 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         cause(stub),
     );
     driver.map(|_| {
-        finding.with_severity(Severity::Note).with_effect("None of the work that was tested does.")
+        finding
+            .with_severity(Severity::Note)
+            .with_effect("None of the work that was tested does.")
     })
 }
 
@@ -114,10 +128,15 @@ mod tests {
     fn the_status_gives_a_stub_away_in_any_folder_and_only_its_entry_goes() {
         let snapshot = loading("/opt/libs", 34);
         assert_eq!(
-            snapshot.proposals()[0][0].edit(Some("/opt/mpi:/opt/libs/")).unwrap(),
+            snapshot.proposals()[0][0]
+                .edit(Some("/opt/mpi:/opt/libs/"))
+                .unwrap(),
             "/opt/mpi"
         );
-        assert_eq!(snapshot.cured_by_first_proposal().alarms(), [super::RULE.id]);
+        assert_eq!(
+            snapshot.cured_by_first_proposal().alarms(),
+            [super::RULE.id]
+        );
     }
 
     #[test]
@@ -128,7 +147,15 @@ mod tests {
     #[test]
     fn a_semicolon_separates_folders_too() {
         let snapshot = loading("/opt/libs", 34).with_variable("LD_LIBRARY_PATH", "/a:/opt/libs;/b");
-        assert_eq!(snapshot.proposals()[0][0].edit(Some("/a:/opt/libs;/b")).unwrap(), "/a:/b");
-        assert_eq!(snapshot.cured_by_first_proposal().alarms(), [super::RULE.id]);
+        assert_eq!(
+            snapshot.proposals()[0][0]
+                .edit(Some("/a:/opt/libs;/b"))
+                .unwrap(),
+            "/a:/b"
+        );
+        assert_eq!(
+            snapshot.cured_by_first_proposal().alarms(),
+            [super::RULE.id]
+        );
     }
 }

@@ -8,26 +8,45 @@ use crate::rules::{Cured, Experiment, Failure, Rule, packages};
 use crate::snapshot::{Change, LibraryCopy};
 use crate::wording::{self, file_name};
 
-pub(super) const RULE: Rule =
-    Rule { id: "wheel-libs-not-on-loader-path", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wheel-libs-not-on-loader-path",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
-    let missing =
-        failure.run.missing.iter().filter(|name| wording::library_stem(name) != "libcuda");
+    let missing = failure
+        .run
+        .missing
+        .iter()
+        .filter(|name| wording::library_stem(name) != "libcuda");
     // An incomplete environment is better repaired than tied to another one's files.
     let needs_repair = packages::lacks_required_wheels(failure);
     let toolkits = &failure.snapshot.toolkit.folders;
     let may_serve = |copy: &&LibraryCopy| {
-        !needs_repair || toolkits.iter().any(|folder| Path::new(&copy.path).starts_with(folder))
+        !needs_repair
+            || toolkits
+                .iter()
+                .any(|folder| Path::new(&copy.path).starts_with(folder))
     };
     let copies: Vec<Vec<&LibraryCopy>> = missing
-        .map(|name| failure.other_copies(name).into_iter().filter(may_serve).collect::<Vec<_>>())
+        .map(|name| {
+            failure
+                .other_copies(name)
+                .into_iter()
+                .filter(may_serve)
+                .collect::<Vec<_>>()
+        })
         .filter(|copies| !copies.is_empty())
         .collect();
     let most = copies.iter().map(Vec::len).max().unwrap_or(0);
     // Copies are in order of preference, so the nth of each tend to come from one installation.
     let sets = (0..most).map(|index| {
-        copies.iter().map(|copies| copies[index.min(copies.len() - 1)]).collect::<Vec<_>>()
+        copies
+            .iter()
+            .map(|copies| copies[index.min(copies.len() - 1)])
+            .collect::<Vec<_>>()
     });
     sets.flat_map(|set| {
         let paths = set
@@ -35,7 +54,10 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
             .flat_map(|copy| copy.companions.iter().chain([&copy.path]))
             .cloned()
             .collect();
-        let preload = failure.target().runs_in_python().then(|| vec![Change::Preload { paths }]);
+        let preload = failure
+            .target()
+            .runs_in_python()
+            .then(|| vec![Change::Preload { paths }]);
         preload.into_iter().chain([vec![link(&set)]])
     })
     .collect()
@@ -52,8 +74,15 @@ fn cured(cured: &Cured) -> Option<Finding> {
         "The loader does not find {names}, though this computer has {}.",
         wording::list(found)
     );
-    let title = format!("{} can't find a library that is already on this computer", cured.name());
-    Some(cured.finding(RULE.id, title, cause).with_fix(cured.fix("Show it where that library is.")))
+    let title = format!(
+        "{} can't find a library that is already on this computer",
+        cured.name()
+    );
+    Some(
+        cured
+            .finding(RULE.id, title, cause)
+            .with_fix(cured.fix("Show it where that library is.")),
+    )
 }
 
 #[cfg(test)]
@@ -69,12 +98,21 @@ mod tests {
                 missing: strings(&["libcudnn.so.9"]),
                 ..failing(Target::Program, "start", None, "")
             };
-            Snapshot { library_copies: vec![copy(path)], ..Snapshot::of(vec![program]) }
+            Snapshot {
+                library_copies: vec![copy(path)],
+                ..Snapshot::of(vec![program])
+            }
         };
         assert_eq!(
-            with("/env/nvidia/cudnn/lib/libcudnn.so.9").cured_by_first_proposal().alarms(),
+            with("/env/nvidia/cudnn/lib/libcudnn.so.9")
+                .cured_by_first_proposal()
+                .alarms(),
             [super::RULE.id]
         );
-        assert!(with("/env/nvidia/cudnn/lib/libcudnn.so.8").proposals().is_empty());
+        assert!(
+            with("/env/nvidia/cudnn/lib/libcudnn.so.8")
+                .proposals()
+                .is_empty()
+        );
     }
 }

@@ -5,7 +5,11 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::Gpu;
 use crate::wording::{self, memory_size};
 
-pub(super) const RULE: Rule = Rule { id: "gpu-memory-full", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "gpu-memory-full",
+    uncured,
+    ..Rule::SILENT
+};
 
 /// About what a context and a framework's libraries need.
 const LITTLE_BYTES: u64 = 1 << 30;
@@ -15,14 +19,21 @@ const WSL_MARGIN_BYTES: u64 = 2 << 30;
 fn uncured(failure: &Failure) -> Option<Finding> {
     let is_wsl = failure.snapshot.platform.is_wsl();
     let little = LITTLE_BYTES + if is_wsl { WSL_MARGIN_BYTES } else { 0 };
-    let with_free =
-        failure.snapshot.gpus().iter().filter_map(|gpu| Some((gpu, gpu.memory_free_bytes?)));
-    let (gpu, free) = with_free.min_by_key(|(_, free)| *free).filter(|(_, free)| {
-        failure.is_out_of_memory() && *free < little && !only_hidden_are_full(failure, little)
-    })?;
+    let with_free = failure
+        .snapshot
+        .gpus()
+        .iter()
+        .filter_map(|gpu| Some((gpu, gpu.memory_free_bytes?)));
+    let (gpu, free) = with_free
+        .min_by_key(|(_, free)| *free)
+        .filter(|(_, free)| {
+            failure.is_out_of_memory() && *free < little && !only_hidden_are_full(failure, little)
+        })?;
     let holders = holders(gpu);
-    let mut cause =
-        format!("An allocation fails, and only {} of GPU memory is free.", memory_size(free));
+    let mut cause = format!(
+        "An allocation fails, and only {} of GPU memory is free.",
+        memory_size(free)
+    );
     let close = if holders.is_empty() {
         "Close other programs that use the graphics card, such as games, notebooks and local AI tools.".to_owned()
     } else {
@@ -35,16 +46,27 @@ fn uncured(failure: &Failure) -> Option<Finding> {
             "Windows programs share the same memory. Task Manager shows them under Details.",
         )
     }));
-    let finding =
-        Finding::new(RULE.id, Area::GraphicsCard, "The graphics card's memory is full", cause);
-    Some(finding.with_fix(Fix::manual("Free some graphics memory, then check again.", steps)))
+    let finding = Finding::new(
+        RULE.id,
+        Area::GraphicsCard,
+        "The graphics card's memory is full",
+        cause,
+    );
+    Some(finding.with_fix(Fix::manual(
+        "Free some graphics memory, then check again.",
+        steps,
+    )))
 }
 
 /// NVML ignores device masks, so it also lists the cards that other people's jobs have filled.
 fn only_hidden_are_full(failure: &Failure, little: u64) -> bool {
-    let Some(driver) = failure.driver() else { return false };
+    let Some(driver) = failure.driver() else {
+        return false;
+    };
     let has_room = |device| {
-        driver.number(&format!("device.{device}.memory_free")).is_some_and(|free| little <= free)
+        driver
+            .number(&format!("device.{device}.memory_free"))
+            .is_some_and(|free| little <= free)
     };
     (driver.number::<usize>("device_count")).is_some_and(|visible| {
         visible < failure.snapshot.gpus().len() && (0..visible).all(has_room)
@@ -53,7 +75,10 @@ fn only_hidden_are_full(failure: &Failure, little: u64) -> bool {
 
 fn holders(gpu: &Gpu) -> String {
     wording::list(gpu.processes.iter().map(|process| {
-        let name = process.name.as_deref().map_or("a program", wording::file_name);
+        let name = process
+            .name
+            .as_deref()
+            .map_or("a program", wording::file_name);
         let size = process
             .memory_bytes
             .map(|bytes| format!(", {}", memory_size(bytes)))
@@ -73,10 +98,19 @@ mod tests {
             name: Some("/usr/bin/python".to_owned()),
             memory_bytes: Some(8 << 30),
         };
-        let gpu =
-            Gpu { memory_free_bytes: Some(bytes), processes: vec![process], ..Gpu::default() };
+        let gpu = Gpu {
+            memory_free_bytes: Some(bytes),
+            processes: vec![process],
+            ..Gpu::default()
+        };
         let snapshot = Snapshot::of(vec![failing(Target::Driver, "context", Some(2), "")]);
-        Snapshot { nvml: Fact::Value(Nvml { gpus: vec![gpu], ..Nvml::default() }), ..snapshot }
+        Snapshot {
+            nvml: Fact::Value(Nvml {
+                gpus: vec![gpu],
+                ..Nvml::default()
+            }),
+            ..snapshot
+        }
     }
 
     #[test]
@@ -94,9 +128,14 @@ mod tests {
     #[test]
     fn a_full_card_that_is_hidden_is_not_blamed() {
         let mut snapshot = with_free(50 << 20);
-        let Fact::Value(nvml) = &mut snapshot.nvml else { unreachable!() };
+        let Fact::Value(nvml) = &mut snapshot.nvml else {
+            unreachable!()
+        };
         nvml.gpus.push(Gpu::default());
-        let facts = [("device_count", "1"), ("device.0.memory_free", "9000000000")];
+        let facts = [
+            ("device_count", "1"),
+            ("device.0.memory_free", "9000000000"),
+        ];
         let facts = facts.map(|(name, value)| (name.to_owned(), value.to_owned()));
         snapshot.rounds[0].runs[0].facts.extend(facts);
         assert_eq!(snapshot.alarms(), ["unexplained-failure"]);

@@ -8,5 +8,8 @@ use super::Rule;
 
 pub(super) use vmm_allocation_broken::blames_virtual_memory;
 
-pub(super) const RULES: &[Rule] =
-    &[vmm_allocation_broken::RULE, preallocation_starves_libs::RULE, gpu_memory_full::RULE];
+pub(super) const RULES: &[Rule] = &[
+    vmm_allocation_broken::RULE,
+    preallocation_starves_libs::RULE,
+    gpu_memory_full::RULE,
+];

@@ -5,11 +5,17 @@ use crate::diagnosis::Finding;
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::Target;
 
-pub(super) const RULE: Rule =
-    Rule { id: "preallocation-starves-libs", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "preallocation-starves-libs",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
-const SWITCHES: [(&str, &str); 2] =
-    [("XLA_PYTHON_CLIENT_PREALLOCATE", "false"), ("TF_FORCE_GPU_ALLOW_GROWTH", "true")];
+const SWITCHES: [(&str, &str); 2] = [
+    ("XLA_PYTHON_CLIENT_PREALLOCATE", "false"),
+    ("TF_FORCE_GPU_ALLOW_GROWTH", "true"),
+];
 
 const SYMPTOMS: &[&str] = &[
     "out of memory",
@@ -55,7 +61,9 @@ mod tests {
     fn it_is_tried_only_for_a_program_that_lacks_memory() {
         let saying = |error| Snapshot::of(vec![failing(Target::Program, "run", None, error)]);
         assert_eq!(
-            saying("CUDNN_STATUS_INTERNAL_ERROR").cured_by_first_proposal().alarms(),
+            saying("CUDNN_STATUS_INTERNAL_ERROR")
+                .cured_by_first_proposal()
+                .alarms(),
             [super::RULE.id]
         );
         assert!(saying("no such file: data.csv").proposals().is_empty());

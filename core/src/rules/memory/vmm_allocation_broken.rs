@@ -9,8 +9,14 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Change, List, Run, Snapshot, Stage, Target};
 use crate::wording;
 
-pub(super) const RULE: Rule =
-    Rule { id: "vmm-allocation-broken", propose, cured, uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "vmm-allocation-broken",
+    propose,
+    cured,
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 const JAX_ALLOCATOR: &str = "XLA_PYTHON_CLIENT_ALLOCATOR";
 const EXPANDABLE: &str = "expandable_segments:True";
@@ -43,7 +49,9 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
     if !is_route_broken && !is_suspect_on_wsl {
         return Vec::new();
     }
-    let for_jax = failure.set(JAX_ALLOCATOR, "cuda_async").filter(|_| failure.may_use("jax"));
+    let for_jax = failure
+        .set(JAX_ALLOCATOR, "cuda_async")
+        .filter(|_| failure.may_use("jax"));
     let for_torch = (TORCH_VARIABLES.iter())
         .filter(|name| {
             failure.may_use("torch") && failure.entries(name, List::Options).contains(&EXPANDABLE)
@@ -114,8 +122,11 @@ fn alarm(failure: &Failure) -> Finding {
 
 fn cured(cured: &Cured) -> Option<Finding> {
     let fix = || cured.fix("Get memory in another way, which works with this driver.");
-    blames_virtual_memory(cured)
-        .then(|| alarm(cured).with_fix(fix()).with_fix(driver_update(cured.snapshot)))
+    blames_virtual_memory(cured).then(|| {
+        alarm(cured)
+            .with_fix(fix())
+            .with_fix(driver_update(cured.snapshot))
+    })
 }
 
 fn uncured(failure: &Failure) -> Option<Finding> {
@@ -146,9 +157,18 @@ mod tests {
 
     fn buggy_driver() -> Run {
         let mut driver = passing(Target::Driver);
-        let route =
-            failing(Target::Driver, "allocate-virtual-rdma", Some(999), "unknown").stages.remove(0);
-        driver.stages.push(Stage { optional: true, ..route });
+        let route = failing(
+            Target::Driver,
+            "allocate-virtual-rdma",
+            Some(999),
+            "unknown",
+        )
+        .stages
+        .remove(0);
+        driver.stages.push(Stage {
+            optional: true,
+            ..route
+        });
         driver
     }
 
@@ -160,7 +180,12 @@ mod tests {
     #[test]
     fn the_update_is_the_one_for_this_machine() {
         let on_wsl = told(wsl().with_run(buggy_driver()));
-        for words in ["cuda_async", "in Windows (581.42)", "616.92", "nvidia.com/drivers"] {
+        for words in [
+            "cuda_async",
+            "in Windows (581.42)",
+            "616.92",
+            "nvidia.com/drivers",
+        ] {
             assert!(on_wsl.contains(words), "{on_wsl}");
         }
         let on_ubuntu = told(desktop().with_run(buggy_driver()));
@@ -180,10 +205,15 @@ mod tests {
 
     #[test]
     fn expandable_segments_are_the_drivers_fault_and_no_typo() {
-        let snapshot =
-            Snapshot::of(vec![buggy_driver(), failing(framework("torch"), "allocate", None, "")]);
+        let snapshot = Snapshot::of(vec![
+            buggy_driver(),
+            failing(framework("torch"), "allocate", None, ""),
+        ]);
         let snapshot = snapshot.with_variable("PYTORCH_CUDA_ALLOC_CONF", super::EXPANDABLE);
-        assert_eq!(snapshot.cured_by_first_proposal().alarms(), [super::RULE.id]);
+        assert_eq!(
+            snapshot.cured_by_first_proposal().alarms(),
+            [super::RULE.id]
+        );
     }
 
     #[test]

@@ -8,7 +8,16 @@ use crate::snapshot::{Fact, Snapshot, is_gpu_setting};
 
 /// Its last model ran there, wholly.
 pub(crate) fn is_on_gpu(snapshot: &Snapshot) -> bool {
-    matches!(state::of(snapshot), Some((_, State::Ran(Model { placement: Placement::Gpu, .. }))))
+    matches!(
+        state::of(snapshot),
+        Some((
+            _,
+            State::Ran(Model {
+                placement: Placement::Gpu,
+                ..
+            })
+        ))
+    )
 }
 
 /// `None` where Ollama is not installed.
@@ -16,23 +25,44 @@ pub(crate) fn card(snapshot: &Snapshot) -> Option<Card> {
     let (ollama, state) = state::of(snapshot)?;
     let (status, summary) = summary(ollama, state);
     let title = "Ollama".to_owned();
-    Some(Card { area: Area::Ollama, title, status, summary, details: details(ollama) })
+    Some(Card {
+        area: Area::Ollama,
+        title,
+        status,
+        summary,
+        details: details(ollama),
+    })
 }
 
 fn summary(ollama: &Ollama, state: State) -> (CardStatus, String) {
-    let fault = if ollama.is_running { CardStatus::NotWorking } else { CardStatus::NeedsAttention };
-    let libraries = if ollama.libraries_pass() { "Its libraries work on the card. " } else { "" };
+    let fault = if ollama.is_running {
+        CardStatus::NotWorking
+    } else {
+        CardStatus::NeedsAttention
+    };
+    let libraries = if ollama.libraries_pass() {
+        "Its libraries work on the card. "
+    } else {
+        ""
+    };
     let unchecked = |text| (CardStatus::NotChecked, format!("{libraries}{text}"));
     match state {
         State::Ran(model) => last_model(model),
         State::WaitingForDriver => unchecked("Waiting for the driver."),
-        State::HiddenBy(_) => (fault, "One of its settings keeps it on the processor.".to_owned()),
+        State::HiddenBy(_) => (
+            fault,
+            "One of its settings keeps it on the processor.".to_owned(),
+        ),
         State::LibrariesFail => (fault, "Its own libraries failed the test.".to_owned()),
         State::NoCudaBuild => (fault, "This copy can only use the processor.".to_owned()),
-        State::FoundNoGpu => (fault, "It found only the processor when it started.".to_owned()),
-        State::Idle if ollama.libraries_pass() => {
-            (CardStatus::Working, format!("{libraries}It has not run a model since it started."))
-        }
+        State::FoundNoGpu => (
+            fault,
+            "It found only the processor when it started.".to_owned(),
+        ),
+        State::Idle if ollama.libraries_pass() => (
+            CardStatus::Working,
+            format!("{libraries}It has not run a model since it started."),
+        ),
         State::Idle => unchecked("It found the card. Run a model, then check again."),
         State::Stopped => unchecked("It is not running, so no model was checked."),
         State::Unknown => unchecked("Where its models run could not be read from its log."),
@@ -42,7 +72,10 @@ fn summary(ollama: &Ollama, state: State) -> (CardStatus, String) {
 fn last_model(model: Model) -> (CardStatus, String) {
     let place = match model.placement {
         Placement::Gpu => {
-            return (CardStatus::Working, "Its last model ran on the graphics card.".to_owned());
+            return (
+                CardStatus::Working,
+                "Its last model ran on the graphics card.".to_owned(),
+            );
         }
         Placement::Partly { on_gpu, layers } => {
             format!("partly on the graphics card ({on_gpu} of {layers} layers)")
@@ -59,10 +92,20 @@ fn last_model(model: Model) -> (CardStatus, String) {
 
 fn details(ollama: &Ollama) -> Vec<String> {
     let version = ollama.log.value().and_then(|log| log.version.as_ref());
-    let version = version.map(|version| format!(" {version}")).unwrap_or_default();
+    let version = version
+        .map(|version| format!(" {version}"))
+        .unwrap_or_default();
     let mut lines = vec![format!("Ollama{version}: {}", ollama.program)];
-    lines.extend(ollama.service.as_ref().map(|service| format!("Service: {}", service.unit)));
-    let settings = ollama.variables.iter().filter(|(name, _)| is_gpu_setting(name));
+    lines.extend(
+        ollama
+            .service
+            .as_ref()
+            .map(|service| format!("Service: {}", service.unit)),
+    );
+    let settings = ollama
+        .variables
+        .iter()
+        .filter(|(name, _)| is_gpu_setting(name));
     lines.extend(settings.map(|(name, value)| format!("Its setting: {name}={value}")));
     if let Fact::Unreadable(reason) = &ollama.log {
         lines.push(format!("Log: not checked, {reason}"));
@@ -81,16 +124,24 @@ fn details(ollama: &Ollama) -> Vec<String> {
 
 /// Only what was settled, since an Ollama that nobody uses must not leave a check incomplete.
 pub(crate) fn tests(snapshot: &Snapshot) -> Vec<Test> {
-    let Some((ollama, state)) = state::of(snapshot) else { return Vec::new() };
+    let Some((ollama, state)) = state::of(snapshot) else {
+        return Vec::new();
+    };
     let test = |stage: &str, has_passed: bool, reason: String| Test {
         target: TARGET.to_owned(),
         stage: stage.to_owned(),
         device: None,
-        status: if has_passed { TestStatus::Passed } else { TestStatus::Failed },
+        status: if has_passed {
+            TestStatus::Passed
+        } else {
+            TestStatus::Failed
+        },
         reason,
     };
     let (status, reason) = summary(ollama, state);
-    let libraries = ollama.libraries_pass().then(|| test("libraries", true, String::new()));
+    let libraries = ollama
+        .libraries_pass()
+        .then(|| test("libraries", true, String::new()));
     let outcome = match state {
         State::Ran(_) => Some(test("model", status == CardStatus::Working, reason)),
         State::LibrariesFail | State::NoCudaBuild => Some(test("libraries", false, reason)),

@@ -25,9 +25,16 @@ pub(super) const RULES: &[Rule] = &[
 
 /// An Ollama that is not running may be one that nobody uses, so it fails no check.
 fn finding(ollama: &Ollama, id: &str, title: &str, cause: String) -> Finding {
-    let severity = if ollama.is_running { Severity::Error } else { Severity::Warning };
+    let severity = if ollama.is_running {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
     let finding = Finding::new(id, Area::Ollama, title, cause)
         .with_severity(severity)
         .with_effect("Ollama's models run on the processor, which is many times slower.");
-    Finding { targets: vec![TARGET.to_owned()], ..finding }
+    Finding {
+        targets: vec![TARGET.to_owned()],
+        ..finding
+    }
 }

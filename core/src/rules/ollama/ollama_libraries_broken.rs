@@ -9,7 +9,11 @@ use crate::snapshot::cuda_status::INSUFFICIENT_DRIVER;
 use crate::snapshot::ollama::Build;
 use crate::wording;
 
-pub(super) const RULE: Rule = Rule { id: "ollama-libraries-broken", observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "ollama-libraries-broken",
+    observe,
+    ..Rule::SILENT
+};
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let (ollama, state) = state::of(snapshot)?;
@@ -32,12 +36,20 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     for symptom in ollama.builds.iter().filter_map(symptom) {
         finding = finding.with_evidence(symptom);
     }
-    let wants_newer_driver =
-        |build: &Build| build.runs.iter().any(|run| run.code() == Some(INSUFFICIENT_DRIVER));
+    let wants_newer_driver = |build: &Build| {
+        build
+            .runs
+            .iter()
+            .any(|run| run.code() == Some(INSUFFICIENT_DRIVER))
+    };
     // The last build is the one for the oldest drivers.
     let (summary, first) = if ollama.builds.last().is_some_and(wants_newer_driver) {
         let text = "Update the NVIDIA driver, which is older than this Ollama needs.";
-        let step = if snapshot.platform.is_wsl() { Step::windows(text) } else { Step::linux(text) };
+        let step = if snapshot.platform.is_wsl() {
+            Step::windows(text)
+        } else {
+            Step::linux(text)
+        };
         ("Update the NVIDIA driver.", step)
     } else {
         ("Install Ollama again.", steps::reinstall())
@@ -47,6 +59,15 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
 }
 
 fn symptom(build: &Build) -> Option<String> {
-    let of_run = |run| Some(format!("{}: {}", build.folder, wording::symptom(run, run.failure()?)));
-    build.damage.clone().or_else(|| build.runs.iter().find_map(of_run))
+    let of_run = |run| {
+        Some(format!(
+            "{}: {}",
+            build.folder,
+            wording::symptom(run, run.failure()?)
+        ))
+    };
+    build
+        .damage
+        .clone()
+        .or_else(|| build.runs.iter().find_map(of_run))
 }

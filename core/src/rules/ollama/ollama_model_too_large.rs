@@ -8,11 +8,20 @@ use crate::snapshot::Snapshot;
 use crate::snapshot::ollama::Placement;
 use crate::wording;
 
-pub(super) const RULE: Rule = Rule { id: "ollama-model-too-large", observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "ollama-model-too-large",
+    observe,
+    ..Rule::SILENT
+};
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
-    let (ollama, State::Ran(model)) = state::of(snapshot)? else { return None };
-    let sizes = snapshot.gpus().iter().filter_map(|gpu| gpu.memory_total_bytes);
+    let (ollama, State::Ran(model)) = state::of(snapshot)? else {
+        return None;
+    };
+    let sizes = snapshot
+        .gpus()
+        .iter()
+        .filter_map(|gpu| gpu.memory_total_bytes);
     let memory = sizes.reduce(u64::saturating_add).map(wording::memory_size);
     let memory = memory.map_or("memory".to_owned(), |size| format!("{size} of memory"));
     let mut steps = vec![

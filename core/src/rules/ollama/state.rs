@@ -25,12 +25,18 @@ pub(super) fn of(snapshot: &Snapshot) -> Option<(&Ollama, State<'_>)> {
     let ollama = snapshot.ollama.value()?;
     let driver = snapshot.last_run(&Target::Driver);
     let log = ollama.log.value().cloned().unwrap_or_default();
-    let Log { found_gpu, last_model, .. } = log;
+    let Log {
+        found_gpu,
+        last_model,
+        ..
+    } = log;
     let is_on_cpu = last_model.is_some_and(|model| model.placement == Placement::Cpu);
     // The log is what really happened. A loaded model may also leave no room for our own test.
     let is_known_good = found_gpu == Some(true) && !is_on_cpu;
-    let selects_cpu =
-        ollama.variables.get(LIBRARY_VARIABLE).is_some_and(|it| it.starts_with("cpu"));
+    let selects_cpu = ollama
+        .variables
+        .get(LIBRARY_VARIABLE)
+        .is_some_and(|it| it.starts_with("cpu"));
     let state = match (last_model, &ollama.culprit) {
         _ if !driver.is_some_and(Run::passed) => State::WaitingForDriver,
         (Some(model), _) if !is_on_cpu || (model.was_requested && found_gpu == Some(true)) => {
@@ -41,7 +47,11 @@ pub(super) fn of(snapshot: &Snapshot) -> Option<(&Ollama, State<'_>)> {
         _ if ollama.libraries_fail() && !is_known_good => State::LibrariesFail,
         _ if found_gpu == Some(false) => {
             let lacks_cuda = ollama.library_folder.is_some() && ollama.builds.is_empty();
-            if lacks_cuda { State::NoCudaBuild } else { State::FoundNoGpu }
+            if lacks_cuda {
+                State::NoCudaBuild
+            } else {
+                State::FoundNoGpu
+            }
         }
         (Some(model), _) => State::Ran(model),
         _ if !ollama.is_running => State::Stopped,

@@ -4,7 +4,11 @@ use crate::diagnosis::Step;
 use crate::snapshot::ollama::{Ollama, Service};
 
 pub(super) fn systemctl(service: &Service, action: &str) -> String {
-    let tool = if service.is_users { "systemctl --user" } else { "sudo systemctl" };
+    let tool = if service.is_users {
+        "systemctl --user"
+    } else {
+        "sudo systemctl"
+    };
     format!("{tool} {action}")
 }
 

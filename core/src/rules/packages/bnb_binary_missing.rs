@@ -8,31 +8,52 @@ use crate::rules::{Experiment, Rule};
 use crate::snapshot::{Change, Snapshot, Target};
 use crate::wording::file_name;
 
-pub(super) const RULE: Rule = Rule { id: "bnb-binary-missing", observe, prove, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "bnb-binary-missing",
+    observe,
+    prove,
+    ..Rule::SILENT
+};
 
 const VARIABLE: &str = "BNB_CUDA_VERSION";
 
 /// The CUDA version of each `libbitsandbytes_cuda126.so`.
 fn shipped(torch: Installation) -> Vec<u32> {
-    let version =
-        |name: &str| name.strip_prefix("libbitsandbytes_cuda")?.strip_suffix(".so")?.parse().ok();
-    torch.python.libraries.iter().filter_map(|library| version(file_name(&library.path))).collect()
+    let version = |name: &str| {
+        name.strip_prefix("libbitsandbytes_cuda")?
+            .strip_suffix(".so")?
+            .parse()
+            .ok()
+    };
+    torch
+        .python
+        .libraries
+        .iter()
+        .filter_map(|library| version(file_name(&library.path)))
+        .collect()
 }
 
 /// PyTorch's CUDA version, and the one that bitsandbytes asked for in vain.
 fn versions(torch: Installation) -> Option<(u32, u32)> {
-    let run = torch.run().filter(|run| run.failed_stage("bitsandbytes").is_some())?;
+    let run = torch
+        .run()
+        .filter(|run| run.failed_stage("bitsandbytes").is_some())?;
     let own = run.fact("cuda_build")?.replace('.', "").parse().ok()?;
-    let forced =
-        torch.snapshot.settings.variables.get(VARIABLE).and_then(|value| value.parse().ok());
+    let forced = torch
+        .snapshot
+        .settings
+        .variables
+        .get(VARIABLE)
+        .and_then(|value| value.parse().ok());
     Some((own, forced.unwrap_or(own))).filter(|(_, wanted)| !shipped(torch).contains(wanted))
 }
 
 fn prove(snapshot: &Snapshot) -> Option<(Target, Experiment)> {
     let torch = Installation::of(snapshot, "torch")?;
     let (own, _) = versions(torch)?;
-    let fitting =
-        shipped(torch).into_iter().filter(|other| other / 10 == own / 10 && *other <= own);
+    let fitting = shipped(torch)
+        .into_iter()
+        .filter(|other| other / 10 == own / 10 && *other <= own);
     let change = Change::Set {
         name: VARIABLE.to_owned(),
         value: fitting.max()?.to_string(),
@@ -45,7 +66,11 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let torch = Installation::of(snapshot, "torch")?;
     let (own, wanted) = versions(torch)?;
     let python = torch.python;
-    let reason = if own == wanted { "PyTorch's CUDA version" } else { VARIABLE };
+    let reason = if own == wanted {
+        "PyTorch's CUDA version"
+    } else {
+        VARIABLE
+    };
     let cause = format!(
         "{reason} calls for libbitsandbytes_cuda{wanted}.so, which bitsandbytes does not have."
     );
@@ -55,12 +80,20 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         .with_effect("PyTorch itself works, but 4-bit and 8-bit models will not load.");
     finding.targets.push("torch".to_owned());
     let is_proven = |(target, changes): &(Target, Experiment)| {
-        snapshot.last_trial(target, changes).is_some_and(|run| run.passed_stage("bitsandbytes"))
+        snapshot
+            .last_trial(target, changes)
+            .is_some_and(|run| run.passed_stage("bitsandbytes"))
     };
     if let Some((target, changes)) = prove(snapshot).filter(is_proven) {
         let scope = python.scope();
         let summary = "Use the part for the nearest version of CUDA.".to_owned();
-        finding.fixes.push(setting_fix(summary, vec![scope], changes, vec![target], None));
+        finding.fixes.push(setting_fix(
+            summary,
+            vec![scope],
+            changes,
+            vec![target],
+            None,
+        ));
     }
     let installer = Installer::of(python, "bitsandbytes");
     let words = ["--upgrade", "--no-deps", "bitsandbytes"].map(str::to_owned);
@@ -90,7 +123,10 @@ mod tests {
         let snapshot = shipping(&[118, 124, 128, 130]);
         let finding = snapshot.finding(super::RULE.id).unwrap();
         assert!(finding.cause.contains("cuda129.so") && !finding.fixes[0].proven);
-        assert_eq!(super::prove(&snapshot).unwrap().1[0].edit(None).unwrap(), "128");
+        assert_eq!(
+            super::prove(&snapshot).unwrap().1[0].edit(None).unwrap(),
+            "128"
+        );
         assert!(super::prove(&shipping(&[118, 130])).is_none());
         assert!(shipping(&[129]).finding(super::RULE.id).is_none());
     }

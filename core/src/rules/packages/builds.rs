@@ -26,7 +26,9 @@ fn torch_build(
     } else if let Some(build) = builds().find(|build| build.releases.contains(release)) {
         Some((build, same, false))
     } else {
-        builds().next().map(|build| (build, torch_requirement(&build.releases), false))
+        builds()
+            .next()
+            .map(|build| (build, torch_requirement(&build.releases), false))
     }
 }
 
@@ -59,28 +61,51 @@ impl Installation<'_> {
         }
         let major = hardware.cuda_major()?;
         let replace = |start: &str, major, new: String| {
-            let old = self.packages().map(|it| it.name.clone()).filter(|it| it.starts_with(start));
+            let old = self
+                .packages()
+                .map(|it| it.name.clone())
+                .filter(|it| it.starts_with(start));
             let words: Vec<String> = [new].into_iter().chain(hardware.cudnn_limit()).collect();
             let removal = self.removal(old.collect(), major);
-            Some(removal.into_iter().chain([installer.install(DOWNLOAD, &words)]).collect())
+            Some(
+                removal
+                    .into_iter()
+                    .chain([installer.install(DOWNLOAD, &words)])
+                    .collect(),
+            )
         };
         match self.framework.module {
             "jax" => {
-                let major = if release >= hardware.oldest_jax(major) { major } else { 12 };
+                let major = if release >= hardware.oldest_jax(major) {
+                    major
+                } else {
+                    12
+                };
                 let oldest = hardware.oldest_jax(major);
-                let range =
-                    if release < oldest { format!(">={oldest}") } else { format!("=={release}") };
+                let range = if release < oldest {
+                    format!(">={oldest}")
+                } else {
+                    format!("=={release}")
+                };
                 replace("jax-cuda", major, format!("jax[cuda{major}]{range}"))
             }
             "tensorflow" => {
                 // The extra came with 2.14, and finds its libraries from 2.17.
                 let is_kept = release >= Version::new([2, 17]) && hardware.gpu < (12, 0);
-                let range = if is_kept { format!("=={release}") } else { ">=2.17".to_owned() };
+                let range = if is_kept {
+                    format!("=={release}")
+                } else {
+                    ">=2.17".to_owned()
+                };
                 replace("", 12, format!("tensorflow[and-cuda]{range}"))
             }
             "onnxruntime" => {
                 // PyPI's build is for CUDA 13 from 1.27, and has its extras from 1.21.
-                let needs = if release >= Version::new([1, 27]) { 13 } else { 12 };
+                let needs = if release >= Version::new([1, 27]) {
+                    13
+                } else {
+                    12
+                };
                 let (major, range) = match release >= Version::new([1, 21]) && needs <= major {
                     true => (needs, format!("=={release}")),
                     false => (12, ">=1.21,<1.27".to_owned()),
@@ -88,14 +113,20 @@ impl Installation<'_> {
                 replace("", major, format!("onnxruntime-gpu[cuda,cudnn]{range}"))
             }
             "cupy" => {
-                let range = if release >= Version::new([14]) { "==" } else { ">" };
+                let range = if release >= Version::new([14]) {
+                    "=="
+                } else {
+                    ">"
+                };
                 replace("", major, format!("cupy-cuda{major}x[ctk]{range}{release}"))
             }
             "llama_cpp" => {
                 let text =
                     "Build it again with CUDA. This needs the CUDA toolkit, and takes a while.";
                 let mut operation = installer.reinstall(text, package);
-                operation.variables.push(("CMAKE_ARGS".to_owned(), "-DGGML_CUDA=on".to_owned()));
+                operation
+                    .variables
+                    .push(("CMAKE_ARGS".to_owned(), "-DGGML_CUDA=on".to_owned()));
                 Some(vec![operation])
             }
             _ => None,
@@ -104,7 +135,10 @@ impl Installation<'_> {
 
     fn conda_build(self, release: &Version) -> Option<Operation> {
         let hardware = self.hardware();
-        let compiled = self.packages().find(|it| it.name == "jaxlib").or(self.packages().next())?;
+        let compiled = self
+            .packages()
+            .find(|it| it.name == "jaxlib")
+            .or(self.packages().next())?;
         let is_too_old = match self.framework.module {
             "torch" => !torch_build(hardware, release)?.1.contains("=="),
             "jax" => *release < hardware.oldest_jax(12),
@@ -113,7 +147,11 @@ impl Installation<'_> {
         let same = conda_requirement(compiled);
         let (name, version) = same.split_once('=')?;
         let version = if is_too_old { "*" } else { version };
-        let cuda = if hardware.cuda_major() == Some(13) { "" } else { "12" };
+        let cuda = if hardware.cuda_major() == Some(13) {
+            ""
+        } else {
+            "12"
+        };
         let build = format!("conda-forge::{name}={version}=*cuda{cuda}*");
         Some(self.installer().conda_install(DOWNLOAD, &[build]))
     }
@@ -121,9 +159,14 @@ impl Installation<'_> {
     /// Compiled companions work only with the build that they were made for, so they move too.
     fn replace_torch(self, release: &Version) -> Option<Vec<Operation>> {
         let (build, requirement, is_on_pypi) = torch_build(self.hardware(), release)?;
-        let companions = TORCH_COMPANIONS.iter().filter(|name| self.python.package(name).is_some());
+        let companions = TORCH_COMPANIONS
+            .iter()
+            .filter(|name| self.python.package(name).is_some());
         let with_companions = |first: String| {
-            [first].into_iter().chain(companions.clone().map(|name| (*name).to_owned())).collect()
+            [first]
+                .into_iter()
+                .chain(companions.clone().map(|name| (*name).to_owned()))
+                .collect()
         };
         let mut operations =
             Vec::from_iter(self.removal(with_companions("torch".into()), build.cuda_major));
@@ -141,16 +184,33 @@ impl Installation<'_> {
     /// paths with the new ones, and a framework would load them first.
     fn removal(self, mut packages: Vec<String>, cuda_major: u32) -> Option<Operation> {
         let needs = self.needs();
-        let wheels = needs.iter().filter(|need| need.is_nvidia() && need.installed.is_some());
+        let wheels = needs
+            .iter()
+            .filter(|need| need.is_nvidia() && need.installed.is_some());
         let is_for_another = |name: &&str| {
-            let major = name.rsplit_once("-cu").and_then(|(_, major)| major.parse().ok());
+            let major = name
+                .rsplit_once("-cu")
+                .and_then(|(_, major)| major.parse().ok());
             major.unwrap_or(13) != cuda_major
         };
-        if self.python.frameworks.iter().all(|module| module == self.framework.module) {
-            packages.extend(wheels.map(|need| need.name()).filter(is_for_another).map(Into::into));
+        if self
+            .python
+            .frameworks
+            .iter()
+            .all(|module| module == self.framework.module)
+        {
+            packages.extend(
+                wheels
+                    .map(|need| need.name())
+                    .filter(is_for_another)
+                    .map(Into::into),
+            );
             packages.dedup();
         }
-        let remove = || self.installer().uninstall("Remove the present build.", &packages);
+        let remove = || {
+            self.installer()
+                .uninstall("Remove the present build.", &packages)
+        };
         (!packages.is_empty()).then(remove)
     }
 }

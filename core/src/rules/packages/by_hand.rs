@@ -31,7 +31,12 @@ pub(super) fn in_system(python: &PythonEnvironment, operations: &[Operation]) ->
         plain_step(python, &operation)
     };
     let otherwise = own_environment(python, "If that is refused, the system guards this Python.");
-    operations.iter().filter(|it| it.action != Action::AddUv).map(step).chain([otherwise]).collect()
+    operations
+        .iter()
+        .filter(|it| it.action != Action::AddUv)
+        .map(step)
+        .chain([otherwise])
+        .collect()
 }
 
 /// Other Pythons may use the same copy, and no undo would reach it.
@@ -46,8 +51,14 @@ pub(super) fn borrowed(
     let mut steps = vec![own_environment(python, &place)];
     // In a venv, pip refuses to touch it.
     if python.kind == EnvironmentKind::Conda {
-        steps.push(Step::linux("Or, if nothing else needs that copy, replace it as follows."));
-        steps.extend(operations.iter().map(|operation| plain_step(python, operation)));
+        steps.push(Step::linux(
+            "Or, if nothing else needs that copy, replace it as follows.",
+        ));
+        steps.extend(
+            operations
+                .iter()
+                .map(|operation| plain_step(python, operation)),
+        );
     }
     steps
 }
@@ -70,9 +81,18 @@ pub(super) fn in_project(
     operations: &[Operation],
 ) -> Vec<Step> {
     let text = "A lock file decides this environment's packages, so work in the project's folder.";
-    let command = lock.project.as_ref().map(|project| format!("cd {}", quote(project)));
-    let mut steps = vec![Step { command, ..Step::linux(text) }];
-    for operation in operations.iter().filter(|operation| !operation.is_preparation()) {
+    let command = lock
+        .project
+        .as_ref()
+        .map(|project| format!("cd {}", quote(project)));
+    let mut steps = vec![Step {
+        command,
+        ..Step::linux(text)
+    }];
+    for operation in operations
+        .iter()
+        .filter(|operation| !operation.is_preparation())
+    {
         let mut options = operation.options.iter();
         if let Some(tag) = options.find_map(|it| it.strip_prefix("--torch-backend=")) {
             let text = format!("In the project's file, name PyTorch's {tag} index as its source.");
@@ -108,7 +128,13 @@ fn project_words(tool: LockTool, operation: &Operation) -> Option<Vec<&str>> {
         words.extend(operation.names());
     } else {
         words.extend((tool == LockTool::Pixi && operation.tool != Tool::Conda).then_some("--pypi"));
-        words.extend(operation.pins.iter().chain(&operation.requirements).map(String::as_str));
+        words.extend(
+            operation
+                .pins
+                .iter()
+                .chain(&operation.requirements)
+                .map(String::as_str),
+        );
     }
     Some(words)
 }
@@ -123,11 +149,18 @@ mod tests {
     /// For a GTX 1080, whose build of PyTorch is not on PyPI.
     fn replacement(kind: EnvironmentKind, borrowed_from: Option<&str>) -> Fix {
         let snapshot = Snapshot::of(vec![failure("torch", "elementwise", "no kernel image")]);
-        let snapshot = snapshot.with_package("torch", "2.11.0", &[]).with_python(|python| {
-            python.kind = kind;
-            python.packages[1].borrowed_from = borrowed_from.map(str::to_owned);
-        });
-        snapshot.with_gpu_of_capability(6, 1).finding("no-kernels-for-gpu").unwrap().fixes.remove(0)
+        let snapshot = snapshot
+            .with_package("torch", "2.11.0", &[])
+            .with_python(|python| {
+                python.kind = kind;
+                python.packages[1].borrowed_from = borrowed_from.map(str::to_owned);
+            });
+        snapshot
+            .with_gpu_of_capability(6, 1)
+            .finding("no-kernels-for-gpu")
+            .unwrap()
+            .fixes
+            .remove(0)
     }
 
     #[test]
@@ -143,7 +176,11 @@ mod tests {
             assert_eq!(replacement(kind, None).kind, FixKind::Package);
             let fix = replacement(kind, Some("/shared/site-packages"));
             assert_eq!(fix.kind, FixKind::Manual);
-            assert!(fix.steps[0].text.contains("borrows torch from /shared/site-packages"));
+            assert!(
+                fix.steps[0]
+                    .text
+                    .contains("borrows torch from /shared/site-packages")
+            );
         }
     }
 }

@@ -7,22 +7,37 @@ use crate::diagnosis::Finding;
 use crate::rules::{Failure, Rule};
 use crate::snapshot::Snapshot;
 
-pub(super) const RULE: Rule =
-    Rule { id: "companion-version-skew", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "companion-version-skew",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
-const OLD_LIBRARY_PHRASES: &[&str] =
-    &["Loaded runtime CuDNN library", "cuDNN version incompatibility", "Outdated cu"];
+const OLD_LIBRARY_PHRASES: &[&str] = &[
+    "Loaded runtime CuDNN library",
+    "cuDNN version incompatibility",
+    "Outdated cu",
+];
 
 /// What is wrong, and the requirement that puts it right.
 type Skew = (String, String);
 
 /// JAX skips a plugin of any other version than jaxlib's.
 fn plugin_skews(installation: Installation) -> Vec<Skew> {
-    let Some(jaxlib) = installation.packages().find(|package| package.name == "jaxlib") else {
+    let Some(jaxlib) = installation
+        .packages()
+        .find(|package| package.name == "jaxlib")
+    else {
         return Vec::new();
     };
-    let release =
-        |version: &'_ str| version.split(['.', '+']).take(3).collect::<Vec<_>>().join(".");
+    let release = |version: &'_ str| {
+        version
+            .split(['.', '+'])
+            .take(3)
+            .collect::<Vec<_>>()
+            .join(".")
+    };
     (installation.packages())
         .filter(|package| package.name.starts_with("jax-cuda"))
         .filter(|plugin| release(&plugin.version) != release(&jaxlib.version))
@@ -51,39 +66,63 @@ fn requirement_skew(need: &Need) -> Option<Skew> {
 fn uncured(failure: &Failure) -> Option<Finding> {
     let installation = Installation::failing(failure)?;
     if let Some((cause, requirement)) = numpy_skew::find(installation, failure) {
-        let title =
-            format!("{} doesn't work with the installed NumPy", installation.framework.name);
+        let title = format!(
+            "{} doesn't work with the installed NumPy",
+            installation.framework.name
+        );
         let (installer, text) = (installation.installer(), "Download it.");
         let operation = match installer.is_conda() {
             true => installer.conda_install(text, &[requirement]),
-            false => installer.install(text, &[requirement]).keeping(installation.pin()),
+            false => installer
+                .install(text, &[requirement])
+                .keeping(installation.pin()),
         };
-        let fix = package_fix(installer, "Install a version of NumPy that fits.", vec![operation]);
+        let fix = package_fix(
+            installer,
+            "Install a version of NumPy that fits.",
+            vec![operation],
+        );
         return Some(installation.finding(RULE.id, title, cause).with_fix(fix));
     }
     let is_at_start = matches!(failure.stage(), "import" | "device");
     // Two frameworks in one environment often disagree on NVIDIA's wheels, and both work.
     let explains = |need: &&Need| match need.is_nvidia() {
-        true if failure.stage() == "solver" => {
-            ["cusolver", "cublas"].iter().any(|word| need.name().contains(word))
-        }
+        true if failure.stage() == "solver" => ["cusolver", "cublas"]
+            .iter()
+            .any(|word| need.name().contains(word)),
         true => is_named_by(need.name(), failure),
         false => is_at_start && need.name() != "numpy",
     };
     let mut skews = plugin_skews(installation);
     if skews.is_empty() {
-        skews.extend(installation.needs().iter().filter(explains).filter_map(requirement_skew));
+        skews.extend(
+            installation
+                .needs()
+                .iter()
+                .filter(explains)
+                .filter_map(requirement_skew),
+        );
     }
     if !skews.is_empty() {
         return Some(finding(installation, skews));
     }
     let text = failure.run.error_text();
-    let line =
-        text.lines().find(|line| OLD_LIBRARY_PHRASES.iter().any(|phrase| line.contains(phrase)))?;
-    let cause = format!("It loads an older CUDA library than it was built for: {}", line.trim());
+    let line = text.lines().find(|line| {
+        OLD_LIBRARY_PHRASES
+            .iter()
+            .any(|phrase| line.contains(phrase))
+    })?;
+    let cause = format!(
+        "It loads an older CUDA library than it was built for: {}",
+        line.trim()
+    );
     let fix =
         installation.suitable_build("Install it again, together with its own CUDA libraries.");
-    Some(installation.finding(RULE.id, title(installation), cause).with_fix(fix))
+    Some(
+        installation
+            .finding(RULE.id, title(installation), cause)
+            .with_fix(fix),
+    )
 }
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
@@ -94,7 +133,10 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
 }
 
 fn title(installation: Installation) -> String {
-    format!("The parts of {} are of versions that don't fit together", installation.framework.name)
+    format!(
+        "The parts of {} are of versions that don't fit together",
+        installation.framework.name
+    )
 }
 
 fn finding(installation: Installation, skews: Vec<Skew>) -> Finding {
@@ -105,9 +147,15 @@ fn finding(installation: Installation, skews: Vec<Skew>) -> Finding {
         installation.suitable_build(summary)
     } else {
         let operation = installer.install("Download them.", &requirements);
-        package_fix(installer, summary, vec![operation.keeping(installation.pin())])
+        package_fix(
+            installer,
+            summary,
+            vec![operation.keeping(installation.pin())],
+        )
     };
-    installation.finding(RULE.id, title(installation), texts.join(" ")).with_fix(fix)
+    installation
+        .finding(RULE.id, title(installation), texts.join(" "))
+        .with_fix(fix)
 }
 
 #[cfg(test)]
@@ -127,7 +175,9 @@ mod tests {
                 .finding(ID)
         };
         assert!(
-            with_plugin("0.5.3").unwrap().fixes[0].preview.ends_with("'jax-cuda12-plugin==0.6.2'")
+            with_plugin("0.5.3").unwrap().fixes[0]
+                .preview
+                .ends_with("'jax-cuda12-plugin==0.6.2'")
         );
         assert!(with_plugin("0.6.2").is_none());
     }
@@ -140,7 +190,12 @@ mod tests {
                 .with_package("nvidia-cudnn-cu12", cudnn, &[])
                 .finding(ID)
         };
-        assert!(machine("CUDNN_STATUS_BAD_PARAM", "9.1.0.70").unwrap().cause.contains("9.1.0.70"));
+        assert!(
+            machine("CUDNN_STATUS_BAD_PARAM", "9.1.0.70")
+                .unwrap()
+                .cause
+                .contains("9.1.0.70")
+        );
         assert!(machine("CUDNN_STATUS_BAD_PARAM", "9.99.0").is_none());
         assert!(machine("the disk is full", "9.1.0.70").is_none());
         assert!(machine("RuntimeError: cuDNN version incompatibility", "9.99.0").is_some());

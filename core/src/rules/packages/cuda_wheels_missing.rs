@@ -9,11 +9,19 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::Snapshot;
 use crate::wording;
 
-pub(super) const RULE: Rule = Rule { id: "cuda-wheels-missing", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "cuda-wheels-missing",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 /// The word in a wheel's name, and the library that no framework starts without.
-const ESSENTIALS: &[(&str, &str)] =
-    &[("cuda-runtime", "libcudart.so"), ("cublas", "libcublas.so"), ("cudnn", "libcudnn.so")];
+const ESSENTIALS: &[(&str, &str)] = &[
+    ("cuda-runtime", "libcudart.so"),
+    ("cublas", "libcublas.so"),
+    ("cudnn", "libcudnn.so"),
+];
 
 fn missing(installation: Installation) -> Vec<Need> {
     // Conda brings the same libraries as packages of its own.
@@ -26,8 +34,14 @@ fn missing(installation: Installation) -> Vec<Need> {
 /// Whether an essential library is in no wheel and nowhere on the loader's path.
 fn lacks_essentials(installation: Installation, missing: &[Need]) -> bool {
     let rounds = installation.snapshot.rounds.iter();
-    let on_path = rounds.flat_map(|round| &round.libraries).map(|library| &library.path);
-    let in_wheels = installation.python.libraries.iter().map(|library| &library.path);
+    let on_path = rounds
+        .flat_map(|round| &round.libraries)
+        .map(|library| &library.path);
+    let in_wheels = installation
+        .python
+        .libraries
+        .iter()
+        .map(|library| &library.path);
     let available: Vec<&String> = on_path.chain(in_wheels).collect();
     ESSENTIALS.iter().any(|(word, library)| {
         missing.iter().any(|need| need.text().contains(word))
@@ -38,7 +52,9 @@ fn lacks_essentials(installation: Installation, missing: &[Need]) -> bool {
 fn uncured(failure: &Failure) -> Option<Finding> {
     let installation = Installation::failing(failure)?;
     let missing = missing(installation);
-    let explains = missing.iter().any(|need| is_named_by(&need.text(), failure))
+    let explains = missing
+        .iter()
+        .any(|need| is_named_by(&need.text(), failure))
         || (failure.run.fact("on_cpu").is_some() && lacks_essentials(installation, &missing));
     explains.then(|| finding(installation, &missing))
 }
@@ -57,17 +73,27 @@ fn finding(installation: Installation, missing: &[Need]) -> Finding {
         installation.python.prefix,
         wording::list(missing.iter().map(Need::name)),
     );
-    if let Some(version) = installer.old_pip().filter(|_| installation.framework.module == "jax") {
-        cause.push_str(&format!(" pip {version} can leave them out and still report success."));
+    if let Some(version) = installer
+        .old_pip()
+        .filter(|_| installation.framework.module == "jax")
+    {
+        cause.push_str(&format!(
+            " pip {version} can leave them out and still report success."
+        ));
     }
     let mut words: Vec<String> = missing.iter().map(Need::text).collect();
     // A framework that pins cuDNN itself has chosen one for the GPUs that it supports.
-    if missing.iter().any(|need| need.name() == "nvidia-cudnn-cu12" && !need.text().contains("=="))
+    if missing
+        .iter()
+        .any(|need| need.name() == "nvidia-cudnn-cu12" && !need.text().contains("=="))
     {
         words.extend(installation.hardware().cudnn_limit());
     }
     let step = installer
-        .install(&format!("Download them. {name} stays at its version."), &words)
+        .install(
+            &format!("Download them. {name} stays at its version."),
+            &words,
+        )
         .keeping(installation.pin());
     let title = format!("Parts of CUDA that {name} needs were not installed with it");
     let fix = package_fix(installer, "Install the missing packages.", vec![step]);
@@ -102,10 +128,14 @@ mod tests {
             "elementwise",
             "FAILED_PRECONDITION: DNN library initialization failed.",
         );
-        let finding =
-            jax_without_wheels(run).with_package("pip", "22.0.2", &[]).finding(ID).unwrap();
+        let finding = jax_without_wheels(run)
+            .with_package("pip", "22.0.2", &[])
+            .finding(ID)
+            .unwrap();
         assert!(
-            finding.cause.contains(": nvidia-cuda-nvcc-cu12 and nvidia-cudnn-cu12. pip 22.0.2")
+            finding
+                .cause
+                .contains(": nvidia-cuda-nvcc-cu12 and nvidia-cudnn-cu12. pip 22.0.2")
         );
         assert_eq!(
             finding.fixes[0].preview,
@@ -116,7 +146,10 @@ mod tests {
 
     #[test]
     fn absent_wheels_are_no_fault_until_they_explain_a_failure() {
-        for run in [passing(framework("jax")), failure("jax", "matmul", "wrong value")] {
+        for run in [
+            passing(framework("jax")),
+            failure("jax", "matmul", "wrong value"),
+        ] {
             assert!(jax_without_wheels(run).finding(ID).is_none());
         }
     }
@@ -126,17 +159,32 @@ mod tests {
         let snapshot = jax_without_wheels(broken_driver()).with_gpu_of_capability(8, 6);
         assert!(snapshot.finding(ID).is_some());
         assert!(
-            snapshot.with_library("libcudnn.so.9", "/usr/lib/libcudnn.so.9").finding(ID).is_none()
+            snapshot
+                .with_library("libcudnn.so.9", "/usr/lib/libcudnn.so.9")
+                .finding(ID)
+                .is_none()
         );
     }
 
     #[test]
     fn requirements_are_followed_through_the_toolkit_package() {
-        let toolkit = ["nvidia-cublas==13.1.*; extra == 'cublas'", "nvidia-npp; extra == 'npp'"];
-        let snapshot =
-            Snapshot::of(vec![failure("torch", "import", "libcublas.so.*[0-9] not found")])
-                .with_package("torch", "2.11.0", &["cuda-toolkit[cublas]==13.0.2"])
-                .with_package("cuda-toolkit", "13.0.2", &toolkit);
-        assert!(snapshot.finding(ID).unwrap().cause.ends_with(": nvidia-cublas."));
+        let toolkit = [
+            "nvidia-cublas==13.1.*; extra == 'cublas'",
+            "nvidia-npp; extra == 'npp'",
+        ];
+        let snapshot = Snapshot::of(vec![failure(
+            "torch",
+            "import",
+            "libcublas.so.*[0-9] not found",
+        )])
+        .with_package("torch", "2.11.0", &["cuda-toolkit[cublas]==13.0.2"])
+        .with_package("cuda-toolkit", "13.0.2", &toolkit);
+        assert!(
+            snapshot
+                .finding(ID)
+                .unwrap()
+                .cause
+                .ends_with(": nvidia-cublas.")
+        );
     }
 }

@@ -16,7 +16,10 @@ pub(in crate::rules) struct Installer<'a> {
 
 impl<'a> Installer<'a> {
     pub fn of(python: &'a PythonEnvironment, package: &str) -> Self {
-        let tool = match python.package(package).map(|package| package.installer.as_str()) {
+        let tool = match python
+            .package(package)
+            .map(|package| package.installer.as_str())
+        {
             Some("uv") => Tool::Uv,
             // A venv can see the packages of the conda environment that it was made from.
             Some("conda") if python.kind == EnvironmentKind::Conda => Tool::Conda,
@@ -31,13 +34,20 @@ impl<'a> Installer<'a> {
 
     /// Before 23.3, pip skips an extra that is spelled with another separator, and reports success.
     pub fn old_pip(self) -> Option<&'a str> {
-        let pip = self.python.package("pip").filter(|_| self.tool == Tool::Pip)?;
+        let pip = self
+            .python
+            .package("pip")
+            .filter(|_| self.tool == Tool::Pip)?;
         (pip.version.parse::<Version>().ok()? < Version::new([23, 3])).then_some(&pip.version)
     }
 
     /// The words are requirements and options that pip and uv share.
     pub fn install(self, text: &str, words: &[String]) -> Operation {
-        let tool = if self.is_conda() { Tool::Pip } else { self.tool };
+        let tool = if self.is_conda() {
+            Tool::Pip
+        } else {
+            self.tool
+        };
         Operation::new(tool, Action::Install, text, words)
     }
 
@@ -62,14 +72,27 @@ impl<'a> Installer<'a> {
         }
         let why = "Install uv, which fetches that build.";
         let add_uv = Operation::new(Tool::Pip, Action::AddUv, why, &["uv".to_owned()]);
-        vec![add_uv, Operation { tool: Tool::UvModule, ..operation }]
+        vec![
+            add_uv,
+            Operation {
+                tool: Tool::UvModule,
+                ..operation
+            },
+        ]
     }
 
     /// Uses the index that this package came from: PyPI has no version such as `2.8.0+cu126`.
     pub fn with_source_of(self, package: &Package, operation: Operation) -> Vec<Operation> {
-        let is_build =
-            |tag: &&str| tag.strip_prefix("cu").is_some_and(|it| it.parse::<u32>().is_ok());
-        match package.version.split_once('+').map(|(_, tag)| tag).filter(is_build) {
+        let is_build = |tag: &&str| {
+            tag.strip_prefix("cu")
+                .is_some_and(|it| it.parse::<u32>().is_ok())
+        };
+        match package
+            .version
+            .split_once('+')
+            .map(|(_, tag)| tag)
+            .filter(is_build)
+        {
             Some(tag) if package.name.starts_with("torch") && !self.is_conda() => {
                 self.with_torch_build(tag, operation)
             }
@@ -96,7 +119,9 @@ impl<'a> Installer<'a> {
 
     /// What must come first for pip to work.
     fn preparation(self, operations: &[Operation]) -> Option<Operation> {
-        let mut of_pip = operations.iter().filter(|operation| operation.tool == Tool::Pip);
+        let mut of_pip = operations
+            .iter()
+            .filter(|operation| operation.tool == Tool::Pip);
         let prepare = |action, text| Some(Operation::new(Tool::Pip, action, text, &["pip".into()]));
         if of_pip.clone().next().is_some() && self.python.package("pip").is_none() {
             prepare(Action::AddPip, "Add pip to this environment.")
@@ -110,9 +135,15 @@ impl<'a> Installer<'a> {
 
 /// Such as `pytorch=2.5.1`. A build's own suffix is no part of conda's version.
 pub(super) fn conda_requirement(package: &Package) -> String {
-    let name = if package.name == "torch" { "pytorch" } else { &package.name };
+    let name = if package.name == "torch" {
+        "pytorch"
+    } else {
+        &package.name
+    };
     let version = package.version.split('+').next().unwrap_or_default();
-    let release = version.split('.').take_while(|part| part.parse::<u32>().is_ok());
+    let release = version
+        .split('.')
+        .take_while(|part| part.parse::<u32>().is_ok());
     format!("{name}={}", release.collect::<Vec<_>>().join("."))
 }
 
@@ -124,8 +155,11 @@ pub(in crate::rules) fn package_fix(
 ) -> Fix {
     let python = installer.python;
     let scope = format!("the Python environment in {}", python.prefix);
-    let operations: Vec<Operation> =
-        installer.preparation(&operations).into_iter().chain(operations).collect();
+    let operations: Vec<Operation> = installer
+        .preparation(&operations)
+        .into_iter()
+        .chain(operations)
+        .collect();
     if let Some(lock) = &python.lock {
         return Fix {
             scope,
@@ -133,15 +167,23 @@ pub(in crate::rules) fn package_fix(
         };
     } else if python.kind == EnvironmentKind::System {
         let scope = format!("everything that runs with {}", python.interpreter);
-        return Fix { scope, ..Fix::manual(summary, by_hand::in_system(python, &operations)) };
+        return Fix {
+            scope,
+            ..Fix::manual(summary, by_hand::in_system(python, &operations))
+        };
     } else if let Some((name, folder)) = installer.out_of_reach(&operations) {
         let scope = format!("everything that uses {folder}");
         return Fix {
             scope,
-            ..Fix::manual(summary, by_hand::borrowed(python, name, folder, &operations))
+            ..Fix::manual(
+                summary,
+                by_hand::borrowed(python, name, folder, &operations),
+            )
         };
     }
-    let commands = operations.iter().map(|it| it.command(&python.interpreter, &python.prefix));
+    let commands = operations
+        .iter()
+        .map(|it| it.command(&python.interpreter, &python.prefix));
     Fix {
         kind: FixKind::Package,
         scope,

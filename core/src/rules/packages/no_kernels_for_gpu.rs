@@ -6,7 +6,11 @@ use crate::packages::builds::{Capability, capability, major_minor};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::cuda_status::NO_BINARY_FOR_GPU;
 
-pub(super) const RULE: Rule = Rule { id: "no-kernels-for-gpu", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "no-kernels-for-gpu",
+    uncured,
+    ..Rule::SILENT
+};
 
 const PHRASES: &[&str] = &["no kernel image", "NO_BINARY_FOR_GPU", "ARCH_MISMATCH"];
 
@@ -24,11 +28,19 @@ fn runs_on(code: &str, gpu: Capability) -> Option<bool> {
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let run = failure.run;
-    let gpu = run.fact("compute_capability").and_then(major_minor).or(capability(failure.snapshot));
+    let gpu = run
+        .fact("compute_capability")
+        .and_then(major_minor)
+        .or(capability(failure.snapshot));
     let codes = run.fact("architectures").filter(|codes| !codes.is_empty());
-    let is_uncovered = (gpu.zip(codes))
-        .is_some_and(|(gpu, codes)| codes.split(' ').all(|code| runs_on(code, gpu) == Some(false)));
-    let is_cuda_13 = run.fact("cuda_build").is_some_and(|build| build.starts_with("13"));
+    let is_uncovered = (gpu.zip(codes)).is_some_and(|(gpu, codes)| {
+        codes
+            .split(' ')
+            .all(|code| runs_on(code, gpu) == Some(false))
+    });
+    let is_cuda_13 = run
+        .fact("cuda_build")
+        .is_some_and(|build| build.starts_with("13"));
     let is_dropped = is_cuda_13 && gpu.is_some_and(|gpu| gpu < (7, 5));
     // TensorFlow falls back to PTX on Blackwell, and the driver rejects it.
     let is_too_new = failure.target().is_framework("tensorflow")
@@ -90,7 +102,9 @@ mod tests {
             let run = failure("torch", "elementwise", "").with_fact("architectures", "sm_60 sm_90");
             let snapshot = Snapshot::of(vec![run]).with_package("torch", "2.5.1+cu124", &[]);
             let snapshot = snapshot.with_package("torchvision", "0.20.1", &[]);
-            snapshot.with_gpu_of_capability(major, minor).finding(super::RULE.id)
+            snapshot
+                .with_gpu_of_capability(major, minor)
+                .finding(super::RULE.id)
         };
         assert!(on(6, 1).is_none());
         let finding = on(12, 0).unwrap();

@@ -17,8 +17,23 @@ const FOR_NUMPY_1: &[&str] = &[
 const NO_SUCH_NAME: &[&str] = &["module 'numpy' has no attribute '", "cannot import name '"];
 /// The release that removed each name.
 const REMOVED: &[([u64; 2], &[&str])] = &[
-    ([1, 24], &["bool", "complex", "float", "int", "long", "object", "str", "typeDict"]),
-    ([2, 0], &["bool8", "ComplexWarning", "cumproduct", "int0", "product", "sometrue"]),
+    (
+        [1, 24],
+        &[
+            "bool", "complex", "float", "int", "long", "object", "str", "typeDict",
+        ],
+    ),
+    (
+        [2, 0],
+        &[
+            "bool8",
+            "ComplexWarning",
+            "cumproduct",
+            "int0",
+            "product",
+            "sometrue",
+        ],
+    ),
     ([2, 4], &["in1d", "trapz"]),
 ];
 
@@ -27,18 +42,29 @@ pub(super) fn find(installation: Installation, failure: &Failure) -> Option<(Str
     let numpy = installation.python.package("numpy")?;
     let installed: Version = numpy.version.parse().ok()?;
     let text = failure.run.error_text();
-    let lines = || text.lines().filter(|line| line.to_lowercase().contains("numpy"));
+    let lines = || {
+        text.lines()
+            .filter(|line| line.to_lowercase().contains("numpy"))
+    };
     let (line, limit) =
         lines().find_map(|line| Some((line, first_unsuitable(line, &installed)?)))?;
     let needs = installation.needs();
-    let unmet = needs.iter().find(|need| need.name() == "numpy" && need.has_wrong_version());
+    let unmet = needs
+        .iter()
+        .find(|need| need.name() == "numpy" && need.has_wrong_version());
     let requirement = match unmet {
         Some(need) => need.text(),
         None if limit <= installed => format!("numpy<{limit}"),
         None => return None,
     };
     let name = installation.framework.name;
-    Some((format!("{name} does not work with numpy {installed}: {}", line.trim()), requirement))
+    Some((
+        format!(
+            "{name} does not work with numpy {installed}: {}",
+            line.trim()
+        ),
+        requirement,
+    ))
 }
 
 /// The first release of NumPy that the line rules out.
@@ -54,8 +80,13 @@ fn first_unsuitable(line: &str, installed: &Version) -> Option<Version> {
             minor.parse::<u64>().ok()?.checked_add(1)?,
         ]));
     }
-    let (_, rest) = NO_SUCH_NAME.iter().find_map(|phrase| line.split_once(phrase))?;
-    let name = rest.split('\'').next().filter(|_| line.contains("'numpy"))?;
+    let (_, rest) = NO_SUCH_NAME
+        .iter()
+        .find_map(|phrase| line.split_once(phrase))?;
+    let name = rest
+        .split('\'')
+        .next()
+        .filter(|_| line.contains("'numpy"))?;
     match REMOVED.iter().find(|(_, names)| names.contains(&name)) {
         Some((release, _)) => Some(Version::new(release)),
         // The newest release is the likeliest to have removed it, and the retest will tell.
@@ -72,8 +103,16 @@ mod tests {
         let snapshot = Snapshot::of(vec![failure("jax", "elementwise", detail)])
             .with_package("jax", "0.5.3", requires)
             .with_package("numpy", numpy, &[]);
-        let preview = snapshot.finding("companion-version-skew")?.fixes.remove(0).preview;
-        Some(preview.strip_prefix("/env/bin/python -m pip install 'jax==0.5.3' ")?.to_owned())
+        let preview = snapshot
+            .finding("companion-version-skew")?
+            .fixes
+            .remove(0)
+            .preview;
+        Some(
+            preview
+                .strip_prefix("/env/bin/python -m pip install 'jax==0.5.3' ")?
+                .to_owned(),
+        )
     }
 
     #[test]
@@ -83,8 +122,18 @@ mod tests {
             ("2.5.2", "numpy", lacks("row_stack"), "'numpy<2.5'"),
             ("2.5.2", "numpy", lacks("trapz"), "'numpy<2.4'"),
             ("1.24.0", "numpy>=1.25", lacks("dtypes"), "'numpy>=1.25'"),
-            ("2.1.0", "numpy", "ValueError: numpy.dtype size changed".into(), "'numpy<2.0'"),
-            ("2.3.0", "numpy", "Numba needs NumPy 2.2 or less. Got 2.3.".into(), "'numpy<2.3'"),
+            (
+                "2.1.0",
+                "numpy",
+                "ValueError: numpy.dtype size changed".into(),
+                "'numpy<2.0'",
+            ),
+            (
+                "2.3.0",
+                "numpy",
+                "Numba needs NumPy 2.2 or less. Got 2.3.".into(),
+                "'numpy<2.3'",
+            ),
         ] {
             assert_eq!(command(numpy, &[requires], &detail).unwrap(), expected);
         }
@@ -93,7 +142,13 @@ mod tests {
     #[test]
     fn other_failures_are_not_blamed_on_numpy() {
         assert_eq!(command("2.5.2", &["numpy<2"], "the disk is full"), None);
-        assert_eq!(command("2.5.2", &[], "module 'jax.numpy' has no attribute 'x'"), None);
-        assert_eq!(command("1.26.4", &[], "numpy.core.multiarray failed to import"), None);
+        assert_eq!(
+            command("2.5.2", &[], "module 'jax.numpy' has no attribute 'x'"),
+            None
+        );
+        assert_eq!(
+            command("1.26.4", &[], "numpy.core.multiarray failed to import"),
+            None
+        );
     }
 }

@@ -3,7 +3,11 @@
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
 
-pub(super) const RULE: Rule = Rule { id: "python-environment-broken", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "python-environment-broken",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let lost = failure.run.fact("lost_python")?;
@@ -17,8 +21,15 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         .with_command("gpu-ready setup pytorch"),
         Step::linux("Or install the same version of Python again, where it was before."),
     ];
-    let finding = failure.finding(RULE.id, "This Python environment has lost its Python", cause);
-    Some(finding.with_fix(Fix::manual("Make a new environment, or bring that Python back.", steps)))
+    let finding = failure.finding(
+        RULE.id,
+        "This Python environment has lost its Python",
+        cause,
+    );
+    Some(finding.with_fix(Fix::manual(
+        "Make a new environment, or bring that Python back.",
+        steps,
+    )))
 }
 
 #[cfg(test)]
@@ -28,9 +39,22 @@ mod tests {
 
     #[test]
     fn a_python_that_fails_is_lost_only_when_its_files_are_gone() {
-        let run = failing(Target::Python, "start", None, "the test exited with status 1");
-        assert_eq!(Snapshot::of(vec![run.clone()]).alarms(), ["unexplained-failure"]);
+        let run = failing(
+            Target::Python,
+            "start",
+            None,
+            "the test exited with status 1",
+        );
+        assert_eq!(
+            Snapshot::of(vec![run.clone()]).alarms(),
+            ["unexplained-failure"]
+        );
         let lost = Snapshot::of(vec![run.with_fact("lost_python", "/usr/bin/python3.10")]);
-        assert!(lost.finding(super::RULE.id).unwrap().cause.contains("/usr/bin/python3.10"));
+        assert!(
+            lost.finding(super::RULE.id)
+                .unwrap()
+                .cause
+                .contains("/usr/bin/python3.10")
+        );
     }
 }

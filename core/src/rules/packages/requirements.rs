@@ -13,7 +13,10 @@ use crate::snapshot::python::Package;
 
 /// A part of CUDA: the words for it in a package's name or extras, then those in an error.
 const COMPONENTS: &[(&[&str], &[&str])] = &[
-    (&["cuda-runtime", "cudart"], &["libcudart", "load cuda.", "cuda headers", "cuda_fp16.h"]),
+    (
+        &["cuda-runtime", "cudart"],
+        &["libcudart", "load cuda.", "cuda headers", "cuda_fp16.h"],
+    ),
     (&["cublas"], &["cublas"]),
     (&["cudnn"], &["cudnn", "dnn library"]),
     (&["cufft"], &["cufft"]),
@@ -54,7 +57,9 @@ impl Need<'_> {
 
     /// False where the package is absent, or its version cannot be read.
     pub fn has_wrong_version(&self) -> bool {
-        let version = self.installed.and_then(|package| package.version.parse::<Version>().ok());
+        let version = self
+            .installed
+            .and_then(|package| package.version.parse::<Version>().ok());
         match (&self.requirement.version_or_url, version) {
             (Some(VersionOrUrl::VersionSpecifier(range)), Some(version)) => {
                 !range.contains(&version)
@@ -75,24 +80,41 @@ pub(super) fn is_named_by(package: &str, failure: &Failure) -> bool {
         .collect();
     (COMPONENTS.iter())
         .filter(|(names, _)| names.iter().any(|name| package.contains(name)))
-        .any(|(_, signs)| signs.iter().any(|sign| said.iter().any(|line| line.contains(sign))))
+        .any(|(_, signs)| {
+            signs
+                .iter()
+                .any(|sign| said.iter().any(|line| line.contains(sign)))
+        })
 }
 
 impl<'a> Installation<'a> {
     /// Follows requirements from the framework's own packages, with their CUDA extras on.
     pub fn needs(self) -> Vec<Need<'a>> {
-        let Some(environment) = self.marker_environment() else { return Vec::new() };
+        let Some(environment) = self.marker_environment() else {
+            return Vec::new();
+        };
         let extras = self.cuda_extras();
-        let mut queue: Vec<_> = self.packages().map(|package| (package, extras.clone())).collect();
+        let mut queue: Vec<_> = self
+            .packages()
+            .map(|package| (package, extras.clone()))
+            .collect();
         let mut seen = BTreeSet::new();
         let mut needs = Vec::new();
         while let Some((by, extras)) = queue.pop() {
-            let lines = by.requires.iter().map(String::as_str).chain(unstated_requirement(by));
+            let lines = by
+                .requires
+                .iter()
+                .map(String::as_str)
+                .chain(unstated_requirement(by));
             for mut requirement in lines.filter_map(read_requirement) {
                 let applies = requirement.marker.evaluate(&environment, &extras);
                 requirement.marker = MarkerTree::TRUE;
                 let installed = self.python.package(requirement.name.as_ref());
-                let need = Need { by, installed, requirement };
+                let need = Need {
+                    by,
+                    installed,
+                    requirement,
+                };
                 let is_relevant =
                     need.is_nvidia() || need.name() == "numpy" || self.framework.owns(need.name());
                 if applies && is_relevant && seen.insert(need.text()) {
@@ -109,8 +131,10 @@ impl<'a> Installation<'a> {
 
     /// Of alternatives such as `cu12` and `cu13`, the one for the installed CUDA bindings.
     fn cuda_extras(self) -> Vec<ExtraName> {
-        let bindings =
-            self.python.package("cuda-bindings").map_or("12", |package| &package.version);
+        let bindings = self
+            .python
+            .package("cuda-bindings")
+            .map_or("12", |package| &package.version);
         (self.framework.cuda_extras.iter())
             .filter(|extra| !extra.starts_with("cu1") || bindings.starts_with(&extra[2..]))
             .filter_map(|extra| extra.parse().ok())
@@ -141,11 +165,15 @@ impl<'a> Installation<'a> {
 fn read_requirement(line: &str) -> Option<Requirement> {
     const MOST_BRACKETS: usize = 20;
     const PUNCTUATION: [char; 3] = ['-', '_', '.'];
-    let names = line.split(['<', '>', '=', '!', '~', ';', '(', '@']).next()?;
+    let names = line
+        .split(['<', '>', '=', '!', '~', ';', '(', '@'])
+        .next()?;
     let mut names = names.split(|c: char| !c.is_ascii_alphanumeric() && !PUNCTUATION.contains(&c));
     let is_safe = line.is_ascii()
         && names.all(|name| !name.ends_with(PUNCTUATION))
-        && !line.split_once(';').is_some_and(|(_, marker)| marker.contains("~="))
+        && !line
+            .split_once(';')
+            .is_some_and(|(_, marker)| marker.contains("~="))
         && !line.contains("${")
         && line.matches('(').count() <= MOST_BRACKETS;
     is_safe.then(|| line.parse().ok())?
@@ -163,7 +191,10 @@ mod tests {
 
     #[test]
     fn what_would_upset_the_parser_is_left_out() {
-        for line in ["x; \"posix\" ~= os_name", "x @ file://${PROJECT_ROOT}/x.whl"] {
+        for line in [
+            "x; \"posix\" ~= os_name",
+            "x @ file://${PROJECT_ROOT}/x.whl",
+        ] {
             assert_eq!(read_requirement(line), None);
         }
         assert!(read_requirement("x~=1.2; os_name == 'posix'").is_some());
@@ -171,12 +202,25 @@ mod tests {
 
     #[test]
     fn a_builds_suffix_counts_only_where_the_requirement_has_one() {
-        let installed = Package { version: "0.4.23+cuda12".to_owned(), ..Package::default() };
+        let installed = Package {
+            version: "0.4.23+cuda12".to_owned(),
+            ..Package::default()
+        };
         let is_wrong = |line| {
             let requirement = read_requirement(line).unwrap();
-            Need { by: &installed, installed: Some(&installed), requirement }.has_wrong_version()
+            Need {
+                by: &installed,
+                installed: Some(&installed),
+                requirement,
+            }
+            .has_wrong_version()
         };
-        let lines = ["x==0.4.23", "x<=0.4.23", "x==0.4.23+cuda12", "x==0.4.23+cuda11"];
+        let lines = [
+            "x==0.4.23",
+            "x<=0.4.23",
+            "x==0.4.23+cuda12",
+            "x==0.4.23+cuda11",
+        ];
         assert_eq!(lines.map(is_wrong), [false, false, false, true]);
     }
 }

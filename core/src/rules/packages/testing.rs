@@ -36,8 +36,11 @@ impl Snapshot {
     }
 
     pub fn with_python(mut self, edit: impl FnOnce(&mut PythonEnvironment)) -> Self {
-        let pip =
-            Package { name: "pip".to_owned(), version: "25.0".to_owned(), ..Package::default() };
+        let pip = Package {
+            name: "pip".to_owned(),
+            version: "25.0".to_owned(),
+            ..Package::default()
+        };
         let mut python = self.python.value().cloned().unwrap_or(PythonEnvironment {
             interpreter: "/env/bin/python".to_owned(),
             version: "3.10.12".to_owned(),
@@ -52,8 +55,14 @@ impl Snapshot {
     }
 
     pub fn with_gpu_of_capability(mut self, major: u32, minor: u32) -> Self {
-        let gpu = Gpu { compute_capability: Some((major, minor)), ..Gpu::default() };
-        self.nvml = Fact::Value(Nvml { gpus: vec![gpu], ..Nvml::default() });
+        let gpu = Gpu {
+            compute_capability: Some((major, minor)),
+            ..Gpu::default()
+        };
+        self.nvml = Fact::Value(Nvml {
+            gpus: vec![gpu],
+            ..Nvml::default()
+        });
         self
     }
 }

@@ -6,7 +6,12 @@ use crate::diagnosis::{Area, Finding, Fix, Severity, Step};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::Snapshot;
 
-pub(super) const RULE: Rule = Rule { id: "torch-extension-abi", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "torch-extension-abi",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 const TITLE: &str = "An add-on for PyTorch was made for another version of PyTorch";
 const SUMMARY: &str = "Install the add-on's version for this PyTorch.";
@@ -17,19 +22,25 @@ const NAMESPACES: &[&str] = &["3c10", "2at", "5torch", "aoti_torch_", "torch_"];
 /// Finds a line such as `/env/flash_attn_2_cuda.so: undefined symbol: _ZN3c104cuda9SetDeviceEi`.
 fn missing_symbol(text: &str) -> Option<&str> {
     text.lines().map(str::trim).find(|line| {
-        line.split_once("undefined symbol: ").is_some_and(|(file, symbol)| {
-            let name = symbol.trim_start_matches(|c: char| c == '_' || c.is_ascii_uppercase());
-            !file.contains("/torch/") && NAMESPACES.iter().any(|start| name.starts_with(start))
-        })
+        line.split_once("undefined symbol: ")
+            .is_some_and(|(file, symbol)| {
+                let name = symbol.trim_start_matches(|c: char| c == '_' || c.is_ascii_uppercase());
+                !file.contains("/torch/") && NAMESPACES.iter().any(|start| name.starts_with(start))
+            })
     })
 }
 
 fn uncured(failure: &Failure) -> Option<Finding> {
-    Some(finding(failure.snapshot, missing_symbol(&failure.run.error_text())?))
+    Some(finding(
+        failure.snapshot,
+        missing_symbol(&failure.run.error_text())?,
+    ))
 }
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
-    let stage = Installation::of(snapshot, "torch")?.run()?.failed_stage("extensions")?;
+    let stage = Installation::of(snapshot, "torch")?
+        .run()?
+        .failed_stage("extensions")?;
     let mut finding = finding(snapshot, missing_symbol(&stage.detail)?);
     finding.targets.push("torch".to_owned());
     let effect = "PyTorch itself works, but programs that use this add-on will not start.";
@@ -50,8 +61,10 @@ fn finding(snapshot: &Snapshot, line: &str) -> Finding {
 fn reinstall(snapshot: &Snapshot, line: &str) -> Option<Fix> {
     let torch = Installation::of(snapshot, "torch")?;
     let modules = ["torchvision", "torchaudio", "xformers", "flash_attn"];
-    let name =
-        modules.iter().find(|module| line.contains(&format!("/{module}")))?.replace('_', "-");
+    let name = modules
+        .iter()
+        .find(|module| line.contains(&format!("/{module}")))?
+        .replace('_', "-");
     let installer = Installer::of(torch.python, &name);
     // pip cannot remove what conda installed, and conda keeps such packages in step itself.
     if installer.is_conda() {
@@ -79,7 +92,9 @@ mod tests {
         let commands = |version| {
             let detail = "/env/torchvision/_C.so: undefined symbol: _ZN3c104goneEv";
             let snapshot = Snapshot::of(vec![failure("torch", "import", detail)]);
-            let finding = snapshot.with_package("torch", version, &[]).finding(super::RULE.id);
+            let finding = snapshot
+                .with_package("torch", version, &[])
+                .finding(super::RULE.id);
             finding.unwrap().fixes.remove(0).preview
         };
         assert!(commands("2.8.0+cu126").contains("--torch-backend=cu126"));
@@ -94,10 +109,16 @@ mod tests {
             let detail = format!("OSError: /env/flash_attn_2_cuda.so: undefined symbol: {symbol}");
             let mut run = failure("torch", "extensions", &detail);
             run.stages[0].optional = true;
-            Snapshot::of(vec![run]).with_package("torch", "2.8.0", &[]).finding(super::RULE.id)
+            Snapshot::of(vec![run])
+                .with_package("torch", "2.8.0", &[])
+                .finding(super::RULE.id)
         };
         let finding = wanting("_ZN3c104cuda9SetDeviceEi").unwrap();
-        assert!(finding.fixes[0].preview.contains("--no-cache-dir 'torch==2.8.0' flash-attn"));
+        assert!(
+            finding.fixes[0]
+                .preview
+                .contains("--no-cache-dir 'torch==2.8.0' flash-attn")
+        );
         assert!(wanting("cudaGetDriverEntryPointByVersion").is_none());
     }
 }

@@ -10,8 +10,12 @@ use crate::snapshot::python::Overlap;
 use crate::snapshot::{PythonEnvironment, Snapshot};
 use crate::wording;
 
-pub(super) const RULE: Rule =
-    Rule { id: "wheels-overwrite-each-other", uncured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wheels-overwrite-each-other",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
 
 const TITLE: &str = "Two Python packages have overwritten each other's files";
 
@@ -23,9 +27,15 @@ fn is_cpu(package: &str) -> bool {
 fn own_build<'a>(installation: Installation, overlap: &'a Overlap) -> Option<&'a String> {
     let is_too_new = |name: &&String| {
         name.contains("13")
-            && installation.snapshot.driver_cuda().is_some_and(|cuda| cuda.major() < 13)
+            && installation
+                .snapshot
+                .driver_cuda()
+                .is_some_and(|cuda| cuda.major() < 13)
     };
-    let own = overlap.packages.iter().filter(|name| installation.framework.owns(name));
+    let own = overlap
+        .packages
+        .iter()
+        .filter(|name| installation.framework.owns(name));
     own.max_by_key(|name| (!is_cpu(name), !is_too_new(name)))
 }
 
@@ -45,8 +55,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let python = snapshot.python.value()?;
     let lost_gpu_build = Installation::behind_broken_driver(snapshot).find_map(|installation| {
-        let mut won_by_cpu =
-            python.overlaps.iter().filter(|it| it.winner.as_deref().is_some_and(is_cpu));
+        let mut won_by_cpu = python
+            .overlaps
+            .iter()
+            .filter(|it| it.winner.as_deref().is_some_and(is_cpu));
         let found = won_by_cpu.find_map(|it| finding(python, it, own_build(installation, it)?))?;
         Some(Finding {
             fixes: found.fixes,
@@ -64,8 +76,10 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
 }
 
 fn cause(overlap: &Overlap) -> String {
-    let winner =
-        overlap.winner.as_ref().map(|winner| format!(" The file there now is that of {winner}."));
+    let winner = overlap
+        .winner
+        .as_ref()
+        .map(|winner| format!(" The file there now is that of {winner}."));
     format!(
         "{} each install {}.{}",
         wording::list(&overlap.packages),
@@ -78,11 +92,17 @@ fn finding(python: &PythonEnvironment, overlap: &Overlap, keep: &str) -> Option<
     let installer = Installer::of(python, keep);
     let requirement = format!("{keep}=={}", python.package(keep)?.version);
     let steps = vec![
-        installer.uninstall("Remove them all, since they share files.", &overlap.packages),
+        installer.uninstall(
+            "Remove them all, since they share files.",
+            &overlap.packages,
+        ),
         installer.install(&format!("Install {keep} again."), &[requirement]),
     ];
-    let fix =
-        package_fix(installer, "Remove both packages, and install the right one again.", steps);
+    let fix = package_fix(
+        installer,
+        "Remove both packages, and install the right one again.",
+        steps,
+    );
     Some(Finding::new(RULE.id, Area::Python, TITLE, cause(overlap)).with_fix(fix))
 }
 
@@ -97,8 +117,11 @@ mod tests {
     fn a_gpu_build_that_a_cpu_build_replaced_is_reported_beside_a_broken_driver() {
         let is_alarm = |winner: &str| {
             let packages = strings(&["onnxruntime", "onnxruntime-gpu"]);
-            let overlap =
-                Overlap { packages, winner: Some(winner.to_owned()), ..Overlap::default() };
+            let overlap = Overlap {
+                packages,
+                winner: Some(winner.to_owned()),
+                ..Overlap::default()
+            };
             let snapshot = Snapshot::of(vec![broken_driver()])
                 .with_gpu_of_capability(8, 6)
                 .with_package("onnxruntime-gpu", "1.22.0", &[])
@@ -118,14 +141,25 @@ mod tests {
                 path: "libcudnn.so.9".to_owned(),
                 winner: Some(winner.to_owned()),
             };
-            Snapshot::of(vec![failure("torch", "convolution", "CUDNN_STATUS_NOT_INITIALIZED")])
-                .with_package("torch", "2.8.0", &["nvidia-cudnn-cu12"])
-                .with_package("nvidia-cudnn-cu12", "9.10.2.21", &[])
-                .with_python(|python| python.overlaps.push(overlap))
+            Snapshot::of(vec![failure(
+                "torch",
+                "convolution",
+                "CUDNN_STATUS_NOT_INITIALIZED",
+            )])
+            .with_package("torch", "2.8.0", &["nvidia-cudnn-cu12"])
+            .with_package("nvidia-cudnn-cu12", "9.10.2.21", &[])
+            .with_python(|python| python.overlaps.push(overlap))
         };
-        assert_eq!(won_by("nvidia-cudnn-cu12").alarms(), ["unexplained-failure"]);
         assert_eq!(
-            won_by("nvidia-cudnn-cu13").finding(super::RULE.id).unwrap().fixes[0].preview,
+            won_by("nvidia-cudnn-cu12").alarms(),
+            ["unexplained-failure"]
+        );
+        assert_eq!(
+            won_by("nvidia-cudnn-cu13")
+                .finding(super::RULE.id)
+                .unwrap()
+                .fixes[0]
+                .preview,
             "/env/bin/python -m pip uninstall --yes nvidia-cudnn-cu12 nvidia-cudnn-cu13\n\
              /env/bin/python -m pip install 'nvidia-cudnn-cu12==9.10.2.21'"
         );

@@ -10,7 +10,10 @@ pub(crate) fn coverage(snapshot: &Snapshot) -> Vec<String> {
     if snapshot.platform.in_container {
         sentences.push("The tests ran inside a container.".to_owned());
     } else if let Some(wsl) = snapshot.host.wsl.value() {
-        let name = wsl.distribution_name.as_ref().unwrap_or(&snapshot.platform.distribution);
+        let name = wsl
+            .distribution_name
+            .as_ref()
+            .unwrap_or(&snapshot.platform.distribution);
         sentences.push(format!("The tests ran in {name}, on WSL."));
         let names = wording::list(&wsl.windows_applications);
         match wsl.windows_applications.len() {
@@ -34,10 +37,18 @@ pub(crate) fn coverage(snapshot: &Snapshot) -> Vec<String> {
 /// Lines for the details of the driver's card.
 pub(crate) fn details(snapshot: &Snapshot) -> Vec<String> {
     let kernel = &snapshot.host.kernel;
-    let mut lines =
-        snapshot.host.wsl.value().map(|wsl| wsl_details(snapshot, wsl)).unwrap_or_default();
+    let mut lines = snapshot
+        .host
+        .wsl
+        .value()
+        .map(|wsl| wsl_details(snapshot, wsl))
+        .unwrap_or_default();
     lines.extend(kernel.loaded_module.value().map(|module| {
-        let edition = if module.is_open { "open" } else { "proprietary" };
+        let edition = if module.is_open {
+            "open"
+        } else {
+            "proprietary"
+        };
         format!("Kernel module: {} ({edition})", module.version)
     }));
     if let Fact::Unreadable(reason) = &kernel.log {
@@ -49,7 +60,12 @@ pub(crate) fn details(snapshot: &Snapshot) -> Vec<String> {
 
 /// Names the AMD and Intel cards, if there are any.
 pub(super) fn other_cards(snapshot: &Snapshot) -> Option<String> {
-    let others = snapshot.host.cards.value()?.iter().filter(|card| card.vendor != NVIDIA_VENDOR);
+    let others = snapshot
+        .host
+        .cards
+        .value()?
+        .iter()
+        .filter(|card| card.vendor != NVIDIA_VENDOR);
     let names = wording::list(others.filter_map(|card| card.name()));
     (!names.is_empty())
         .then(|| format!("This computer has {names}, but GPU Ready tests only NVIDIA cards."))
@@ -66,13 +82,19 @@ fn wsl_details(snapshot: &Snapshot, wsl: &Wsl) -> Vec<String> {
         .flatten()
         .find_map(|name| driver_version_of(name))
         .or(from_nvml);
-    let node = if snapshot.host.node(WSL_NODE).is_some() { "present" } else { "missing" };
+    let node = if snapshot.host.node(WSL_NODE).is_some() {
+        "present"
+    } else {
+        "missing"
+    };
     let unread = match &wsl.windows_config {
         Fact::Unreadable(reason) => Some(format!(".wslconfig: not checked, {reason}")),
         _ => None,
     };
     [
-        wsl.version.as_ref().map(|version| format!("WSL version: {version}")),
+        wsl.version
+            .as_ref()
+            .map(|version| format!("WSL version: {version}")),
         windows.map(|version| format!("Driver in Windows: {version}")),
         linux.map(|version| format!("Its Linux side: {version} (the two numbers normally differ)")),
         store.map(|store| format!("Driver store: {}", store.folder)),

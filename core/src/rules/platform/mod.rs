@@ -51,7 +51,10 @@ mod tests {
     #[test]
     fn healthy_machines_raise_nothing_above_a_note() {
         let laptop = desktop()
-            .with_cards(vec![card(0x8086, 0x46a6, "i915"), card(NVIDIA_VENDOR, RTX_4090, "nvidia")])
+            .with_cards(vec![
+                card(0x8086, 0x46a6, "i915"),
+                card(NVIDIA_VENDOR, RTX_4090, "nvidia"),
+            ])
             .changed(|it| {
                 it.host.kernel.enforces_signatures = true;
                 it.host.kernel.times_slept = Fact::Value(14);
@@ -68,7 +71,14 @@ mod tests {
         let sandbox = container()
             .with_nodes(&[])
             .changed(|it| it.host.cards = Fact::Unreadable("no list".into()));
-        for machine in [wsl(), laptop, server, container().with_gpus(8), job, sandbox] {
+        for machine in [
+            wsl(),
+            laptop,
+            server,
+            container().with_gpus(8),
+            job,
+            sandbox,
+        ] {
             let machine = machine.with_run(passing(framework("torch")));
             assert_eq!(machine.alarms(), [""; 0], "{:?}", machine.host);
         }

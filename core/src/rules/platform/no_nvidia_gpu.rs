@@ -6,7 +6,11 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::cuda_status::STUB_LIBRARY;
 use crate::snapshot::host::WSL_NODE;
 
-pub(super) const RULE: Rule = Rule { id: "no-nvidia-gpu", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "no-nvidia-gpu",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let (snapshot, host) = (failure.snapshot, &failure.snapshot.host);
@@ -22,8 +26,14 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     {
         return None;
     }
-    let witness = if is_wsl { "Windows lists" } else { "The list of PCI devices has" };
-    let others = other_cards(snapshot).map(|sentence| format!(" {sentence}")).unwrap_or_default();
+    let witness = if is_wsl {
+        "Windows lists"
+    } else {
+        "The list of PCI devices has"
+    };
+    let others = other_cards(snapshot)
+        .map(|sentence| format!(" {sentence}"))
+        .unwrap_or_default();
     let step = if is_wsl { Step::windows } else { Step::linux };
     let steps = [
         "If this computer should have an NVIDIA card, check that it is switched on in the firmware (BIOS) settings, and that a laptop is not in a power-saving graphics mode.",
@@ -71,6 +81,9 @@ mod tests {
     fn a_driver_that_answers_is_never_called_no_gpu() {
         with_amd(desktop()).spares(RULE.id);
         with_amd(desktop()).init_gives(100).spares(RULE.id);
-        with_amd(desktop()).with_gpus(0).init_gives(999).spares(RULE.id);
+        with_amd(desktop())
+            .with_gpus(0)
+            .init_gives(999)
+            .spares(RULE.id);
     }
 }

@@ -4,7 +4,11 @@ use crate::diagnosis::{Area, Finding, Fix, Step};
 use crate::rules::{Failure, Rule};
 use crate::snapshot::PlatformKind;
 
-pub(super) const RULE: Rule = Rule { id: "wsl1-no-gpu", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wsl1-no-gpu",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let platform = &failure.snapshot.platform;
@@ -12,8 +16,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         return None;
     }
     // The name goes into a PowerShell command, and WSL allows only these characters in one.
-    let is_plain =
-        |name: &&str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    let is_plain = |name: &&str| {
+        name.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+    };
     let name = failure
         .snapshot
         .host
@@ -56,7 +62,11 @@ mod tests {
             .without_libcuda()
             .with_nodes(&[])
             .changed(|it| it.platform.kind = PlatformKind::Wsl1);
-        assert!(first.told(RULE.id).contains("wsl --set-version Ubuntu-24.04 2"));
+        assert!(
+            first
+                .told(RULE.id)
+                .contains("wsl --set-version Ubuntu-24.04 2")
+        );
         wsl().without_libcuda().with_nodes(&[]).spares(RULE.id);
     }
 }

@@ -9,16 +9,26 @@ use crate::snapshot::host::WSL_NODE;
 use crate::snapshot::{Fact, nvml_status};
 use crate::wording;
 
-pub(super) const RULE: Rule = Rule { id: "wsl-gpu-blocked", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wsl-gpu-blocked",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let snapshot = failure.snapshot;
     let wsl = snapshot.wsl2()?;
-    let compute_only = wsl.compute_only_cards.value().filter(|cards| !cards.is_empty());
+    let compute_only = wsl
+        .compute_only_cards
+        .value()
+        .filter(|cards| !cards.is_empty());
     let is_refused = snapshot.nvml_code() == Some(nvml_status::OPERATING_SYSTEM);
     // With only TCC cards, WSL has no device file at all. NVML says the same of any missing one.
-    let is_blocked =
-        if snapshot.host.lacks_node(WSL_NODE) { compute_only.is_some() } else { is_refused };
+    let is_blocked = if snapshot.host.lacks_node(WSL_NODE) {
+        compute_only.is_some()
+    } else {
+        is_refused
+    };
     if !is_blocked || !failure.driver_cannot_start() {
         return None;
     }
@@ -37,7 +47,12 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         );
         Fix::manual("Start WSL as a normal user.", vec![restart_wsl(), reopen])
     };
-    let update = || Fix::manual("Update the NVIDIA driver in Windows.", update_driver(snapshot));
+    let update = || {
+        Fix::manual(
+            "Update the NVIDIA driver in Windows.",
+            update_driver(snapshot),
+        )
+    };
     let (reason, fixes) = match (compute_only, &wsl.is_elevated, &wsl.compute_only_cards) {
         (Some(cards), ..) => (
             format!("Windows runs {} in TCC mode, which WSL cannot use. One such card can block the others.", wording::list(cards)),
@@ -76,14 +91,19 @@ mod tests {
             .with_wsl(|wsl| wsl.compute_only_cards = Fact::Value(strings(&["Tesla T4"])))
             .told(RULE.id);
         assert!(tcc.contains("Tesla T4 in TCC mode") && !tcc.contains("probably"));
-        let elevated = blocked().with_wsl(|wsl| wsl.is_elevated = Fact::Value(true)).told(RULE.id);
+        let elevated = blocked()
+            .with_wsl(|wsl| wsl.is_elevated = Fact::Value(true))
+            .told(RULE.id);
         assert!(elevated.contains("probably because WSL was started as Administrator"));
         assert!(blocked().told(RULE.id).contains("could not be asked"));
     }
 
     #[test]
     fn an_elevated_session_alone_is_no_cause() {
-        wsl().init_gives(999).with_wsl(|wsl| wsl.is_elevated = Fact::Value(true)).spares(RULE.id);
+        wsl()
+            .init_gives(999)
+            .with_wsl(|wsl| wsl.is_elevated = Fact::Value(true))
+            .spares(RULE.id);
     }
 
     #[test]
@@ -93,7 +113,16 @@ mod tests {
             "wsl2.kernel",
             "bzImage",
         );
-        assert!(custom.told(RULE.id).contains("put a # at the start of line 2"));
-        assert!(custom.with_nodes(&[]).told("wsl-gpu-disabled").contains("custom kernel"));
+        assert!(
+            custom
+                .told(RULE.id)
+                .contains("put a # at the start of line 2")
+        );
+        assert!(
+            custom
+                .with_nodes(&[])
+                .told("wsl-gpu-disabled")
+                .contains("custom kernel")
+        );
     }
 }

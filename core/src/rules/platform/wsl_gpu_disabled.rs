@@ -7,7 +7,11 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::Fact;
 use crate::snapshot::host::{WSL_LIBRARIES, WSL_NODE, Wsl, WslSetting};
 
-pub(super) const RULE: Rule = Rule { id: "wsl-gpu-disabled", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wsl-gpu-disabled",
+    uncured,
+    ..Rule::SILENT
+};
 
 /// A setting, its spelling in the file, and the state that turns the GPU off.
 const SWITCHES: [(&str, &str, bool); 3] = [
@@ -18,7 +22,10 @@ const SWITCHES: [(&str, &str, bool); 3] = [
 const OPEN_WSLCONFIG: &str = "notepad \"$env:USERPROFILE\\.wslconfig\"";
 
 fn uncured(failure: &Failure) -> Option<Finding> {
-    let wsl = failure.snapshot.wsl2().filter(|_| failure.reaches_no_gpu())?;
+    let wsl = failure
+        .snapshot
+        .wsl2()
+        .filter(|_| failure.reaches_no_gpu())?;
     let missing = if failure.snapshot.host.lacks_node(WSL_NODE) {
         format!("{WSL_NODE} does not exist.")
     } else if wsl.libraries.is_absent() || wsl.libraries.value().is_some_and(Vec::is_empty) {
@@ -31,38 +38,47 @@ fn uncured(failure: &Failure) -> Option<Finding> {
             Some((wsl.switch(name, *state)?, format!("{key}={}", !state)))
         })
         .collect();
-    let Some((first, _)) = culprits.first() else { return Some(unswitched(wsl, &missing)) };
-    let cause =
-        format!("{missing} Line {} of {} turns WSL's GPU support off.", first.line, first.file);
+    let Some((first, _)) = culprits.first() else {
+        return Some(unswitched(wsl, &missing));
+    };
+    let cause = format!(
+        "{missing} Line {} of {} turns WSL's GPU support off.",
+        first.line, first.file
+    );
     let mut finding = Finding::new(
         RULE.id,
         Area::GraphicsCard,
         "A WSL setting keeps the graphics card from Linux",
         cause,
     );
-    finding.evidence.extend(culprits.iter().map(|(setting, _)| where_set(setting)));
+    finding
+        .evidence
+        .extend(culprits.iter().map(|(setting, _)| where_set(setting)));
     let edits = culprits
         .iter()
         .map(|(setting, line)| edit(setting, &format!("change line {} to {line}", setting.line)));
-    Some(
-        finding.with_fix(Fix::manual(
-            "Turn GPU support back on.",
-            edits.chain([restart_wsl()]).collect(),
-        )),
-    )
+    Some(finding.with_fix(Fix::manual(
+        "Turn GPU support back on.",
+        edits.chain([restart_wsl()]).collect(),
+    )))
 }
 
 pub(super) fn edit(setting: &WslSetting, change: &str) -> Step {
     if setting.name.starts_with("wsl2.") {
-        Step::windows(format!("Open .wslconfig from PowerShell, {change}, and save it."))
-            .with_command(OPEN_WSLCONFIG)
+        Step::windows(format!(
+            "Open .wslconfig from PowerShell, {change}, and save it."
+        ))
+        .with_command(OPEN_WSLCONFIG)
     } else {
         Step::edit_line("/etc/wsl.conf", setting.line, change, true)
     }
 }
 
 pub(super) fn comment_out(setting: &WslSetting) -> Step {
-    edit(setting, &format!("put a # at the start of line {}", setting.line))
+    edit(
+        setting,
+        &format!("put a # at the start of line {}", setting.line),
+    )
 }
 
 fn unswitched(wsl: &Wsl, missing: &str) -> Finding {
@@ -101,7 +117,10 @@ mod tests {
     use crate::rules::driver::machines::*;
 
     fn unshared() -> Snapshot {
-        wsl().without_libcuda().with_nodes(&[]).with_wsl(|wsl| wsl.libraries = Fact::Absent)
+        wsl()
+            .without_libcuda()
+            .with_nodes(&[])
+            .with_wsl(|wsl| wsl.libraries = Fact::Absent)
     }
 
     #[test]

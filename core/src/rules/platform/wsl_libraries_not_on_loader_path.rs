@@ -8,8 +8,12 @@ use crate::rules::driver::symptoms::{DRIVER_LIBRARY, driver_finding};
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::host::{WSL_LIBRARIES, Wsl};
 
-pub(super) const RULE: Rule =
-    Rule { id: "wsl-libraries-not-on-loader-path", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wsl-libraries-not-on-loader-path",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
 fn unlisted<'a>(failure: &Failure<'a>) -> Option<&'a Wsl> {
     let wsl = failure.snapshot.host.wsl.value()?;
@@ -17,7 +21,10 @@ fn unlisted<'a>(failure: &Failure<'a>) -> Option<&'a Wsl> {
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
-    unlisted(failure).map(|_| vec![wsl_driver_first()]).into_iter().collect()
+    unlisted(failure)
+        .map(|_| vec![wsl_driver_first()])
+        .into_iter()
+        .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
@@ -32,17 +39,24 @@ fn cured(cured: &Cured) -> Option<Finding> {
     );
     let setting = wsl.switch("automount.ldconfig", false);
     finding.evidence.extend(setting.map(where_set));
-    let lasting = match setting {
-        Some(setting) => vec![
-            edit(setting, &format!("change line {} to ldconfig=true", setting.line)),
-            restart_wsl(),
-        ],
-        None => vec![Step::linux("Register the folder with the loader.").with_command(format!(
+    let lasting =
+        match setting {
+            Some(setting) => vec![
+                edit(
+                    setting,
+                    &format!("change line {} to ldconfig=true", setting.line),
+                ),
+                restart_wsl(),
+            ],
+            None => vec![Step::linux("Register the folder with the loader.").with_command(format!(
             "echo {WSL_LIBRARIES} | sudo tee /etc/ld.so.conf.d/00-wsl-gpu.conf && sudo ldconfig"
         ))],
-    };
+        };
     let finding = finding.with_fix(cured.fix("Tell programs where the driver is."));
-    Some(finding.with_fix(Fix::manual("Or register the folder for the whole system.", lasting)))
+    Some(finding.with_fix(Fix::manual(
+        "Or register the folder for the whole system.",
+        lasting,
+    )))
 }
 
 #[cfg(test)]

@@ -12,8 +12,14 @@ use crate::snapshot::host::driver_version_of;
 use crate::snapshot::{Change, Link, Round, Scope, Snapshot, Target};
 use crate::wording;
 
-pub(super) const RULE: Rule =
-    Rule { id: "wsl-linux-driver-installed", propose, cured, uncured, observe, prove };
+pub(super) const RULE: Rule = Rule {
+    id: "wsl-linux-driver-installed",
+    propose,
+    cured,
+    uncured,
+    observe,
+    prove,
+};
 
 const SHORT_NAME: &str = "libcuda.so";
 const JIT_LIBRARY: &str = "libnvidia-ptxjitcompiler.so.1";
@@ -22,15 +28,28 @@ const SUMMARY: &str = "Put the driver from Windows first.";
 /// The file that the loader picks for a name, if it is a Linux driver's. WSL's own files, stubs
 /// and compat libraries are not.
 fn shadow<'a>(snapshot: &Snapshot, round: &'a Round, name: &str) -> Option<&'a str> {
-    snapshot.wsl2().filter(|wsl| wsl.has_library(DRIVER_LIBRARY))?;
-    let path = round.libraries.iter().find(|library| library.name == name)?.real_path.as_str();
+    snapshot
+        .wsl2()
+        .filter(|wsl| wsl.has_library(DRIVER_LIBRARY))?;
+    let path = round
+        .libraries
+        .iter()
+        .find(|library| library.name == name)?
+        .real_path
+        .as_str();
     let is_packaged = driver_version_of(path).is_some() || path.starts_with("/usr/lib");
-    let is_other = ["/usr/lib/wsl/", "/stubs/", "/compat"].iter().any(|part| path.contains(part));
+    let is_other = ["/usr/lib/wsl/", "/stubs/", "/compat"]
+        .iter()
+        .any(|part| path.contains(part));
     (is_packaged && !is_other).then_some(path)
 }
 
 fn shadowing_libcuda<'a>(failure: &Failure<'a>) -> Option<&'a str> {
-    let name = if failure.is_driver() { DRIVER_LIBRARY } else { SHORT_NAME };
+    let name = if failure.is_driver() {
+        DRIVER_LIBRARY
+    } else {
+        SHORT_NAME
+    };
     let path = shadow(failure.snapshot, failure.round, name)?;
     (failure.is_driver() || failure.run.mapped.iter().any(|mapped| mapped == path)).then_some(path)
 }
@@ -42,33 +61,58 @@ fn shadowing_jit<'a>(failure: &Failure<'a>) -> Option<&'a str> {
         path.contains("/libnvidia-ptxjitcompiler.") && !path.starts_with("/usr/lib/wsl/")
     };
     let is_suspect = failure.run.crashed() || failure.stage() == "compile";
-    let installed = failure.snapshot.host.driver_files.iter().filter(|_| is_suspect);
-    failure.run.mapped.iter().chain(installed).find(is_stray).map(String::as_str)
+    let installed = failure
+        .snapshot
+        .host
+        .driver_files
+        .iter()
+        .filter(|_| is_suspect);
+    failure
+        .run
+        .mapped
+        .iter()
+        .chain(installed)
+        .find(is_stray)
+        .map(String::as_str)
 }
 
 /// The JIT library is only in the driver store, so WSL's library folder cannot cure that one.
 fn jit_cures(failure: &Failure) -> Vec<Experiment> {
-    let store = failure.snapshot.wsl2().and_then(|wsl| wsl.driver_store.as_ref());
+    let store = failure
+        .snapshot
+        .wsl2()
+        .and_then(|wsl| wsl.driver_store.as_ref());
     let Some(store) = store.filter(|store| store.libraries.iter().any(|name| name == JIT_LIBRARY))
     else {
         return Vec::new();
     };
-    let link =
-        Link { name: JIT_LIBRARY.to_owned(), target: format!("{}/{JIT_LIBRARY}", store.folder) };
-    vec![vec![Change::Link { links: vec![link] }], vec![first_on_loader_path(&store.folder)]]
+    let link = Link {
+        name: JIT_LIBRARY.to_owned(),
+        target: format!("{}/{JIT_LIBRARY}", store.folder),
+    };
+    vec![
+        vec![Change::Link { links: vec![link] }],
+        vec![first_on_loader_path(&store.folder)],
+    ]
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let for_libcuda = shadowing_libcuda(failure).map(|_| vec![wsl_driver_first()]);
     for_libcuda
         .into_iter()
-        .chain(shadowing_jit(failure).into_iter().flat_map(|_| jit_cures(failure)))
+        .chain(
+            shadowing_jit(failure)
+                .into_iter()
+                .flat_map(|_| jit_cures(failure)),
+        )
         .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let edits_loader_path =
-        cured.changes.iter().all(|change| change.setting() == "LD_LIBRARY_PATH");
+    let edits_loader_path = cured
+        .changes
+        .iter()
+        .all(|change| change.setting() == "LD_LIBRARY_PATH");
     let jit = shadowing_jit(cured).filter(|_| jit_cures(cured).contains(&cured.changes));
     let file = jit.or(shadowing_libcuda(cured).filter(|_| edits_loader_path))?;
     let title = "A driver installed inside Linux is hiding the one from Windows";
@@ -90,7 +134,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 fn prove(snapshot: &Snapshot) -> Option<(Target, Experiment)> {
     let round = snapshot.rounds.last()?;
     shadow(snapshot, round, SHORT_NAME)?;
-    round.run(&Target::Driver)?.passed().then(|| (Target::Driver, vec![wsl_driver_first()]))
+    round
+        .run(&Target::Driver)?
+        .passed()
+        .then(|| (Target::Driver, vec![wsl_driver_first()]))
 }
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
@@ -130,7 +177,9 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
 }
 
 fn packages(snapshot: &Snapshot) -> &[String] {
-    snapshot.wsl2().map_or(&[], |wsl| &wsl.linux_driver_packages)
+    snapshot
+        .wsl2()
+        .map_or(&[], |wsl| &wsl.linux_driver_packages)
 }
 
 /// The cause is the same for each of a package's files, so that their findings become one.
@@ -176,7 +225,9 @@ mod tests {
 
     #[test]
     fn a_shadowing_libcuda_is_cured_and_its_package_named() {
-        let machine = with_package().with_driver_library("libcuda.so.1", LIBCUDA).init_gives(100);
+        let machine = with_package()
+            .with_driver_library("libcuda.so.1", LIBCUDA)
+            .init_gives(100);
         assert!(
             machine
                 .cured_by_first_proposal()
@@ -191,7 +242,10 @@ mod tests {
         assert!(machine.alarms().is_empty() && machine.finding(RULE.id).is_some());
         let mut run = failing(Target::Program, "start-cuda", None, "no device");
         run.mapped = strings(&[LIBCUDA]);
-        machine.with_run(run).cured_by_first_proposal().told(RULE.id);
+        machine
+            .with_run(run)
+            .cured_by_first_proposal()
+            .told(RULE.id);
     }
 
     #[test]
@@ -199,7 +253,11 @@ mod tests {
         let mut run = failing(Target::Driver, "compile", None, "crashed");
         run.ending = Ending::Signalled(libc::SIGSEGV);
         assert!(
-            with_package().with_run(run).cured_by_first_proposal().told(RULE.id).contains(STORE)
+            with_package()
+                .with_run(run)
+                .cured_by_first_proposal()
+                .told(RULE.id)
+                .contains(STORE)
         );
     }
 
@@ -209,6 +267,11 @@ mod tests {
             .with_driver_library("libcuda.so.1", LIBCUDA)
             .changed(|it| it.platform.in_container = true);
         machine.spares(RULE.id);
-        assert!(!machine.init_gives(100).proposals().contains(&vec![super::wsl_driver_first()]));
+        assert!(
+            !machine
+                .init_gives(100)
+                .proposals()
+                .contains(&vec![super::wsl_driver_first()])
+        );
     }
 }

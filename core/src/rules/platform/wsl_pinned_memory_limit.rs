@@ -5,8 +5,13 @@
 use crate::diagnosis::{Finding, Fix, Step};
 use crate::rules::{Cured, Experiment, Failure, Rule};
 
-pub(super) const RULE: Rule =
-    Rule { id: "wsl-pinned-memory-limit", propose, cured, uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wsl-pinned-memory-limit",
+    propose,
+    cured,
+    uncured,
+    ..Rule::SILENT
+};
 
 const VLLM_SWITCH: &str = "VLLM_WSL2_ENABLE_PIN_MEMORY";
 const VLLM_REFUSAL: &str = "UVA is not available";
@@ -26,7 +31,9 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    cured.edits(&[VLLM_SWITCH]).filter(|_| is_about_pinning(cured))?;
+    cured
+        .edits(&[VLLM_SWITCH])
+        .filter(|_| is_about_pinning(cured))?;
     let cause = format!(
         "On WSL, vLLM does not pin memory unless {VLLM_SWITCH} is 1, and this version needs pinned memory."
     );
@@ -51,8 +58,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let step = Step::linux(
         "Turn pinning off in your program's settings. In PyTorch, give the DataLoader pin_memory=False.",
     );
-    let finding =
-        failure.finding(RULE.id, "Your program probably hit a memory limit of WSL", cause);
+    let finding = failure.finding(
+        RULE.id,
+        "Your program probably hit a memory limit of WSL",
+        cause,
+    );
     Some(finding.with_fix(Fix::manual("Run it without pinned memory.", vec![step])))
 }
 
@@ -65,14 +75,26 @@ mod tests {
 
     #[test]
     fn running_out_while_pinning_is_the_limit_only_on_wsl() {
-        assert!(wsl().with_failing_program(PINNING).told(RULE.id).contains("pin_memory=False"));
+        assert!(
+            wsl()
+                .with_failing_program(PINNING)
+                .told(RULE.id)
+                .contains("pin_memory=False")
+        );
         desktop().with_failing_program(PINNING).spares(RULE.id);
-        wsl().with_failing_program("CUDA out of memory").spares(RULE.id);
+        wsl()
+            .with_failing_program("CUDA out of memory")
+            .spares(RULE.id);
     }
 
     #[test]
     fn vllms_switch_is_tried() {
         let machine = wsl().with_failing_program("RuntimeError: UVA is not available");
-        assert!(machine.cured_by_first_proposal().told(RULE.id).contains("\"proven\":true"));
+        assert!(
+            machine
+                .cured_by_first_proposal()
+                .told(RULE.id)
+                .contains("\"proven\":true")
+        );
     }
 }

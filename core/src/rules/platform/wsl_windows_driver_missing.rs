@@ -8,12 +8,18 @@ use crate::rules::{Failure, Rule};
 use crate::snapshot::Fact;
 use crate::snapshot::host::WSL_LIBRARIES;
 
-pub(super) const RULE: Rule = Rule { id: "wsl-windows-driver-missing", uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "wsl-windows-driver-missing",
+    uncured,
+    ..Rule::SILENT
+};
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let snapshot = failure.snapshot;
     let wsl = snapshot.wsl2().filter(|_| failure.reaches_no_gpu())?;
-    wsl.libraries.value().filter(|_| !wsl.has_library(DRIVER_LIBRARY))?;
+    wsl.libraries
+        .value()
+        .filter(|_| !wsl.has_library(DRIVER_LIBRARY))?;
     let has_card = snapshot.host.nvidia_cards().next().is_some();
     let mut cause = format!(
         "{WSL_LIBRARIES} has no {DRIVER_LIBRARY}. The NVIDIA driver in Windows puts it there."
@@ -31,12 +37,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     if let Some(others) = other_cards(snapshot) {
         finding = finding.with_evidence(others);
     }
-    Some(
-        finding.with_fix(Fix::manual(
-            "Install the NVIDIA driver in Windows.",
-            update_driver(snapshot),
-        )),
-    )
+    Some(finding.with_fix(Fix::manual(
+        "Install the NVIDIA driver in Windows.",
+        update_driver(snapshot),
+    )))
 }
 
 #[cfg(test)]
@@ -51,7 +55,12 @@ mod tests {
                 .without_libcuda()
                 .with_wsl(|wsl| wsl.libraries = Fact::Value(strings(&["libdxcore.so"])))
         };
-        assert!(!bare().with_card(RTX_4090).told(RULE.id).contains("probably"));
+        assert!(
+            !bare()
+                .with_card(RTX_4090)
+                .told(RULE.id)
+                .contains("probably")
+        );
         assert!(bare().told(RULE.id).contains("probably"));
         wsl().without_libcuda().spares(RULE.id);
     }

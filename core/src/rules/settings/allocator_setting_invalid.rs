@@ -5,12 +5,19 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Change, List};
 use crate::wording;
 
-pub(super) const RULE: Rule =
-    Rule { id: "allocator-setting-invalid", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "allocator-setting-invalid",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
 const TORCH_VARIABLES: &[&str] = &["PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF"];
-const JAX_VARIABLES: &[&str] =
-    &["XLA_PYTHON_CLIENT_ALLOCATOR", "XLA_PYTHON_CLIENT_MEM_FRACTION", "XLA_CLIENT_MEM_FRACTION"];
+const JAX_VARIABLES: &[&str] = &[
+    "XLA_PYTHON_CLIENT_ALLOCATOR",
+    "XLA_PYTHON_CLIENT_MEM_FRACTION",
+    "XLA_CLIENT_MEM_FRACTION",
+];
 
 /// PyTorch wants `name:value`, and spells its booleans `True` and `False`.
 fn corrected(option: &str) -> Option<String> {
@@ -34,17 +41,29 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
                 with: corrected(option)?,
             })
         };
-        experiments
-            .push(failure.entries(name, List::Options).into_iter().filter_map(replace).collect());
+        experiments.push(
+            failure
+                .entries(name, List::Options)
+                .into_iter()
+                .filter_map(replace)
+                .collect(),
+        );
     }
-    let named =
-        JAX_VARIABLES.iter().filter(|name| failure.may_use("jax") && failure.mentions(&[name]));
-    experiments.extend(named.filter_map(|name| failure.unset(name)).map(|change| vec![change]));
+    let named = JAX_VARIABLES
+        .iter()
+        .filter(|name| failure.may_use("jax") && failure.mentions(&[name]));
+    experiments.extend(
+        named
+            .filter_map(|name| failure.unset(name))
+            .map(|change| vec![change]),
+    );
     experiments
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let (name, value) = cured.edits(TORCH_VARIABLES).or_else(|| cured.edits(JAX_VARIABLES))?;
+    let (name, value) = cured
+        .edits(TORCH_VARIABLES)
+        .or_else(|| cured.edits(JAX_VARIABLES))?;
     // A valid choice that runs into a broken driver route is that route's finding.
     if crate::rules::memory::blames_virtual_memory(cured)
         || value.is_empty() && cured.variable(name).is_none()
@@ -56,12 +75,22 @@ fn cured(cured: &Cured) -> Option<Finding> {
             format!("{name} has {entry:?}, which must be written {with:?}.")
         }
         Change::Drop { .. } => {
-            format!("{name} has {}, which fails here.", wording::list(cured.dropped(name)))
+            format!(
+                "{name} has {}, which fails here.",
+                wording::list(cured.dropped(name))
+            )
         }
         _ => format!("{name} is {value:?}, and the test passes without that value."),
     };
-    let title = format!("{} fails because of one of its memory settings", cured.name());
-    Some(cured.finding(RULE.id, title, cause).with_fix(cured.fix("Correct that memory setting.")))
+    let title = format!(
+        "{} fails because of one of its memory settings",
+        cured.name()
+    );
+    Some(
+        cured
+            .finding(RULE.id, title, cause)
+            .with_fix(cured.fix("Correct that memory setting.")),
+    )
 }
 
 #[cfg(test)]
@@ -78,7 +107,10 @@ mod tests {
             snapshot.proposals()[0][0].edit(Some(value)).unwrap(),
             "max_split_size_mb:128,expandable_segments:True"
         );
-        assert_eq!(snapshot.cured_by_first_proposal().alarms(), [super::RULE.id]);
+        assert_eq!(
+            snapshot.cured_by_first_proposal().alarms(),
+            [super::RULE.id]
+        );
     }
 
     #[test]

@@ -5,8 +5,13 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Snapshot, TOOLKIT_VARIABLES};
 use crate::wording;
 
-pub(super) const RULE: Rule =
-    Rule { id: "cuda-home-invalid", propose, cured, observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "cuda-home-invalid",
+    propose,
+    cured,
+    observe,
+    ..Rule::SILENT
+};
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let toolkit = &failure.snapshot.toolkit;
@@ -15,13 +20,18 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
             .variable(name)
             .is_some_and(|value| !toolkit.folders.iter().any(|folder| folder == value))
     };
-    let suspects =
-        TOOLKIT_VARIABLES.iter().filter(is_suspect).filter(|_| failure.target().is_workload());
+    let suspects = TOOLKIT_VARIABLES
+        .iter()
+        .filter(is_suspect)
+        .filter(|_| failure.target().is_workload());
     suspects
         .flat_map(|name| {
             [
                 failure.unset(name),
-                toolkit.folders.first().and_then(|folder| failure.set(name, folder)),
+                toolkit
+                    .folders
+                    .first()
+                    .and_then(|folder| failure.set(name, folder)),
             ]
         })
         .map(|change| change.into_iter().collect())
@@ -30,7 +40,10 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 
 fn cured(cured: &Cured) -> Option<Finding> {
     let (name, value) = cured.edits(TOOLKIT_VARIABLES)?;
-    let title = format!("A setting sends {} to the wrong place for CUDA", cured.name());
+    let title = format!(
+        "A setting sends {} to the wrong place for CUDA",
+        cured.name()
+    );
     let cause = format!("{name} is {value:?}, which is not a CUDA toolkit that works here.");
     Some(
         cured
@@ -41,7 +54,10 @@ fn cured(cured: &Cured) -> Option<Finding> {
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let dangling = &snapshot.toolkit.dangling_variables;
-    let cause = format!("No folder exists at the value of {}.", wording::list(dangling));
+    let cause = format!(
+        "No folder exists at the value of {}.",
+        wording::list(dangling)
+    );
     let finding = Finding::new(
         RULE.id,
         Area::Cuda,
@@ -66,6 +82,12 @@ mod tests {
         let mut working = Snapshot::of(vec![]);
         working.toolkit.dangling_variables = strings(&["CUDA_HOME"]);
         assert!(working.alarms().is_empty());
-        assert!(working.finding(super::RULE.id).unwrap().cause.contains("CUDA_HOME"));
+        assert!(
+            working
+                .finding(super::RULE.id)
+                .unwrap()
+                .cause
+                .contains("CUDA_HOME")
+        );
     }
 }

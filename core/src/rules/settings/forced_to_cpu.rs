@@ -4,7 +4,12 @@ use crate::diagnosis::Finding;
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::Target;
 
-pub(super) const RULE: Rule = Rule { id: "forced-to-cpu", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "forced-to-cpu",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
 const SWITCHES: &[&str] = &[
     "JAX_PLATFORMS",
@@ -17,7 +22,10 @@ const SWITCHES: &[&str] = &[
 fn selects_cpu(name: &str, value: &str) -> bool {
     if name.starts_with("JAX_") {
         // The first platform of a list is the default.
-        value.split(',').next().is_some_and(|first| first.eq_ignore_ascii_case("cpu"))
+        value
+            .split(',')
+            .next()
+            .is_some_and(|first| first.eq_ignore_ascii_case("cpu"))
     } else {
         !matches!(value, "" | "0")
     }
@@ -28,7 +36,11 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
         Target::Framework(module) => name.to_lowercase().starts_with(module),
         target => *target == Target::Program,
     };
-    let is_on = |name: &str| failure.variable(name).is_some_and(|value| selects_cpu(name, value));
+    let is_on = |name: &str| {
+        failure
+            .variable(name)
+            .is_some_and(|value| selects_cpu(name, value))
+    };
     vec![
         SWITCHES
             .iter()
@@ -39,7 +51,9 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let (name, value) = cured.edits(SWITCHES).filter(|(name, value)| selects_cpu(name, value))?;
+    let (name, value) = cured
+        .edits(SWITCHES)
+        .filter(|(name, value)| selects_cpu(name, value))?;
     let title = format!(
         "A setting tells {} to use the processor instead of the graphics card",
         cured.name()

@@ -4,19 +4,33 @@ use crate::diagnosis::Finding;
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::List;
 
-pub(super) const RULE: Rule = Rule { id: "jax-platforms-invalid", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "jax-platforms-invalid",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
 const NAME: &str = "JAX_PLATFORMS";
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let platforms = failure.entries(NAME, List::Options);
     if !failure.may_use("jax")
-        || platforms.iter().all(|platform| matches!(*platform, "cuda" | "cpu"))
+        || platforms
+            .iter()
+            .all(|platform| matches!(*platform, "cuda" | "cpu"))
     {
         return Vec::new();
     }
-    let keeps_cpu = platforms.iter().any(|platform| platform.trim().eq_ignore_ascii_case("cpu"));
-    vec![failure.set(NAME, if keeps_cpu { "cuda,cpu" } else { "cuda" }).into_iter().collect()]
+    let keeps_cpu = platforms
+        .iter()
+        .any(|platform| platform.trim().eq_ignore_ascii_case("cpu"));
+    vec![
+        failure
+            .set(NAME, if keeps_cpu { "cuda,cpu" } else { "cuda" })
+            .into_iter()
+            .collect(),
+    ]
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
@@ -27,8 +41,11 @@ fn cured(cured: &Cured) -> Option<Finding> {
         "JAX cannot start every platform that it names, and allows no spaces"
     };
     let cause = format!("{NAME} is {value:?}. {reason}. The name for an NVIDIA GPU is \"cuda\".");
-    let finding =
-        cured.finding(RULE.id, "A setting asks JAX for the wrong kind of hardware", cause);
+    let finding = cured.finding(
+        RULE.id,
+        "A setting asks JAX for the wrong kind of hardware",
+        cause,
+    );
     Some(
         finding.with_fix(cured.fix("Correct that setting, so that JAX asks for your NVIDIA card.")),
     )
@@ -49,8 +66,10 @@ mod tests {
         ] {
             let snapshot = Snapshot::of(vec![failing(framework("jax"), "device", None, "")])
                 .with_variable(super::NAME, value);
-            let edited =
-                snapshot.proposals().first().and_then(|changes| changes[0].edit(Some(value)));
+            let edited = snapshot
+                .proposals()
+                .first()
+                .and_then(|changes| changes[0].edit(Some(value)));
             assert_eq!(edited.as_deref(), corrected, "{value}");
         }
     }

@@ -5,7 +5,11 @@ use crate::rules::Rule;
 use crate::rules::setting_fix::setting_fix;
 use crate::snapshot::{Change, Scope, Snapshot};
 
-pub(super) const RULE: Rule = Rule { id: "toolkit-not-on-path", observe, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "toolkit-not-on-path",
+    observe,
+    ..Rule::SILENT
+};
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let toolkit = &snapshot.toolkit;
@@ -17,10 +21,14 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let cause = format!("{entry} has nvcc, and is not on PATH.");
     let change = Change::put_first("PATH", entry);
     let summary = "Let terminals find the CUDA toolkit's tools.".to_owned();
-    let finding =
-        Finding::new(RULE.id, Area::Cuda, "Terminals don't find the CUDA toolkit's tools", cause)
-            .with_severity(Severity::Note)
-            .with_effect("This matters only when you build CUDA programs yourself.");
+    let finding = Finding::new(
+        RULE.id,
+        Area::Cuda,
+        "Terminals don't find the CUDA toolkit's tools",
+        cause,
+    )
+    .with_severity(Severity::Note)
+    .with_effect("This matters only when you build CUDA programs yourself.");
     Some(finding.with_fix(setting_fix(
         summary,
         vec![Scope::Terminals],

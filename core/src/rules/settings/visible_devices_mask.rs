@@ -5,8 +5,13 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::DEVICE_MASKS;
 use crate::snapshot::cuda_status::{INVALID_DEVICE, NO_DEVICE};
 
-pub(super) const RULE: Rule =
-    Rule { id: "visible-devices-mask", propose, cured, uncured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "visible-devices-mask",
+    propose,
+    cured,
+    uncured,
+    ..Rule::SILENT
+};
 
 fn finds_no_device(failure: &Failure) -> bool {
     matches!(failure.stage(), "init" | "devices" | "device")
@@ -14,7 +19,10 @@ fn finds_no_device(failure: &Failure) -> bool {
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let masks = DEVICE_MASKS.iter().filter(|_| finds_no_device(failure));
-    masks.filter_map(|mask| failure.unset(mask)).map(|change| vec![change]).collect()
+    masks
+        .filter_map(|mask| failure.unset(mask))
+        .map(|change| vec![change])
+        .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
@@ -27,7 +35,11 @@ fn cured(cured: &Cured) -> Option<Finding> {
     let cause = format!("{name} is {value:?}. {meaning}; without the variable the GPU appears.");
     let fix =
         cured.terminal_fix("Stop hiding the graphics card. Skip this if it was hidden on purpose.");
-    Some(cured.finding(RULE.id, "A setting hides your graphics card", cause).with_fix(fix))
+    Some(
+        cured
+            .finding(RULE.id, "A setting hides your graphics card", cause)
+            .with_fix(fix),
+    )
 }
 
 /// A scheduler's mask is never lifted, not even in a trial: the GPUs are other people's.
@@ -51,7 +63,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let fix = Fix::manual("Ask the scheduler for a graphics card.", vec![step]);
     Some(
         failure
-            .finding(RULE.id, "This job was probably given no graphics card", cause)
+            .finding(
+                RULE.id,
+                "This job was probably given no graphics card",
+                cause,
+            )
             .with_fix(fix),
     )
 }
@@ -62,15 +78,27 @@ mod tests {
     use crate::snapshot::{Snapshot, Target};
 
     fn masked() -> Snapshot {
-        Snapshot::of(vec![failing(Target::Driver, "init", Some(100), "no device")])
-            .with_variable("CUDA_VISIBLE_DEVICES", "")
+        Snapshot::of(vec![failing(
+            Target::Driver,
+            "init",
+            Some(100),
+            "no device",
+        )])
+        .with_variable("CUDA_VISIBLE_DEVICES", "")
     }
 
     #[test]
     fn an_empty_mask_is_lifted_for_terminals_only() {
-        let finding = masked().cured_by_first_proposal().finding(super::RULE.id).unwrap();
+        let finding = masked()
+            .cured_by_first_proposal()
+            .finding(super::RULE.id)
+            .unwrap();
         assert!(finding.cause.contains("An empty list hides every GPU"));
-        assert!(finding.fixes[0].scope.contains("terminal"), "{}", finding.fixes[0].scope);
+        assert!(
+            finding.fixes[0].scope.contains("terminal"),
+            "{}",
+            finding.fixes[0].scope
+        );
     }
 
     #[test]

@@ -5,18 +5,28 @@ use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Change, List};
 use crate::wording;
 
-pub(super) const RULE: Rule = Rule { id: "xla-flags-invalid", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "xla-flags-invalid",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
 const NAME: &str = "XLA_FLAGS";
 
 /// `xla_gpu_graph_level` of `--xla_gpu_graph_level=0`.
 fn flag_name(flag: &str) -> &str {
-    flag.split('=').next().unwrap_or(flag).trim_start_matches(|c: char| !c.is_ascii_alphanumeric())
+    flag.split('=')
+        .next()
+        .unwrap_or(flag)
+        .trim_start_matches(|c: char| !c.is_ascii_alphanumeric())
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let reads_flags = failure.may_use("jax") || failure.may_use("tensorflow");
-    let Some(value) = failure.variable(NAME).filter(|value| reads_flags && !value.is_empty())
+    let Some(value) = failure
+        .variable(NAME)
+        .filter(|value| reads_flags && !value.is_empty())
     else {
         return Vec::new();
     };
@@ -27,7 +37,9 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
             .trim_matches(['"', '\''])
             .replace(['\u{2013}', '\u{2014}'], "--")
             .replace("---", "--");
-        let correction = failure.set(NAME, &mended).filter(|_| mended.starts_with('-'));
+        let correction = failure
+            .set(NAME, &mended)
+            .filter(|_| mended.starts_with('-'));
         return correction
             .into_iter()
             .chain(failure.unset(NAME))
@@ -36,8 +48,10 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
     }
     // A usage text lists every flag, so only the lines that complain count.
     let text = failure.run.error_text();
-    let complaints: Vec<&str> =
-        text.lines().filter(|line| !line.trim_start().starts_with("--")).collect();
+    let complaints: Vec<&str> = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("--"))
+        .collect();
     let is_named = |flag: &&str| {
         !flag_name(flag).is_empty() && complaints.iter().any(|line| line.contains(flag_name(flag)))
     };
@@ -48,7 +62,11 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
             entry: flag.to_owned(),
         })
         .collect();
-    drops.iter().map(|drop| vec![drop.clone()]).chain([drops.clone()]).collect()
+    drops
+        .iter()
+        .map(|drop| vec![drop.clone()])
+        .chain([drops.clone()])
+        .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
@@ -92,7 +110,10 @@ mod tests {
     #[test]
     fn quotes_and_typographic_dashes_are_mended() {
         assert_eq!(first_correction("'--xla_a=1'", "").unwrap(), "--xla_a=1");
-        assert_eq!(first_correction("\u{2013}xla_a=1", "").unwrap(), "--xla_a=1");
+        assert_eq!(
+            first_correction("\u{2013}xla_a=1", "").unwrap(),
+            "--xla_a=1"
+        );
         assert_eq!(first_correction(" ", ""), None);
     }
 }

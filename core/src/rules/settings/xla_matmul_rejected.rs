@@ -5,7 +5,12 @@ use crate::diagnosis::Finding;
 use crate::rules::{Cured, Experiment, Failure, Rule};
 use crate::snapshot::{Change, List};
 
-pub(super) const RULE: Rule = Rule { id: "xla-matmul-rejected", propose, cured, ..Rule::SILENT };
+pub(super) const RULE: Rule = Rule {
+    id: "xla-matmul-rejected",
+    propose,
+    cured,
+    ..Rule::SILENT
+};
 
 const FLAGS: [&str; 3] = [
     "--xla_gpu_enable_cublaslt=true",
@@ -14,7 +19,11 @@ const FLAGS: [&str; 3] = [
 ];
 
 fn add(flag: &str) -> Change {
-    Change::Add { name: "XLA_FLAGS".to_owned(), list: List::Flags, entry: flag.to_owned() }
+    Change::Add {
+        name: "XLA_FLAGS".to_owned(),
+        list: List::Flags,
+        entry: flag.to_owned(),
+    }
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
@@ -23,18 +32,29 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
     if !failure.may_use("jax") || !is_rejected {
         return Vec::new();
     }
-    FLAGS.iter().map(|flag| vec![add(flag)]).chain([FLAGS.map(add).to_vec()]).collect()
+    FLAGS
+        .iter()
+        .map(|flag| vec![add(flag)])
+        .chain([FLAGS.map(add).to_vec()])
+        .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    if !cured.changes.iter().all(|change| FLAGS.map(add).contains(change)) {
+    if !cured
+        .changes
+        .iter()
+        .all(|change| FLAGS.map(add).contains(change))
+    {
         return None;
     }
     let cause = "The matrix product is rejected on XLA's default route to cuBLAS, and passes when XLA_FLAGS selects another. \
                  The reason is not known, so this is a workaround.";
     let finding = cured.finding(
         RULE.id,
-        format!("{} can't multiply matrices on the graphics card", cured.name()),
+        format!(
+            "{} can't multiply matrices on the graphics card",
+            cured.name()
+        ),
         cause,
     );
     Some(finding.with_fix(cured.fix(
@@ -50,7 +70,10 @@ mod tests {
     #[test]
     fn the_flags_are_tried_only_for_a_rejected_product() {
         let at = |stage| Snapshot::of(vec![failing(framework("jax"), stage, None, "INTERNAL")]);
-        assert_eq!(at("matmul-small").cured_by_first_proposal().alarms(), [super::RULE.id]);
+        assert_eq!(
+            at("matmul-small").cured_by_first_proposal().alarms(),
+            [super::RULE.id]
+        );
         assert!(at("solver").proposals().is_empty());
     }
 }

@@ -19,21 +19,32 @@ fn banners_escape_codes_and_values_of_several_lines_do_not_confuse_it() {
         assert_eq!(terminal.get("REAL"), Some("a\nFAKE=2"), "{shell}");
         assert_eq!(terminal.get("FAKE"), None);
         assert_eq!(terminal.limits[&Resource::OpenFiles].soft, Some(321));
-        assert!(!terminal.variables.keys().any(|name| name.to_str().unwrap().contains("READY")));
+        assert!(
+            !terminal
+                .variables
+                .keys()
+                .any(|name| name.to_str().unwrap().contains("READY"))
+        );
     }
 }
 
 #[test]
 fn a_file_that_starts_another_shell_is_read_again_without_being_interactive() {
     let scratch = Scratch::new("bash");
-    scratch.write(".bashrc", "export EARLY=1\ncase $- in *i*) exec sh ;; esac\n");
+    scratch.write(
+        ".bashrc",
+        "export EARLY=1\ncase $- in *i*) exec sh ;; esac\n",
+    );
     assert_eq!(scratch.terminal().get("EARLY"), Some("1"));
 }
 
 #[test]
 fn a_file_can_tell_that_it_is_read_by_gpu_ready() {
     let scratch = Scratch::new("bash");
-    scratch.write(".bashrc", "[ -n \"$GPU_READY_CAPTURE\" ] || exec sh\nexport LATE=1\n");
+    scratch.write(
+        ".bashrc",
+        "[ -n \"$GPU_READY_CAPTURE\" ] || exec sh\nexport LATE=1\n",
+    );
     assert_eq!(scratch.terminal().get("LATE"), Some("1"));
 }
 
@@ -42,14 +53,19 @@ fn a_shell_that_never_answers_is_given_up_on_and_named() {
     let mut scratch = Scratch::new("bash");
     scratch.user.patience = Duration::from_millis(300);
     scratch.write(".bashrc", "exec sleep 1000\n");
-    let (_, SettingsSource::Inherited { reason }) = scratch.capture() else { panic!("answered") };
+    let (_, SettingsSource::Inherited { reason }) = scratch.capture() else {
+        panic!("answered")
+    };
     assert!(reason.contains("bash did not answer in time"), "{reason}");
 }
 
 #[test]
 fn a_question_in_a_start_up_file_gets_no_answer_and_does_not_block() {
     let scratch = Scratch::new("bash");
-    scratch.write(".bashrc", "read -p 'Update? ' reply; read reply </dev/tty; export AFTER=1\n");
+    scratch.write(
+        ".bashrc",
+        "read -p 'Update? ' reply; read reply </dev/tty; export AFTER=1\n",
+    );
     assert_eq!(scratch.terminal().get("AFTER"), Some("1"));
 }
 
@@ -84,9 +100,15 @@ fn reading_a_terminal_leaves_the_history_alone() {
 #[test]
 fn an_interactive_zsh_leads_a_session_of_its_own_and_so_cannot_take_the_terminal() {
     let scratch = Scratch::new("zsh");
-    scratch.write(".zshrc", "export PROCESS=$$ SESSION=$(cut -d' ' -f6 /proc/$$/stat)\n");
+    scratch.write(
+        ".zshrc",
+        "export PROCESS=$$ SESSION=$(cut -d' ' -f6 /proc/$$/stat)\n",
+    );
     let terminal = scratch.terminal();
-    assert_eq!(terminal.get("SESSION").unwrap(), terminal.get("PROCESS").unwrap());
+    assert_eq!(
+        terminal.get("SESSION").unwrap(),
+        terminal.get("PROCESS").unwrap()
+    );
 }
 
 #[test]
@@ -112,10 +134,16 @@ fn secrets_are_kept_for_children_and_not_recorded() {
 #[test]
 fn bashrc_counts_on_a_desktop_whatever_the_profile_does_but_on_wsl_only_if_it_is_read() {
     let mut scratch = Scratch::new("bash");
-    scratch.write(".bash_profile", "export FROM_PROFILE=1 # and not ~/.bashrc\n");
+    scratch.write(
+        ".bash_profile",
+        "export FROM_PROFILE=1 # and not ~/.bashrc\n",
+    );
     scratch.write(".bashrc", "export READ=x$READ\n");
     let terminal = scratch.terminal();
-    assert_eq!((terminal.get("FROM_PROFILE"), terminal.get("READ")), (Some("1"), Some("x")));
+    assert_eq!(
+        (terminal.get("FROM_PROFILE"), terminal.get("READ")),
+        (Some("1"), Some("x"))
+    );
 
     scratch.user.base.set("WSL_DISTRO_NAME", "Ubuntu");
     assert_eq!(scratch.terminal().get("READ"), None);
@@ -129,10 +157,22 @@ fn bashrc_counts_on_a_desktop_whatever_the_profile_does_but_on_wsl_only_if_it_is
 #[test]
 fn what_a_container_hands_to_every_terminal_stays() {
     let mut scratch = Scratch::new("bash");
-    scratch.user.base.set("PATH", "/opt/conda/bin:/usr/bin:/bin");
-    scratch.user.base.set("LD_LIBRARY_PATH", "/usr/local/nvidia/lib64");
+    scratch
+        .user
+        .base
+        .set("PATH", "/opt/conda/bin:/usr/bin:/bin");
+    scratch
+        .user
+        .base
+        .set("LD_LIBRARY_PATH", "/usr/local/nvidia/lib64");
     let terminal = scratch.terminal();
     let path = terminal.get("PATH").unwrap();
-    assert!(path.find("/opt/conda/bin").unwrap() < path.find("/usr/bin").unwrap(), "{path}");
-    assert_eq!(terminal.get("LD_LIBRARY_PATH"), Some("/usr/local/nvidia/lib64"));
+    assert!(
+        path.find("/opt/conda/bin").unwrap() < path.find("/usr/bin").unwrap(),
+        "{path}"
+    );
+    assert_eq!(
+        terminal.get("LD_LIBRARY_PATH"),
+        Some("/usr/local/nvidia/lib64")
+    );
 }

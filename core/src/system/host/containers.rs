@@ -3,15 +3,20 @@
 use super::Reader;
 use crate::snapshot::host::{Containers, Docker, StaleSpecification};
 
-const TOOLKIT_PROGRAMS: [&str; 3] =
-    ["nvidia-ctk", "nvidia-container-runtime-hook", "nvidia-container-cli"];
+const TOOLKIT_PROGRAMS: [&str; 3] = [
+    "nvidia-ctk",
+    "nvidia-container-runtime-hook",
+    "nvidia-container-cli",
+];
 
 pub(super) fn collect(reader: &Reader) -> Containers {
     let specifications = ["/etc/cdi", "/var/run/cdi"].map(|folder| reader.paths_in(folder));
     let shared_memory = rustix::fs::statvfs(reader.path("/dev/shm")).ok();
     Containers {
         docker: docker(reader),
-        has_toolkit: TOOLKIT_PROGRAMS.iter().any(|name| reader.system_tool(name).is_some()),
+        has_toolkit: TOOLKIT_PROGRAMS
+            .iter()
+            .any(|name| reader.system_tool(name).is_some()),
         stale_specifications: (specifications.into_iter().flatten())
             .filter(|file| file.ends_with(".yaml") || file.ends_with(".json"))
             .filter_map(|file| stale_specification(reader, file))
@@ -44,8 +49,10 @@ fn stale_specification(reader: &Reader, file: String) -> Option<StaleSpecificati
             && !path.starts_with("/dev/")
             && reader.path(path).try_exists().is_ok_and(|exists| !exists)
     };
-    text.lines().zip(1..).filter(|(text, _)| !text.trim().starts_with('#')).find_map(
-        |(text, line)| {
+    text.lines()
+        .zip(1..)
+        .filter(|(text, _)| !text.trim().starts_with('#'))
+        .find_map(|(text, line)| {
             let values = text.split("hostPath").skip(1);
             let mut paths = values.filter_map(|value| {
                 value
@@ -55,7 +62,10 @@ fn stale_specification(reader: &Reader, file: String) -> Option<StaleSpecificati
                     .map(str::trim)
             });
             let missing = paths.find(is_gone)?.to_owned();
-            Some(StaleSpecification { file: file.clone(), line, missing })
-        },
-    )
+            Some(StaleSpecification {
+                file: file.clone(),
+                line,
+                missing,
+            })
+        })
 }

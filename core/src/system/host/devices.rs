@@ -18,7 +18,12 @@ const GROUP_READ_WRITE: u32 = 0o060;
 
 pub(super) fn on_the_bus(reader: &Reader) -> (Fact<Vec<GraphicsCard>>, Fact<Fabric>) {
     let folders = reader.paths_in(BUS);
-    let unknown = |reason: &str| (Fact::Unreadable(reason.into()), Fact::Unreadable(reason.into()));
+    let unknown = |reason: &str| {
+        (
+            Fact::Unreadable(reason.into()),
+            Fact::Unreadable(reason.into()),
+        )
+    };
     if folders.is_empty() {
         return unknown("this system shows no list of PCI devices");
     } else if reader.exists("/etc/nv_tegra_release") {
@@ -48,16 +53,24 @@ pub(super) fn on_the_bus(reader: &Reader) -> (Fact<Vec<GraphicsCard>>, Fact<Fabr
 /// pci.ids has `10de  NVIDIA Corporation`, and below it `\t1c03  GP106 [GeForce GTX 1060 6GB]`.
 pub(super) fn name_models(reader: &Reader, cards: &mut [GraphicsCard]) {
     let lists = ["/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids"];
-    let Some(list) = lists.iter().find(|list| !cards.is_empty() && reader.exists(list)) else {
+    let Some(list) = lists
+        .iter()
+        .find(|list| !cards.is_empty() && reader.exists(list))
+    else {
         return;
     };
     let list = reader.content(list);
     for card in cards {
-        let (vendor, device) =
-            (format!("{:04x}  ", card.vendor), format!("\t{:04x}  ", card.device));
-        let model = (list.lines().skip_while(|line| !line.starts_with(&vendor)).skip(1))
-            .take_while(|line| line.starts_with(['\t', '#']))
-            .find_map(|line| line.strip_prefix(&device));
+        let (vendor, device) = (
+            format!("{:04x}  ", card.vendor),
+            format!("\t{:04x}  ", card.device),
+        );
+        let model = (list
+            .lines()
+            .skip_while(|line| !line.starts_with(&vendor))
+            .skip(1))
+        .take_while(|line| line.starts_with(['\t', '#']))
+        .find_map(|line| line.strip_prefix(&device));
         let sold_as = model.and_then(|model| model.split_once('[')?.1.strip_suffix(']'));
         card.model = sold_as.or(model).map(str::to_owned);
     }
@@ -80,22 +93,40 @@ pub(super) fn nodes(reader: &Reader) -> Vec<DeviceNode> {
         Some(DeviceNode {
             path: path.to_owned(),
             access,
-            missing_group: group_would_help.then(|| group_name(reader, metadata.gid())).flatten(),
+            missing_group: group_would_help
+                .then(|| group_name(reader, metadata.gid()))
+                .flatten(),
             mode: metadata.mode() & 0o777,
         })
     };
-    [CONTROL_NODE, "/dev/nvidia0", MEMORY_NODE, WSL_NODE].into_iter().filter_map(node).collect()
+    [CONTROL_NODE, "/dev/nvidia0", MEMORY_NODE, WSL_NODE]
+        .into_iter()
+        .filter_map(node)
+        .collect()
 }
 
 /// `getent` prints `video:x:44:`.
 fn group_name(reader: &Reader, id: u32) -> Option<String> {
-    Some(reader.run("getent", &["group", &id.to_string()])?.split(':').next()?.to_owned())
+    Some(
+        reader
+            .run("getent", &["group", &id.to_string()])?
+            .split(':')
+            .next()?
+            .to_owned(),
+    )
 }
 
 /// The manager prints `Fabric Manager version is : 580.95.05`.
 pub(super) fn fabric_manager(reader: &Reader) -> Fabric {
-    let answer = reader.run("nv-fabricmanager", &["--version"]).unwrap_or_default();
-    let version = answer.split_whitespace().find(|word| branch_of(word).is_some());
+    let answer = reader
+        .run("nv-fabricmanager", &["--version"])
+        .unwrap_or_default();
+    let version = answer
+        .split_whitespace()
+        .find(|word| branch_of(word).is_some());
     let state = reader.run("systemctl", &["is-active", "nvidia-fabricmanager"]);
-    Fabric { manager_is_running: state.is_some(), manager_version: version.map(str::to_owned) }
+    Fabric {
+        manager_is_running: state.is_some(),
+        manager_version: version.map(str::to_owned),
+    }
 }

@@ -30,18 +30,29 @@ pub(crate) fn configuration(input: &[u8]) {
     let (environment, cancel) = (Environment::default(), Cancel::default());
     cancel.cancel();
     let reader = Reader::new(root.path(), &environment, &cancel);
-    let [wsl, linux] = [PlatformKind::Wsl2, PlatformKind::Linux]
-        .map(|kind| Platform { kind, ..Platform::default() });
+    let [wsl, linux] = [PlatformKind::Wsl2, PlatformKind::Linux].map(|kind| Platform {
+        kind,
+        ..Platform::default()
+    });
     let on_wsl = collect_from(&reader, &wsl);
     let mut on_linux = collect_from(&reader, &linux);
     investigate_from(&reader, &mut on_linux, &linux);
     if let Some(saved) = as_saved_on_windows(input) {
-        WSL_FILES.iter().for_each(|file| write(&root.path().join(file), &saved));
+        WSL_FILES
+            .iter()
+            .for_each(|file| write(&root.path().join(file), &saved));
         assert_eq!(collect_from(&reader, &wsl).wsl, on_wsl.wsl);
     }
     for (platform, host) in [(wsl, on_wsl), (linux, on_linux)] {
         let mut run = run_of(Target::Driver, StageStatus::Failed, "");
         (run.stages[0].name, run.stages[0].code) = ("init".to_owned(), Some(100));
-        judge_with(Snapshot { platform, host, ..Snapshot::default() }, run);
+        judge_with(
+            Snapshot {
+                platform,
+                host,
+                ..Snapshot::default()
+            },
+            run,
+        );
     }
 }

@@ -80,6 +80,11 @@ fn driver_files(reader: &Reader) -> Vec<String> {
             && driver_version_of(path).is_some()
     };
     // On Arch, lib64 is a link to lib.
-    let folders = LIBRARY_FOLDERS.iter().filter(|folder| !reader.path(folder).is_symlink());
-    folders.flat_map(|folder| reader.paths_in(folder)).filter(is_driver).collect()
+    let folders = LIBRARY_FOLDERS
+        .iter()
+        .filter(|folder| !reader.path(folder).is_symlink());
+    folders
+        .flat_map(|folder| reader.paths_in(folder))
+        .filter(is_driver)
+        .collect()
 }

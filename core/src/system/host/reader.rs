@@ -12,8 +12,14 @@ use crate::system::files::decode;
 /// Of a longer file, only the start is read.
 const LARGEST_READ_BYTES: u64 = 8 << 20;
 const TOOL_TIMEOUT: Duration = Duration::from_secs(3);
-const TOOL_FOLDERS: [&str; 6] =
-    ["/usr/bin", "/usr/sbin", "/bin", "/sbin", "/usr/local/bin", "/run/current-system/sw/bin"];
+const TOOL_FOLDERS: [&str; 6] = [
+    "/usr/bin",
+    "/usr/sbin",
+    "/bin",
+    "/sbin",
+    "/usr/local/bin",
+    "/run/current-system/sw/bin",
+];
 
 #[derive(Clone)]
 pub(crate) struct Reader<'a> {
@@ -24,7 +30,11 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(root: impl Into<PathBuf>, environment: &'a Environment, cancel: &'a Cancel) -> Self {
-        Self { root: root.into(), environment, cancel }
+        Self {
+            root: root.into(),
+            environment,
+            cancel,
+        }
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -50,7 +60,10 @@ impl<'a> Reader<'a> {
 
     /// Trimmed, and empty if the file cannot be read.
     pub fn content(&self, path: &str) -> String {
-        self.text(path).value().map_or("", |text| text.trim()).to_owned()
+        self.text(path)
+            .value()
+            .map_or("", |text| text.trim())
+            .to_owned()
     }
 
     /// Sorted.
@@ -65,12 +78,19 @@ impl<'a> Reader<'a> {
 
     pub fn paths_in(&self, folder: &str) -> Vec<String> {
         let names = self.names_in(folder);
-        names.value().into_iter().flatten().map(|name| format!("{folder}/{name}")).collect()
+        names
+            .value()
+            .into_iter()
+            .flatten()
+            .map(|name| format!("{folder}/{name}"))
+            .collect()
     }
 
     /// Not from `PATH`, which often lacks sbin, and on WSL leads through slow Windows folders.
     pub fn system_tool(&self, name: &str) -> Option<PathBuf> {
-        let mut paths = TOOL_FOLDERS.iter().map(|folder| self.path(folder).join(name));
+        let mut paths = TOOL_FOLDERS
+            .iter()
+            .map(|folder| self.path(folder).join(name));
         paths.find(|path| is_executable(path))
     }
 
@@ -81,7 +101,9 @@ impl<'a> Reader<'a> {
         let job =
             Job::new(self.system_tool(name)?, &environment, TOOL_TIMEOUT).arguments(arguments);
         let finished = job.run(self.cancel);
-        finished.succeeded().then(|| finished.stdout_text().trim().to_owned())
+        finished
+            .succeeded()
+            .then(|| finished.stdout_text().trim().to_owned())
     }
 
     pub fn link_name(&self, path: &str) -> Option<String> {

@@ -16,7 +16,10 @@ const LIST_CARDS: &str = "Get-PnpDevice -PresentOnly \
 
 /// An application, and the starts of the folder names that show it.
 const APPLICATIONS: [(&str, &[&str]); 3] = [
-    ("Python", &["python", "anaconda3", "miniconda3", "miniforge3"]),
+    (
+        "Python",
+        &["python", "anaconda3", "miniconda3", "miniforge3"],
+    ),
     ("ComfyUI", &["comfyui", "@comfyorg"]),
     ("Ollama", &["ollama"]),
 ];
@@ -31,12 +34,15 @@ pub(super) fn collect(reader: &Reader, platform: &Platform, driver_files: &[Stri
     if platform.in_container {
         return wsl;
     }
-    wsl.version =
-        ["--version", "--wsl-version"].iter().find_map(|flag| reader.run("wslinfo", &[flag]));
+    wsl.version = ["--version", "--wsl-version"]
+        .iter()
+        .find_map(|flag| reader.run("wslinfo", &[flag]));
     wsl.linux_driver_packages = owners(reader, driver_files);
     let windows = Windows::find_from(reader);
     let profile = windows.as_ref().map_err(String::clone).and_then(|windows| {
-        windows.profile().or_else(|reason| windows.only_profile().ok_or(reason))
+        windows
+            .profile()
+            .or_else(|reason| windows.only_profile().ok_or(reason))
     });
     if let Ok(windows) = &windows {
         wsl.windows_applications = applications(reader, &windows.drive, profile.as_deref().ok());
@@ -61,7 +67,10 @@ pub(super) fn ask_windows(reader: &Reader, wsl: &mut Wsl) -> Fact<Vec<GraphicsCa
     let questions: [Question; 3] = [
         |windows| windows.powershell(LIST_CARDS),
         |windows| {
-            let query = ["--query-gpu=name,driver_model.current", "--format=csv,noheader"];
+            let query = [
+                "--query-gpu=name,driver_model.current",
+                "--format=csv,noheader",
+            ];
             windows.run("System32/nvidia-smi.exe", &query)
         },
         |windows| windows.run("System32/whoami.exe", &["/groups"]),
@@ -72,7 +81,9 @@ pub(super) fn ask_windows(reader: &Reader, wsl: &mut Wsl) -> Fact<Vec<GraphicsCa
     });
     let [cards, modes, groups]: [Fact<String>; 3] = answers.try_into().unwrap_or_default();
     wsl.compute_only_cards = modes.map(|modes| {
-        let names = modes.lines().filter_map(|line| line.trim().strip_suffix(", TCC"));
+        let names = modes
+            .lines()
+            .filter_map(|line| line.trim().strip_suffix(", TCC"));
         names.map(str::to_owned).collect()
     });
     wsl.is_elevated = groups.map(|groups| groups.contains(HIGH_INTEGRITY));
@@ -91,7 +102,9 @@ fn card(line: &str) -> Option<GraphicsCard> {
     let (id, model) = line.trim().split_once('|')?;
     let number = |label| u16::from_str_radix(id.split_once(label)?.1.get(..4)?, 16).ok();
     // Windows gives a card with no driver a general name.
-    let is_named = ["NVIDIA", "AMD", "Radeon", "Intel"].iter().any(|maker| model.contains(maker));
+    let is_named = ["NVIDIA", "AMD", "Radeon", "Intel"]
+        .iter()
+        .any(|maker| model.contains(maker));
     Some(GraphicsCard {
         vendor: number("VEN_")?,
         device: number("DEV_").unwrap_or_default(),
@@ -121,7 +134,11 @@ fn driver_store(reader: &Reader) -> Option<DriverStore> {
     let information = names.iter().find(|name| name.ends_with(".inf"));
     Some(DriverStore {
         folder: folder.clone(),
-        libraries: names.iter().filter(|name| name.contains(".so")).cloned().collect(),
+        libraries: names
+            .iter()
+            .filter(|name| name.contains(".so"))
+            .cloned()
+            .collect(),
         windows_version: information
             .and_then(|name| windows_version(&reader.content(&format!("{folder}/{name}")))),
     })
@@ -129,17 +146,27 @@ fn driver_store(reader: &Reader) -> Option<DriverStore> {
 
 /// `DriverVer = 12/02/2025, 32.0.15.9144` is the driver that NVIDIA calls 591.44.
 fn windows_version(information: &str) -> Option<String> {
-    let line = information.lines().find(|line| line.trim_start().starts_with("DriverVer"))?;
+    let line = information
+        .lines()
+        .find(|line| line.trim_start().starts_with("DriverVer"))?;
     let number = line.split(';').next()?.split_once(',')?.1.trim();
     let mut parts = number.rsplit('.').map(|part| part.parse::<u32>().ok());
     let (build, series) = (parts.next()??, parts.next()??);
-    Some(format!("{}{:02}.{:02}", series % 10, build / 100, build % 100))
+    Some(format!(
+        "{}{:02}.{:02}",
+        series % 10,
+        build / 100,
+        build % 100
+    ))
 }
 
 /// dpkg prints `libnvidia-compute-535:amd64: /usr/lib/...`, and the others only the name.
 fn owners(reader: &Reader, files: &[String]) -> Vec<String> {
-    let queries: [(&str, &[&str]); 3] =
-        [("dpkg-query", &["-S"]), ("rpm", &["--qf", "%{NAME}", "-qf"]), ("pacman", &["-Qqo"])];
+    let queries: [(&str, &[&str]); 3] = [
+        ("dpkg-query", &["-S"]),
+        ("rpm", &["--qf", "%{NAME}", "-qf"]),
+        ("pacman", &["-Qqo"]),
+    ];
     let owner = |file: &String| {
         let mut answers = queries
             .iter()
@@ -153,18 +180,29 @@ fn owners(reader: &Reader, files: &[String]) -> Vec<String> {
 }
 
 fn applications(reader: &Reader, drive: &str, profile: Option<&str>) -> Vec<String> {
-    let in_profile = ["", "/AppData/Local/Programs", "/Desktop", "/Documents", "/Downloads"];
-    let folders =
-        (profile.iter().flat_map(|profile| in_profile.map(|tail| format!("{profile}{tail}"))))
-            .chain(["", "/Program Files", "/ProgramData"].map(|tail| format!("{drive}{tail}")));
-    let paths: Vec<String> = folders.flat_map(|folder| reader.paths_in(&folder)).collect();
+    let in_profile = [
+        "",
+        "/AppData/Local/Programs",
+        "/Desktop",
+        "/Documents",
+        "/Downloads",
+    ];
+    let folders = (profile
+        .iter()
+        .flat_map(|profile| in_profile.map(|tail| format!("{profile}{tail}"))))
+    .chain(["", "/Program Files", "/ProgramData"].map(|tail| format!("{drive}{tail}")));
+    let paths: Vec<String> = folders
+        .flat_map(|folder| reader.paths_in(&folder))
+        .collect();
     let is_installed = |application: &str, starts: &[&str]| {
         paths.iter().any(|path| {
             let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
             starts.iter().any(|start| name.starts_with(start)) && holds(reader, path, application)
         })
     };
-    let installed = APPLICATIONS.iter().filter(|(name, starts)| is_installed(name, starts));
+    let installed = APPLICATIONS
+        .iter()
+        .filter(|(name, starts)| is_installed(name, starts));
     installed.map(|(name, _)| (*name).to_owned()).collect()
 }
 
@@ -175,11 +213,14 @@ fn holds(reader: &Reader, folder: &str, application: &str) -> bool {
         "Python" => {
             has(folder, "python.exe")
                 || (folder.ends_with("/Programs/Python")
-                    && reader.paths_in(folder).iter().any(|version| has(version, "python.exe")))
+                    && reader
+                        .paths_in(folder)
+                        .iter()
+                        .any(|version| has(version, "python.exe")))
         }
-        "ComfyUI" => {
-            ["ComfyUI.exe", "ComfyUI", "custom_nodes"].iter().any(|name| has(folder, name))
-        }
+        "ComfyUI" => ["ComfyUI.exe", "ComfyUI", "custom_nodes"]
+            .iter()
+            .any(|name| has(folder, name)),
         _ => has(folder, "ollama.exe"),
     }
 }

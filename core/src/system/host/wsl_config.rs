@@ -12,8 +12,10 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
     let (name, escape) = ("[[:alpha:]][[:alnum:]]*", r#"\\[\\"bnt\n]"#);
     let value = format!(r#"(?:"(?:{escape}|[^"\\\n])*"|{escape}|[^"\\#\n])*"#);
     let entry = format!(r"\[(?<section>{name})\][ \t]*|(?<key>{name})[ \t]*=(?<value>{value})");
-    Regex::new(&format!(r"(?m)^(?:[ \t]*(?:{entry})?(?:#.*)?$|(?<invalid>.+))"))
-        .expect("the pattern is valid")
+    Regex::new(&format!(
+        r"(?m)^(?:[ \t]*(?:{entry})?(?:#.*)?$|(?<invalid>.+))"
+    ))
+    .expect("the pattern is valid")
 });
 
 const RECORDED: [&str; 8] = [
@@ -40,11 +42,20 @@ pub(super) fn settings(file: &str, text: &str) -> Vec<WslSetting> {
         section = part("section").unwrap_or(section);
         if let Some((key, value)) = part("key").zip(part("value")) {
             let name = format!("{section}.{key}").to_lowercase();
-            let value = value.replace("\\\n", "").trim().trim_matches('"').to_owned();
+            let value = value
+                .replace("\\\n", "")
+                .trim()
+                .trim_matches('"')
+                .to_owned();
             // WSL ignores a section that is in the other file, where people often put it.
             let is_read = name.starts_with("wsl2.") == is_of_windows;
             if is_read && !value.is_empty() && RECORDED.contains(&name.as_str()) {
-                settings.push(WslSetting { name, value, file: file.to_owned(), line });
+                settings.push(WslSetting {
+                    name,
+                    value,
+                    file: file.to_owned(),
+                    line,
+                });
             }
         }
         line += parts[0].split('\n').count() as u32;
@@ -57,8 +68,13 @@ mod tests {
     #[test]
     fn each_file_has_its_own_sections() {
         let text = "[gpu]\nenabled=false\n[wsl2]\ngpuSupport=false\n";
-        for (file, read) in [("/etc/wsl.conf", "gpu.enabled"), (".wslconfig", "wsl2.gpusupport")] {
-            let names = super::settings(file, text).into_iter().map(|setting| setting.name);
+        for (file, read) in [
+            ("/etc/wsl.conf", "gpu.enabled"),
+            (".wslconfig", "wsl2.gpusupport"),
+        ] {
+            let names = super::settings(file, text)
+                .into_iter()
+                .map(|setting| setting.name);
             assert_eq!(names.collect::<Vec<_>>(), [read]);
         }
     }
@@ -66,11 +82,24 @@ mod tests {
     #[test]
     fn what_wsl_rejects_is_not_in_force() {
         let lines = |file, text| {
-            super::settings(file, text).iter().map(|setting| setting.line).collect::<Vec<_>>()
+            super::settings(file, text)
+                .iter()
+                .map(|setting| setting.line)
+                .collect::<Vec<_>>()
         };
-        for invalid in ["; mine", "[ boot ]", "command", "command=\"a", "command=a\\z"] {
+        for invalid in [
+            "; mine",
+            "[ boot ]",
+            "command",
+            "command=\"a",
+            "command=a\\z",
+        ] {
             let text = format!("[gpu]\nenabled=false\n{invalid}\n[interop]\nenabled=false");
-            assert_eq!(super::settings("/etc/wsl.conf", &text).len(), 1, "{invalid}");
+            assert_eq!(
+                super::settings("/etc/wsl.conf", &text).len(),
+                1,
+                "{invalid}"
+            );
         }
         let joined = "[boot]\n\ncommand = \"a # b\"; \\\n  c # d\n[gpu]\nenabled=false\n";
         assert_eq!(lines("/etc/wsl.conf", joined), [6]);

@@ -10,10 +10,16 @@ use crate::system::files::read_small_file;
 /// False where the files do not tell.
 pub(super) fn is_cpu_only(module: &str, distributions: &[Distribution]) -> bool {
     let named = |name: &str| distributions.iter().find(|it| it.package.name == name);
-    let any_starts =
-        |start: &str| distributions.iter().any(|it| it.package.name.starts_with(start));
+    let any_starts = |start: &str| {
+        distributions
+            .iter()
+            .any(|it| it.package.name.starts_with(start))
+    };
     let has_file = |distribution: &Distribution, start: &str| {
-        distribution.files.iter().any(|file| file.name().starts_with(start))
+        distribution
+            .files
+            .iter()
+            .any(|file| file.name().starts_with(start))
     };
     match module {
         "torch" => named("torch").is_some_and(torch_is_cpu_only),
@@ -38,7 +44,9 @@ pub(super) fn is_cpu_only(module: &str, distributions: &[Distribution]) -> bool 
                         && !entries(it.site.join("../.."), name).is_empty())
             };
             has("libggml-cpu")
-                && !["libggml-cuda", "libggml-vulkan", "libggml-hip"].into_iter().any(has)
+                && !["libggml-cuda", "libggml-vulkan", "libggml-hip"]
+                    .into_iter()
+                    .any(has)
         }),
         _ => false,
     }
@@ -56,7 +64,11 @@ fn torch_build(torch: &Distribution, maker: &str) -> Option<String> {
 /// Reads `build_info = OrderedDict([('cuda_version', '12.5.1'), ('is_cuda_build', True)])`, which
 /// some releases write with braces and colons.
 fn tensorflow_build(tensorflow: &Distribution, key: &str) -> Option<String> {
-    let text = read_small_file(&tensorflow.site.join("tensorflow/python/platform/build_info.py"))?;
+    let text = read_small_file(
+        &tensorflow
+            .site
+            .join("tensorflow/python/platform/build_info.py"),
+    )?;
     let (_, rest) = text.split_once(&format!("'{key}'"))?;
     let mut words = rest.split(|c: char| !c.is_alphanumeric() && c != '.');
     words.find(|word| !word.is_empty()).map(str::to_owned)
@@ -76,7 +88,9 @@ pub(super) fn cuda_version(
     framework: &Framework,
     distributions: &[Distribution],
 ) -> Option<String> {
-    let mut own = distributions.iter().filter(|it| framework.owns(&it.package.name));
+    let mut own = distributions
+        .iter()
+        .filter(|it| framework.owns(&it.package.name));
     let version = own.find_map(|it| match framework.module {
         "torch" => torch_build(it, "cuda"),
         "onnxruntime" => assigned_value(
@@ -104,7 +118,9 @@ pub(super) fn worth_testing(
     distributions: &[Distribution],
 ) -> Vec<String> {
     // Numba is above all a compiler for the CPU, and is in most scientific environments.
-    let numba_has_cuda = distributions.iter().any(|it| it.package.name == "numba-cuda");
+    let numba_has_cuda = distributions
+        .iter()
+        .any(|it| it.package.name == "numba-cuda");
     let is_incidental = |module: &&str| {
         cpu_only.contains(module) && framework(module).is_some_and(|it| it.is_often_incidental())
     };

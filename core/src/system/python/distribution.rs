@@ -42,7 +42,10 @@ pub(super) struct RecordedFile {
 
 impl RecordedFile {
     pub fn name(&self) -> &str {
-        self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+        self.path
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or_default()
     }
 }
 
@@ -59,24 +62,37 @@ impl Distribution {
     ) -> Vec<Self> {
         let has_wanted_name = |folder: &PathBuf| {
             let stem = folder.file_stem().unwrap_or_default().to_string_lossy();
-            let is_metadata =
-                folder.extension().is_some_and(|it| it == "dist-info" || it == "egg-info");
+            let is_metadata = folder
+                .extension()
+                .is_some_and(|it| it == "dist-info" || it == "egg-info");
             // An interrupted pip leaves what it was removing under a name such as `~orch`.
             is_metadata
                 && !stem.starts_with('~')
                 && is_wanted(&normalise(stem.split('-').next().unwrap_or_default()))
         };
         let mut found = BTreeMap::new();
-        for site in search_path.iter().map(AsRef::as_ref).filter(|site| site.is_absolute()) {
+        for site in search_path
+            .iter()
+            .map(AsRef::as_ref)
+            .filter(|site| site.is_absolute())
+        {
             let entries = fs::read_dir(site).into_iter().flatten().flatten();
-            let mut folders: Vec<PathBuf> =
-                entries.map(|entry| entry.path()).filter(has_wanted_name).collect();
+            let mut folders: Vec<PathBuf> = entries
+                .map(|entry| entry.path())
+                .filter(has_wanted_name)
+                .collect();
             // Of two in one folder, the later has overwritten the files of the earlier.
             folders.sort_by_cached_key(|it| {
                 (it.metadata().and_then(|it| it.modified()).ok(), it.clone())
             });
-            for distribution in folders.iter().rev().filter_map(|folder| Self::read(site, folder)) {
-                found.entry(distribution.package.name.clone()).or_insert(distribution);
+            for distribution in folders
+                .iter()
+                .rev()
+                .filter_map(|folder| Self::read(site, folder))
+            {
+                found
+                    .entry(distribution.package.name.clone())
+                    .or_insert(distribution);
             }
         }
         found.into_values().collect()
@@ -89,14 +105,25 @@ impl Distribution {
             _ => folder.to_owned(),
         };
         let mut package = read_metadata(open(&metadata)?)?;
-        if !GPU_PACKAGE_PREFIXES.iter().any(|prefix| package.name.starts_with(prefix)) {
+        if !GPU_PACKAGE_PREFIXES
+            .iter()
+            .any(|prefix| package.name.starts_with(prefix))
+        {
             package.requires.clear();
-            return Some(Self { package, site: site.to_owned(), files: Vec::new() });
+            return Some(Self {
+                package,
+                site: site.to_owned(),
+                files: Vec::new(),
+            });
         }
         let installer = open(&folder.join("INSTALLER")).and_then(|file| file.lines().next()?.ok());
         package.installer = installer.unwrap_or_default().trim().to_lowercase();
         let files = open(&folder.join("RECORD")).map(|record| read_record(site, record));
-        Some(Self { package, site: site.to_owned(), files: files.unwrap_or_default() })
+        Some(Self {
+            package,
+            site: site.to_owned(),
+            files: files.unwrap_or_default(),
+        })
     }
 }
 
@@ -109,7 +136,9 @@ fn read_metadata(file: impl BufRead) -> Option<Package> {
         if line.is_empty() && !package.name.is_empty() {
             break;
         }
-        let Some((header, value)) = line.split_once(':') else { continue };
+        let Some((header, value)) = line.split_once(':') else {
+            continue;
+        };
         match header.to_ascii_lowercase().as_str() {
             "name" => package.name = normalise(value.trim()),
             "version" => package.version = value.trim().to_owned(),
@@ -127,7 +156,10 @@ fn normalise(name: &str) -> String {
 
 /// Reads rows such as `nvidia/cudnn/lib/libcudnn.so.9,sha256=47DEQpj8,125136`.
 fn read_record(site: &Path, record: impl Read) -> Vec<RecordedFile> {
-    let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(record);
+    let reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(record);
     let file = |row: csv::StringRecord| {
         let size = row.get(2).and_then(|size| size.parse().ok());
         Some(RecordedFile {
@@ -150,24 +182,38 @@ mod tests {
         let text = "\u{feff}NAME: Jax_CUDA12.plugin\r\nLicense: a\r\n  \r\n  Version: 2\r\n\
                     version: 0.5.3\r\nRequires-Dist: numpy\r\n\r\nRequires-Dist: prose\r\n";
         let package = read_metadata(text.as_bytes()).unwrap();
-        assert_eq!((&*package.name, &*package.version), ("jax-cuda12-plugin", "0.5.3"));
+        assert_eq!(
+            (&*package.name, &*package.version),
+            ("jax-cuda12-plugin", "0.5.3")
+        );
         assert_eq!(package.requires, ["numpy"]);
     }
 
     #[test]
     fn what_an_earlier_installation_left_behind_does_not_count() {
         let site = tempfile::tempdir().unwrap();
-        for (name, version, day) in
-            [("torch", "2.9.0", 1), ("torch", "2.10.0", 2), ("~orch", "2.8.0", 3)]
-        {
+        for (name, version, day) in [
+            ("torch", "2.9.0", 1),
+            ("torch", "2.10.0", 2),
+            ("~orch", "2.8.0", 3),
+        ] {
             let folder = site.path().join(format!("{name}-{version}.dist-info"));
             fs::create_dir(&folder).unwrap();
-            fs::write(folder.join("METADATA"), format!("Name: torch\nVersion: {version}\n"))
-                .unwrap();
+            fs::write(
+                folder.join("METADATA"),
+                format!("Name: torch\nVersion: {version}\n"),
+            )
+            .unwrap();
             let time = UNIX_EPOCH + Duration::from_secs(day * 86_400);
             fs::File::open(folder).unwrap().set_modified(time).unwrap();
         }
         let found = Distribution::find_named(&[site.path()], |_| true);
-        assert_eq!(found.iter().map(|it| &it.package.version).collect::<Vec<_>>(), ["2.10.0"]);
+        assert_eq!(
+            found
+                .iter()
+                .map(|it| &it.package.version)
+                .collect::<Vec<_>>(),
+            ["2.10.0"]
+        );
     }
 }

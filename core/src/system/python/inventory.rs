@@ -24,7 +24,9 @@ pub(crate) fn installed_frameworks(sites: &[PathBuf]) -> Vec<Installed> {
             .iter()
             .find(|it| framework.owns(&it.package.name) && it.site.join(framework.module).is_dir())
     };
-    let present = FRAMEWORKS.iter().filter(|framework| main_package(framework).is_some());
+    let present = FRAMEWORKS
+        .iter()
+        .filter(|framework| main_package(framework).is_some());
     let installed: Vec<&str> = present.map(|framework| framework.module).collect();
     let mut cpu_only = installed.clone();
     cpu_only.retain(|module| builds::is_cpu_only(module, &distributions));
@@ -40,8 +42,15 @@ pub(crate) fn installed_frameworks(sites: &[PathBuf]) -> Vec<Installed> {
         };
         // The part after the plus sign repeats the build.
         let version = version.split('+').next()?.to_owned();
-        Some(Installed { framework, version, build, is_incidental })
+        Some(Installed {
+            framework,
+            version,
+            build,
+            is_incidental,
+        })
     };
-    let frameworks = FRAMEWORKS.iter().filter(|it| tested.iter().any(|name| name == it.module));
+    let frameworks = FRAMEWORKS
+        .iter()
+        .filter(|it| tested.iter().any(|name| name == it.module));
     frameworks.filter_map(describe).collect()
 }

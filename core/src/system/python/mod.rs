@@ -31,9 +31,11 @@ pub(crate) fn describe(run: &Run) -> Fact<PythonEnvironment> {
     let installed: Vec<&str> = modules.split_whitespace().collect();
     let mut cpu_only = installed.clone();
     cpu_only.retain(|module| builds::is_cpu_only(module, &distributions));
-    let compiler_files = (distributions.iter().flat_map(|distribution| &distribution.files))
-        .filter(|file| matches!(file.name(), "ptxas" | "libdevice.10.bc") && file.path.is_file())
-        .map(|file| file.path.to_string_lossy().into_owned());
+    let compiler_files = (distributions
+        .iter()
+        .flat_map(|distribution| &distribution.files))
+    .filter(|file| matches!(file.name(), "ptxas" | "libdevice.10.bc") && file.path.is_file())
+    .map(|file| file.path.to_string_lossy().into_owned());
     let (kind, prefix) = (kind(&fact("prefix"), &fact("base_prefix")), fact("prefix"));
     let is_borrowed = |site: &Path| {
         kind != EnvironmentKind::System

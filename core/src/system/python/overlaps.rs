@@ -14,22 +14,41 @@ pub(super) fn find(distributions: &[Distribution]) -> Vec<Overlap> {
         let is_library =
             |file: &&RecordedFile| file.name().ends_with(".so") || file.name().contains(".so.");
         for file in distribution.files.iter().filter(is_library) {
-            claims.entry(&file.path).or_default().push((&distribution.package.name, file));
+            claims
+                .entry(&file.path)
+                .or_default()
+                .push((&distribution.package.name, file));
         }
     }
     let mut overlaps: BTreeMap<Vec<String>, Overlap> = BTreeMap::new();
     for (path, claims) in claims {
         let (_, first) = claims[0];
-        if claims.iter().all(|(_, file)| (&file.hash, file.size) == (&first.hash, first.size)) {
+        if claims
+            .iter()
+            .all(|(_, file)| (&file.hash, file.size) == (&first.hash, first.size))
+        {
             continue;
         }
         let size = path.metadata().ok().map(|metadata| metadata.len());
-        let fitting: Vec<_> = claims.iter().filter(|(_, file)| file.size == size).collect();
+        let fitting: Vec<_> = claims
+            .iter()
+            .filter(|(_, file)| file.size == size)
+            .collect();
         let winner = (fitting.len() == 1).then(|| fitting[0].0.to_owned());
         let packages: Vec<String> = claims.iter().map(|(name, _)| (*name).to_owned()).collect();
-        if overlaps.get(&packages).is_none_or(|known| known.winner.is_none()) {
+        if overlaps
+            .get(&packages)
+            .is_none_or(|known| known.winner.is_none())
+        {
             let path = path.to_string_lossy().into_owned();
-            overlaps.insert(packages.clone(), Overlap { packages, path, winner });
+            overlaps.insert(
+                packages.clone(),
+                Overlap {
+                    packages,
+                    path,
+                    winner,
+                },
+            );
         }
     }
     overlaps.into_values().collect()

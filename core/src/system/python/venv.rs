@@ -18,5 +18,9 @@ pub(crate) fn is_at(folder: &Path) -> bool {
 pub(crate) fn settings(folder: &Path) -> Option<Settings> {
     let text = read_small_file(&folder.join(FILE))?;
     let pairs = text.lines().filter_map(|line| line.split_once('='));
-    Some(pairs.map(|(key, value)| (key.trim().to_lowercase(), value.trim().to_owned())).collect())
+    Some(
+        pairs
+            .map(|(key, value)| (key.trim().to_lowercase(), value.trim().to_owned()))
+            .collect(),
+    )
 }

@@ -18,8 +18,13 @@ pub(super) fn list(distributions: &[Distribution]) -> Vec<WheelLibrary> {
         // Conda and Linux distributions patch libraries after `RECORD` is written.
         let is_unpatched = !["conda", "debian", "rpm"].contains(&&*distribution.package.installer);
         for file in gpu_libraries(distribution) {
-            let size = file.size.filter(|_| is_unpatched && owners[&*file.path] == 1);
-            let real_path = file.path.canonicalize().unwrap_or_else(|_| file.path.clone());
+            let size = file
+                .size
+                .filter(|_| is_unpatched && owners[&*file.path] == 1);
+            let real_path = file
+                .path
+                .canonicalize()
+                .unwrap_or_else(|_| file.path.clone());
             libraries.push(WheelLibrary {
                 package: distribution.package.name.clone(),
                 path: file.path.to_string_lossy().into_owned(),
@@ -32,7 +37,10 @@ pub(super) fn list(distributions: &[Distribution]) -> Vec<WheelLibrary> {
 }
 
 fn gpu_libraries(distribution: &Distribution) -> impl Iterator<Item = &RecordedFile> {
-    distribution.files.iter().filter(|file| is_gpu_library(file.name()))
+    distribution
+        .files
+        .iter()
+        .filter(|file| is_gpu_library(file.name()))
 }
 
 fn damage(path: &Path, recorded_size: Option<u64>) -> Option<String> {

@@ -16,16 +16,29 @@ const POWERSHELL: &str = "c/Windows/System32/WindowsPowerShell/v1.0/powershell.e
 static PWSH: LazyLock<PathBuf> = LazyLock::new(|| {
     let folders = env::var_os("PATH").unwrap();
     let folders = env::split_paths(&folders).chain([kept("powershell/bin")]);
-    folders.map(|folder| folder.join("pwsh")).find(|path| path.exists()).unwrap_or_else(|| {
-        let create =
-            ["create", "--yes", "--override-channels", "-c", "conda-forge", "powershell", "-p"];
-        let made = Command::new("micromamba").args(create).arg(kept("powershell")).output();
-        assert!(
-            made.is_ok_and(|made| made.status.success()),
-            "install pwsh, or micromamba to fetch it"
-        );
-        kept("powershell/bin/pwsh")
-    })
+    folders
+        .map(|folder| folder.join("pwsh"))
+        .find(|path| path.exists())
+        .unwrap_or_else(|| {
+            let create = [
+                "create",
+                "--yes",
+                "--override-channels",
+                "-c",
+                "conda-forge",
+                "powershell",
+                "-p",
+            ];
+            let made = Command::new("micromamba")
+                .args(create)
+                .arg(kept("powershell"))
+                .output();
+            assert!(
+                made.is_ok_and(|made| made.status.success()),
+                "install pwsh, or micromamba to fetch it"
+            );
+            kept("powershell/bin/pwsh")
+        })
 });
 
 pub struct Computer {
@@ -36,10 +49,15 @@ impl Computer {
     /// `distributions` is what `wsl.exe --list --verbose` prints.
     pub fn new(distributions: &str) -> Self {
         let mut linux = Machine::with_home("Zoë O'Neil");
-        let (stage, sources) =
-            (linux.root().to_owned(), repository().join("tests/e2e/packaging/windows"));
+        let (stage, sources) = (
+            linux.root().to_owned(),
+            repository().join("tests/e2e/packaging/windows"),
+        );
         for program in [WSL, WSLG, POWERSHELL] {
-            copy_program(sources.join("stand-in.sh"), &stage.join("mnt").join(program));
+            copy_program(
+                sources.join("stand-in.sh"),
+                &stage.join("mnt").join(program),
+            );
         }
         fs::copy(sources.join("com.ps1"), stage.join("com.ps1")).unwrap();
         linux.write(stage.join("distributions"), distributions);
@@ -62,13 +80,26 @@ impl Computer {
 
     /// Of a path below /mnt, as this process sees it.
     pub fn file(&self, path: &str) -> PathBuf {
-        self.linux.root().join("mnt").join(path.trim_start_matches("/mnt/"))
+        self.linux
+            .root()
+            .join("mnt")
+            .join(path.trim_start_matches("/mnt/"))
     }
 
     pub fn run(&self, words: &[&str]) -> Outcome {
-        let options = if rustix::process::geteuid().is_root() { "-m" } else { "-rm" };
+        let options = if rustix::process::geteuid().is_root() {
+            "-m"
+        } else {
+            "-rm"
+        };
         let mut command = self.linux.launch("unshare");
-        command.args([options, "sh", "-c", r#"mount --bind "$STAGE/mnt" /mnt && exec "$@""#, "sh"]);
+        command.args([
+            options,
+            "sh",
+            "-c",
+            r#"mount --bind "$STAGE/mnt" /mnt && exec "$@""#,
+            "sh",
+        ]);
         command.args(words).output().unwrap().into()
     }
 
@@ -83,10 +114,23 @@ impl Computer {
                 .current_dir(self.file(&folder)),
         );
         let batch = fs::read_to_string(self.file(&folder).join("Start GPU Ready.cmd")).unwrap();
-        let script = batch.split("-File \"%~dp0").nth(1).unwrap().split("\"\r\n").next().unwrap();
+        let script = batch
+            .split("-File \"%~dp0")
+            .nth(1)
+            .unwrap()
+            .split("\"\r\n")
+            .next()
+            .unwrap();
         let script = format!("SCRIPT=/mnt/{folder}/{}", script.replace('\\', "/"));
         let command = ". $env:STAGE/com.ps1; & $env:SCRIPT; exit $LASTEXITCODE";
-        self.run(&["env", &script, PWSH.to_str().unwrap(), "-NoProfile", "-Command", command])
+        self.run(&[
+            "env",
+            &script,
+            PWSH.to_str().unwrap(),
+            "-NoProfile",
+            "-Command",
+            command,
+        ])
     }
 
     /// What the stand-ins noted: `boxes` or `started`.

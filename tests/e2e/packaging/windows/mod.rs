@@ -27,7 +27,10 @@ fn shortcuts_are_added_start_the_app_and_are_removed() {
     };
     for _ in 0..2 {
         let told = shortcut(&[]).expect_code(0).stdout;
-        assert!(told.contains("Windows Start menu") && told.contains("Windows Desktop"), "{told}");
+        assert!(
+            told.contains("Windows Start menu") && told.contains("Windows Desktop"),
+            "{told}"
+        );
     }
     let links = computer
         .shortcuts("Ubuntu")
@@ -35,17 +38,33 @@ fn shortcuts_are_added_start_the_app_and_are_removed() {
     let icon = computer.file(links[0]["Icon"].as_str().unwrap());
     assert!(image::load_from_memory(&fs::read(&icon).unwrap()[22..]).is_ok());
     for link in &links {
-        assert_eq!(computer.file(link["Path"].as_str().unwrap()), computer.file(WSLG));
-        let (options, command) = link["Arguments"].as_str().unwrap().split_once(" -- ").unwrap();
+        assert_eq!(
+            computer.file(link["Path"].as_str().unwrap()),
+            computer.file(WSLG)
+        );
+        let (options, command) = link["Arguments"]
+            .as_str()
+            .unwrap()
+            .split_once(" -- ")
+            .unwrap();
         assert_eq!(options, "-d Ubuntu -u user --cd ~");
-        let version =
-            printed(computer.linux.launch("bash").args(["-lc", &format!("{command} --version")]));
+        let version = printed(
+            computer
+                .linux
+                .launch("bash")
+                .args(["-lc", &format!("{command} --version")]),
+        );
         assert!(version.starts_with("gpu-ready "));
     }
 
     let [start_menu, desktop] = computer.shortcuts("Ubuntu");
     fs::write(&desktop, r#"{"Path": "notepad.exe"}"#).unwrap();
-    assert!(shortcut(&[]).expect_code(2).stderr.contains("another shortcut of the same name"));
+    assert!(
+        shortcut(&[])
+            .expect_code(2)
+            .stderr
+            .contains("another shortcut of the same name")
+    );
     shortcut(&["--remove"]).expect_code(0);
     assert!(desktop.exists() && !start_menu.exists() && !icon.parent().unwrap().exists());
 
@@ -61,17 +80,31 @@ fn a_double_click_installs_adds_shortcuts_and_opens_the_window_with_no_question(
     computer.linux.set_variable("WSLG_DISPLAY", &screen.display);
     computer.double_click().expect_code(0);
     screen.wait_for_cards("windows", || log(&computer.linux));
-    assert!(computer.shortcuts("Ubuntu").iter().all(|file| file.exists()));
-    let check = computer.linux.terminal("~/.local/bin/gpu-ready check --quick --json");
+    assert!(
+        computer
+            .shortcuts("Ubuntu")
+            .iter()
+            .all(|file| file.exists())
+    );
+    let check = computer
+        .linux
+        .terminal("~/.local/bin/gpu-ready check --quick --json");
     assert_eq!(check.json()["verdict"], "ready");
 
     // An upgrade while the window is open, by a WSL that answers in UTF-8.
-    let own = computer.linux.write(".local/opt/gpu-ready/notes.txt", "mine");
+    let own = computer
+        .linux
+        .write(".local/opt/gpu-ready/notes.txt", "mine");
     computer.linux.set_variable("WSL_ENCODING", "UTF-8");
     computer.double_click().expect_code(0);
     assert_eq!(computer.noted("boxes"), "");
     assert!(own.exists());
-    assert_eq!(fs::read_dir(computer.linux.home().join(".local/opt")).unwrap().count(), 1);
+    assert_eq!(
+        fs::read_dir(computer.linux.home().join(".local/opt"))
+            .unwrap()
+            .count(),
+        1
+    );
     screen.press("GPU Ready", "ctrl+q");
 }
 
@@ -87,7 +120,10 @@ fn with_several_distributions_it_asks_about_the_default_first() {
             .noted("boxes")
             .contains("Linux: Ubuntu-24.04, Debian.\n\nDo you work in Ubuntu-24.04?")
     );
-    assert!(!computer.linux.home().join(".local/opt").exists(), "it was cancelled");
+    assert!(
+        !computer.linux.home().join(".local/opt").exists(),
+        "it was cancelled"
+    );
 
     computer.linux.set_variable("ANSWERS", "2 7 6");
     computer.double_click().expect_code(0);
@@ -114,16 +150,31 @@ fn each_dead_end_has_a_plain_next_step() {
             Computer::new("No distributions.\nError code: Wsl/WSL_E_DEFAULT_DISTRO_NOT_FOUND\n"),
             "wsl --install",
         ),
-        (Computer::new(&format!("{HEADING}* docker-desktop  Running  2\n")), "wsl --install"),
-        (Computer::new("Error code: Wsl/Service/E_UNEXPECTED\n"), "E_UNEXPECTED\n\nRestart"),
-        (Computer::new(&format!("{HEADING}* Ubuntu  Stopped  1\n")), "wsl --set-version Ubuntu 2"),
+        (
+            Computer::new(&format!("{HEADING}* docker-desktop  Running  2\n")),
+            "wsl --install",
+        ),
+        (
+            Computer::new("Error code: Wsl/Service/E_UNEXPECTED\n"),
+            "E_UNEXPECTED\n\nRestart",
+        ),
+        (
+            Computer::new(&format!("{HEADING}* Ubuntu  Stopped  1\n")),
+            "wsl --set-version Ubuntu 2",
+        ),
         (without(WSLG), "wsl --update"),
         (windows_turned_off, "guiApplications=false"),
         (occupied, "left alone"),
     ] {
         let outcome = computer.double_click().expect_code(STOPPED);
         assert!(computer.noted("boxes").contains(step), "{step}: {outcome}");
-        assert!(!computer.linux.home().join(".local/opt/gpu-ready/bin").exists());
+        assert!(
+            !computer
+                .linux
+                .home()
+                .join(".local/opt/gpu-ready/bin")
+                .exists()
+        );
         assert_eq!(computer.noted("started"), "");
     }
 }

@@ -38,7 +38,11 @@ pub fn show(ui: &mut Ui, view: &HealthView, is_idle: bool, actions: &mut Vec<Act
         HealthView::Running { step, readings } => show_running(ui, step, readings, actions),
         HealthView::Finished(health) => show_result(ui, health, is_idle, actions),
         HealthView::Untested | HealthView::Failed(_) => {
-            page_heading(ui, "Health", "Is your graphics card as fast as it should be?");
+            page_heading(
+                ui,
+                "Health",
+                "Is your graphics card as fast as it should be?",
+            );
             if let HealthView::Failed(reason) = view {
                 failure(ui, "The health test did not finish", reason);
             }
@@ -49,32 +53,57 @@ pub fn show(ui: &mut Ui, view: &HealthView, is_idle: bool, actions: &mut Vec<Act
 
 fn show_question(ui: &mut Ui, is_idle: bool, actions: &mut Vec<Action>) {
     card(ui, |ui| {
-        beside(ui, Mark::Still(Icon::Pulse, Tone::Accent), BADGE_SIZE, |ui| {
-            text::title(ui, "Measure its speed, and check its answers");
-            PROMISES.iter().for_each(|promise| text::bullet(ui, promise));
-            ui.add_space(TINY_GAP);
-            if Button::filled("Start the health test").enabled(is_idle).pressed(ui) {
-                actions.push(Action::TestHealth);
-            }
-            show_wait(ui, is_idle);
-        });
+        beside(
+            ui,
+            Mark::Still(Icon::Pulse, Tone::Accent),
+            BADGE_SIZE,
+            |ui| {
+                text::title(ui, "Measure its speed, and check its answers");
+                PROMISES
+                    .iter()
+                    .for_each(|promise| text::bullet(ui, promise));
+                ui.add_space(TINY_GAP);
+                if Button::filled("Start the health test")
+                    .enabled(is_idle)
+                    .pressed(ui)
+                {
+                    actions.push(Action::TestHealth);
+                }
+                show_wait(ui, is_idle);
+            },
+        );
     });
 }
 
 fn show_wait(ui: &mut Ui, is_idle: bool) {
     if !is_idle {
-        text::small(ui, "It can start when the check of this computer has finished.");
+        text::small(
+            ui,
+            "It can start when the check of this computer has finished.",
+        );
     }
 }
 
 fn show_running(ui: &mut Ui, step: &str, readings: &[Reading], actions: &mut Vec<Action>) {
-    verdict(ui, Mark::Busy, "Testing your graphics card's health", |ui| {
-        text::secondary(ui, if step.is_empty() { "Getting started" } else { step });
-        ui.add_space(TINY_GAP);
-        if Button::outlined("Stop").pressed(ui) {
-            actions.push(Action::StopHealth);
-        }
-    });
+    verdict(
+        ui,
+        Mark::Busy,
+        "Testing your graphics card's health",
+        |ui| {
+            text::secondary(
+                ui,
+                if step.is_empty() {
+                    "Getting started"
+                } else {
+                    step
+                },
+            );
+            ui.add_space(TINY_GAP);
+            if Button::outlined("Stop").pressed(ui) {
+                actions.push(Action::StopHealth);
+            }
+        },
+    );
     plots::show(ui, readings, true);
 }
 
@@ -116,7 +145,9 @@ pub(super) fn show_saved(ui: &mut Ui, health: &Health, actions: &mut Vec<Action>
     let day = health.taken_at.split('T').next().unwrap_or_default();
     let names: Vec<&str> = health.gpus.iter().map(|gpu| gpu.name.as_str()).collect();
     let about = format!("{}, on {day}", names.join(", "));
-    card(ui, |ui| row(ui, mark(health.verdict), &health.headline, &about, |_| {}));
+    card(ui, |ui| {
+        row(ui, mark(health.verdict), &health.headline, &about, |_| {})
+    });
     show_gpus(ui, health, false, actions);
 }
 
@@ -145,7 +176,11 @@ fn show_gpu(ui: &mut Ui, gpu: &GpuHealth, is_this_machine: bool, actions: &mut V
         };
         group(ui, &finding.id, &finding.title, |ui| card.show(ui, actions));
     }
-    if gpu.measurements.iter().any(|measurement| measurement.value.is_some()) {
+    if gpu
+        .measurements
+        .iter()
+        .any(|measurement| measurement.value.is_some())
+    {
         list(ui, &gpu.measurements, show_measurement);
         plots::show(ui, &gpu.readings, false);
     }

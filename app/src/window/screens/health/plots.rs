@@ -18,9 +18,21 @@ struct Sensor {
 }
 
 const SENSORS: [Sensor; 3] = [
-    Sensor { name: "Temperature", unit: "°C", read: |reading| reading.celsius },
-    Sensor { name: "Clock speed", unit: "MHz", read: |reading| reading.megahertz },
-    Sensor { name: "Power", unit: "W", read: |reading| reading.watts },
+    Sensor {
+        name: "Temperature",
+        unit: "°C",
+        read: |reading| reading.celsius,
+    },
+    Sensor {
+        name: "Clock speed",
+        unit: "MHz",
+        read: |reading| reading.megahertz,
+    },
+    Sensor {
+        name: "Power",
+        unit: "W",
+        read: |reading| reading.watts,
+    },
 ];
 
 /// After a test without sensors, nothing is shown.
@@ -30,7 +42,9 @@ pub(super) fn show(ui: &mut Ui, readings: &[Reading], is_live: bool) {
     }
     card(ui, |ui| {
         if is_narrow(ui) {
-            return SENSORS.iter().for_each(|sensor| sensor.show(ui, readings, is_live));
+            return SENSORS
+                .iter()
+                .for_each(|sensor| sensor.show(ui, readings, is_live));
         }
         ui.spacing_mut().item_spacing.x = 2.0 * WIDE_GAP;
         ui.columns(SENSORS.len(), |columns| {
@@ -57,7 +71,11 @@ impl Sensor {
         ui.add_space(-TINY_GAP);
         text::strong(ui, &figure);
         let colour = Palette::of(ui).accent;
-        let line = Line::new(self.name, points).color(colour).width(2.0).fill(0.0).fill_alpha(0.15);
+        let line = Line::new(self.name, points)
+            .color(colour)
+            .width(2.0)
+            .fill(0.0)
+            .fill_alpha(0.15);
         let plot = Plot::new(self.name)
             .height(HEIGHT)
             .min_size(Vec2::splat(1.0))
@@ -71,7 +89,11 @@ impl Sensor {
             .show_y(false);
         plot.show(ui, move |plot| {
             plot.set_plot_bounds_x(
-                0.0..=if is_live { seconds.max(USUAL_SECONDS) } else { seconds },
+                0.0..=if is_live {
+                    seconds.max(USUAL_SECONDS)
+                } else {
+                    seconds
+                },
             );
             plot.set_plot_bounds_y(0.0..=1.15 * highest);
             plot.line(line);

@@ -27,7 +27,11 @@ fn actions_of(name: &str, buttons: &[&str]) -> Vec<Action> {
 }
 
 fn copied_by(screen: &mut Screen<'_>, name: &str) -> String {
-    screen.get_all_by_label(name).next().unwrap().click_accesskit();
+    screen
+        .get_all_by_label(name)
+        .next()
+        .unwrap()
+        .click_accesskit();
     screen.step();
     match &screen.output().platform_output.commands[..] {
         [OutputCommand::CopyText(text)] => text.clone(),
@@ -46,17 +50,29 @@ fn details_replace_the_preview_and_can_be_copied() {
 
 #[test]
 fn one_click_makes_every_fix_that_needs_no_download() {
-    let findings = [setting_finding(), manual_finding(), package_finding(), setting_finding()];
+    let findings = [
+        setting_finding(),
+        manual_finding(),
+        package_finding(),
+        setting_finding(),
+    ];
     let mut screen = screen(ROOMY, |ui, actions| result(&findings, ui, actions));
     press(&mut screen, "Fix 2 problems");
     press(&mut screen, "Fix this");
-    assert_eq!(*screen.state(), [Action::Fix(vec![0, 3]), Action::Fix(vec![0])]);
+    assert_eq!(
+        *screen.state(),
+        [Action::Fix(vec![0, 3]), Action::Fix(vec![0])]
+    );
 }
 
 #[test]
 fn a_repair_names_its_download_and_waits_for_a_yes() {
     let mut screen = scene("repair");
-    assert!(["has not tried", "1.3 GB", "nvidia-cudnn-cu12"].iter().all(|it| shows(&screen, it)));
+    assert!(
+        ["has not tried", "1.3 GB", "nvidia-cudnn-cu12"]
+            .iter()
+            .all(|it| shows(&screen, it))
+    );
     press(&mut screen, "Not now");
     press(&mut screen, "Repair…");
     assert_eq!(*screen.state(), []);
@@ -68,7 +84,12 @@ fn a_repair_names_its_download_and_waits_for_a_yes() {
 fn after_the_choice_of_an_environment_a_repair_takes_one_more_click() {
     let diagnosis = samples::diagnosis(&[package_finding()]);
     let (diagnosis, offers) = (Some(&diagnosis), &samples::offers(&diagnosis));
-    let view = CheckView { diagnosis, offers, follows_choice: true, ..Default::default() };
+    let view = CheckView {
+        diagnosis,
+        offers,
+        follows_choice: true,
+        ..Default::default()
+    };
     let mut screen = screen(ROOMY, |ui, actions| view.show(ui, actions));
     press(&mut screen, "Download and repair");
     assert_eq!(*screen.state(), [Action::Fix(vec![0])]);
@@ -84,7 +105,10 @@ fn a_fix_can_be_pressed_by_keyboard_in_the_smallest_window() {
         }
     }
     let place = screen.get_by_label("Fix this").rect();
-    assert!(place.top() >= 0.0 && place.bottom() <= SMALLEST.y, "{place}");
+    assert!(
+        place.top() >= 0.0 && place.bottom() <= SMALLEST.y,
+        "{place}"
+    );
     screen.key_press(Key::Enter);
     screen.run_steps(2);
     assert_eq!(*screen.state(), [Action::Fix(vec![0])]);
@@ -102,13 +126,21 @@ fn page_down_scrolls_the_page() {
 #[test]
 fn steps_say_where_they_happen_and_each_button_does_its_part() {
     let mut screen = scene("steps");
-    for text in ["In Windows", "In Linux", "https://example.org/driver", "password"] {
+    for text in [
+        "In Windows",
+        "In Linux",
+        "https://example.org/driver",
+        "password",
+    ] {
         assert!(shows(&screen, text), "{text}");
     }
     assert_eq!(copied_by(&mut screen, "Copy"), "sudo ldconfig");
     let link = Action::OpenLink("https://example.org/driver".to_owned());
     assert_eq!(
-        actions_of("steps", &["Open the web page", "Open a terminal", "Done, check again"]),
+        actions_of(
+            "steps",
+            &["Open the web page", "Open a terminal", "Done, check again"]
+        ),
         [link, Action::OpenTerminal(Place::Linux), Action::CheckAgain]
     );
 }
@@ -117,7 +149,12 @@ fn steps_say_where_they_happen_and_each_button_does_its_part() {
 fn another_machines_findings_offer_nothing_to_run_or_open() {
     let screen = scene("opened");
     assert!(shows(&screen, "Stop loading") && shows(&screen, "sudo ldconfig"));
-    for button in ["Fix this", "Open the web page", "Open a terminal", "check again"] {
+    for button in [
+        "Fix this",
+        "Open the web page",
+        "Open a terminal",
+        "check again",
+    ] {
         assert!(!shows(&screen, button), "{button}");
     }
 }
@@ -126,7 +163,11 @@ fn another_machines_findings_offer_nothing_to_run_or_open() {
 fn running_work_names_its_step_reassures_later_and_can_be_cancelled() {
     for (seconds, reassures) in [(1, false), (6, true)] {
         let (step, elapsed) = ("Downloading cuDNN".to_owned(), Duration::from_secs(seconds));
-        let activity = Activity { step, elapsed, ..Activity::starting(Work::Repairing) };
+        let activity = Activity {
+            step,
+            elapsed,
+            ..Activity::starting(Work::Repairing)
+        };
         let mut screen = screen(ROOMY, |ui, actions| activity.show(ui, actions));
         assert!(shows(&screen, "Downloading cuDNN"));
         assert_eq!(shows(&screen, "Still working"), reassures);
@@ -138,26 +179,50 @@ fn running_work_names_its_step_reassures_later_and_can_be_cancelled() {
 #[test]
 fn each_fix_in_place_has_exactly_one_undo() {
     let diagnosis = samples::diagnosis(&[]);
-    let history = [record("new", true), record("gone", false), record("old", true)];
-    let notices =
-        [Notice { fix: Some("new".into()), ..Notice::new(Mark::WORKING, "Fixed", vec![]) }];
+    let history = [
+        record("new", true),
+        record("gone", false),
+        record("old", true),
+    ];
+    let notices = [Notice {
+        fix: Some("new".into()),
+        ..Notice::new(Mark::WORKING, "Fixed", vec![])
+    }];
     let diagnosis = Some(&diagnosis);
-    let view = CheckView { diagnosis, history: &history, notices: &notices, ..Default::default() };
+    let view = CheckView {
+        diagnosis,
+        history: &history,
+        notices: &notices,
+        ..Default::default()
+    };
     let check = screen(ROOMY, |ui, actions| view.show(ui, actions));
-    let list = screen(ROOMY, |ui, actions| history::show(ui, Ok(&history), true, actions));
+    let list = screen(ROOMY, |ui, actions| {
+        history::show(ui, Ok(&history), true, actions)
+    });
     assert!(shows(&list, "Undone") && !shows(&check, "Undone"));
     for mut screen in [check, list] {
-        screen.get_all_by_label("Undo").for_each(|button| button.click_accesskit());
+        screen
+            .get_all_by_label("Undo")
+            .for_each(|button| button.click_accesskit());
         screen.run_steps(3);
-        assert_eq!(*screen.state(), [Action::Undo("new".into()), Action::Undo("old".into())]);
+        assert_eq!(
+            *screen.state(),
+            [Action::Undo("new".into()), Action::Undo("old".into())]
+        );
     }
 }
 
 #[test]
 fn a_new_environment_and_a_place_that_cannot_be_reached_give_their_lines() {
-    assert_eq!(copied_by(&mut scene("setup-done"), "Copy the line"), LONG_PATH);
+    assert_eq!(
+        copied_by(&mut scene("setup-done"), "Copy the line"),
+        LONG_PATH
+    );
     let line_to_copy = Some("export A=1".to_owned());
-    let notice = Notice { line_to_copy, ..Notice::failure("Not saved", "it is read-only") };
+    let notice = Notice {
+        line_to_copy,
+        ..Notice::failure("Not saved", "it is read-only")
+    };
     let mut screen = screen(ROOMY, |ui, actions| notice.show(ui, actions));
     assert_eq!(copied_by(&mut screen, "Copy"), "export A=1");
 }
@@ -166,10 +231,19 @@ fn a_new_environment_and_a_place_that_cannot_be_reached_give_their_lines() {
 fn a_program_runs_only_when_its_form_can_be_read() {
     let actions_of = |file: &str, arguments: &str| {
         let (file, arguments) = (file.to_owned(), arguments.to_owned());
-        let mut form = ProgramForm { file, arguments, folder: String::new() };
-        let mut screen = screen(ROOMY, move |ui, out| program::show(ui, &mut form, false, out));
+        let mut form = ProgramForm {
+            file,
+            arguments,
+            folder: String::new(),
+        };
+        let mut screen = screen(ROOMY, move |ui, out| {
+            program::show(ui, &mut form, false, out)
+        });
         assert!(shows(&screen, "will be run several times"));
-        let is_disabled = screen.get_by_label("Run and test it").accesskit_node().is_disabled();
+        let is_disabled = screen
+            .get_by_label("Run and test it")
+            .accesskit_node()
+            .is_disabled();
         press(&mut screen, "Run and test it");
         assert_eq!(is_disabled, screen.state().is_empty());
         screen.into_state()
@@ -177,7 +251,9 @@ fn a_program_runs_only_when_its_form_can_be_read() {
     assert_eq!(actions_of(" ", ""), []);
     assert_eq!(actions_of("/my work/run", "'open"), []);
     let actions = actions_of("/my work/run", "-m 'two words'");
-    let [Action::TestProgram(program)] = &actions[..] else { panic!("{actions:?}") };
+    let [Action::TestProgram(program)] = &actions[..] else {
+        panic!("{actions:?}")
+    };
     assert_eq!(program.command, ["/my work/run", "-m", "two words"]);
 }
 
@@ -195,14 +271,34 @@ fn each_main_button_asks_for_its_work() {
     let python = |name| format!("/home/zoé/{name}/bin/python").into();
     for (scene, button, action) in [
         ("fixed", "Test more", Action::TestMore),
-        ("question", "I work in ComfyUI", Action::WorkIn(python("ComfyUI"))),
+        (
+            "question",
+            "I work in ComfyUI",
+            Action::WorkIn(python("ComfyUI")),
+        ),
         ("server", "Keep it running", Action::StartProgram),
         ("explain", "Show me what to do", Action::Go(Page::Check)),
-        ("environments", "Test", Action::TestPython(Some(python("base")))),
+        (
+            "environments",
+            "Test",
+            Action::TestPython(Some(python("base"))),
+        ),
         ("environments", "Test all", Action::TestAllPythons),
-        ("environments", "Add a folder…", Action::Choose(Purpose::Environment)),
-        ("notebook-result", "Find the fix", Action::WorkIn(LONG_PATH.into())),
-        ("setup", "Set up JAX", Action::PlanSetup(Some(Framework::Jax))),
+        (
+            "environments",
+            "Add a folder…",
+            Action::Choose(Purpose::Environment),
+        ),
+        (
+            "notebook-result",
+            "Find the fix",
+            Action::WorkIn(LONG_PATH.into()),
+        ),
+        (
+            "setup",
+            "Set up JAX",
+            Action::PlanSetup(Some(Framework::Jax)),
+        ),
         ("setup-plan", "Download and set up", Action::SetUp),
         ("history", "Dismiss", Action::DismissAlert),
     ] {

@@ -37,16 +37,29 @@ pub struct Scene {
 }
 
 const fn scene(name: &'static str, page: Page, show: fn(&mut Ui, &mut Actions)) -> Scene {
-    Scene { name, page, presses: &[], show }
+    Scene {
+        name,
+        page,
+        presses: &[],
+        show,
+    }
 }
 
 pub const SCENES: &[Scene] = &[
     scene("checking", Page::Check, checking),
     scene("problem", Page::Check, problem),
-    Scene { presses: &["What will change"], ..scene("preview", Page::Check, problem) },
+    Scene {
+        presses: &["What will change"],
+        ..scene("preview", Page::Check, problem)
+    },
     scene("fixed", Page::Check, fixed),
-    scene("steps", Page::Check, |ui, actions| result(&[manual_finding()], ui, actions)),
-    Scene { presses: &["Repair…"], ..scene("repair", Page::Check, repair) },
+    scene("steps", Page::Check, |ui, actions| {
+        result(&[manual_finding()], ui, actions)
+    }),
+    Scene {
+        presses: &["Repair…"],
+        ..scene("repair", Page::Check, repair)
+    },
     scene("question", Page::Check, question),
     scene("server", Page::Check, server),
     scene("program", Page::Program, program),
@@ -57,12 +70,20 @@ pub const SCENES: &[Scene] = &[
     scene("health-hot", Page::Health, health::hot),
     scene("history", Page::History, history),
     scene("environments", Page::Environments, environments),
-    scene("notebook", Page::Notebook, |ui, actions| notebook(false, ui, actions)),
-    scene("notebook-result", Page::Notebook, |ui, actions| notebook(true, ui, actions)),
-    scene("setup", Page::Setup, |ui, actions| setup::show(ui, &SetupView::default(), actions)),
+    scene("notebook", Page::Notebook, |ui, actions| {
+        notebook(false, ui, actions)
+    }),
+    scene("notebook-result", Page::Notebook, |ui, actions| {
+        notebook(true, ui, actions)
+    }),
+    scene("setup", Page::Setup, |ui, actions| {
+        setup::show(ui, &SetupView::default(), actions)
+    }),
     scene("setup-plan", Page::Setup, setup_plan),
     scene("setup-done", Page::Check, setup_done),
-    scene("report", Page::Report, |ui, actions| report(None, ui, actions)),
+    scene("report", Page::Report, |ui, actions| {
+        report(None, ui, actions)
+    }),
     scene("report-saved", Page::Report, report_saved),
     scene("picker", Page::Report, picker),
     scene("refused", Page::Opened, refused),
@@ -81,7 +102,9 @@ impl Scene {
             message: Plain::of("the shortcut is in the Start menu"),
         });
         let mut screen = build(builder, navigation, self.show);
-        self.presses.iter().for_each(|name| press(&mut screen, name));
+        self.presses
+            .iter()
+            .for_each(|name| press(&mut screen, name));
         screen
     }
 }
@@ -89,7 +112,10 @@ impl Scene {
 fn checking(ui: &mut Ui, actions: &mut Actions) {
     let activity = Activity {
         step: "Testing JAX".to_owned(),
-        cards: from_value(samples::cards(["working", "working", "checking", "checking"])).unwrap(),
+        cards: from_value(samples::cards([
+            "working", "working", "checking", "checking",
+        ]))
+        .unwrap(),
         elapsed: Duration::from_secs(6),
         ..Activity::starting(Work::Checking)
     };
@@ -99,8 +125,12 @@ fn checking(ui: &mut Ui, actions: &mut Actions) {
 pub fn result(findings: &[Value], ui: &mut Ui, actions: &mut Actions) {
     let diagnosis = samples::diagnosis(findings);
     let offers = samples::offers(&diagnosis);
-    CheckView { diagnosis: Some(&diagnosis), offers: &offers, ..Default::default() }
-        .show(ui, actions);
+    CheckView {
+        diagnosis: Some(&diagnosis),
+        offers: &offers,
+        ..Default::default()
+    }
+    .show(ui, actions);
 }
 
 fn problem(ui: &mut Ui, actions: &mut Actions) {
@@ -113,7 +143,10 @@ fn repair(ui: &mut Ui, actions: &mut Actions) {
 
 fn fixed(ui: &mut Ui, actions: &mut Actions) {
     let summary = vec!["The fix: Stop loading the placeholder.".to_owned()];
-    let reopen = ["Open a new terminal.", "In Jupyter, choose Kernel > Restart Kernel."];
+    let reopen = [
+        "Open a new terminal.",
+        "In Jupyter, choose Kernel > Restart Kernel.",
+    ];
     let notice = Notice {
         fix: Some("1".to_owned()),
         reopen: reopen.map(String::from).into(),
@@ -146,13 +179,23 @@ fn server(ui: &mut Ui, actions: &mut Actions) {
     let mut diagnosis = samples::diagnosis(&[]);
     diagnosis.verdict = gpu_ready_core::Verdict::Incomplete;
     diagnosis.headline = "Your program started, but isn't proven".to_owned();
-    let program = IncludedProgram { name: "llama-server".into(), server: Some(Server::Stopped) };
-    CheckView { diagnosis: Some(&diagnosis), program: Some(program), ..Default::default() }
-        .show(ui, actions);
+    let program = IncludedProgram {
+        name: "llama-server".into(),
+        server: Some(Server::Stopped),
+    };
+    CheckView {
+        diagnosis: Some(&diagnosis),
+        program: Some(program),
+        ..Default::default()
+    }
+    .show(ui, actions);
 }
 
 fn program(ui: &mut Ui, actions: &mut Actions) {
-    let mut form = ProgramForm { file: format!("{LONG_PATH}/train.py"), ..Default::default() };
+    let mut form = ProgramForm {
+        file: format!("{LONG_PATH}/train.py"),
+        ..Default::default()
+    };
     program::show(ui, &mut form, false, actions);
 }
 
@@ -162,7 +205,11 @@ fn explain(ui: &mut Ui, actions: &mut Actions) {
     let answer = Some(Ok(samples::explanation(text)));
     explain::show(
         ui,
-        &mut ExplainView { text: text.into(), answer, ..Default::default() },
+        &mut ExplainView {
+            text: text.into(),
+            answer,
+            ..Default::default()
+        },
         actions,
     );
 }
@@ -179,12 +226,23 @@ fn history(ui: &mut Ui, actions: &mut Actions) {
 fn environments(ui: &mut Ui, actions: &mut Actions) {
     let mut listings = samples::environments();
     listings[1].is_chosen = true;
-    EnvironmentsView { listings: Some(&listings), ..Default::default() }.show(ui, actions);
+    EnvironmentsView {
+        listings: Some(&listings),
+        ..Default::default()
+    }
+    .show(ui, actions);
 }
 
 fn notebook(has_result: bool, ui: &mut Ui, actions: &mut Actions) {
     let result = has_result.then(|| (LONG_PATH.into(), samples::diagnosis(&[setting_finding()])));
-    notebook::show(ui, &NotebookView { cell: Some(Ok(LONG_PATH.into())), result }, actions);
+    notebook::show(
+        ui,
+        &NotebookView {
+            cell: Some(Ok(LONG_PATH.into())),
+            result,
+        },
+        actions,
+    );
 }
 
 fn setup_plan(ui: &mut Ui, actions: &mut Actions) {
@@ -193,7 +251,15 @@ fn setup_plan(ui: &mut Ui, actions: &mut Actions) {
         preview: LONG_PATH.to_owned(),
     };
     let (framework, proposal) = (Some(Framework::PyTorch), Some(Ok(proposal)));
-    setup::show(ui, &SetupView { framework, proposal, is_waiting: false }, actions);
+    setup::show(
+        ui,
+        &SetupView {
+            framework,
+            proposal,
+            is_waiting: false,
+        },
+        actions,
+    );
 }
 
 fn setup_done(ui: &mut Ui, actions: &mut Actions) {
@@ -220,11 +286,17 @@ fn setup_done(ui: &mut Ui, actions: &mut Actions) {
 fn report(delivery: Option<Delivery>, ui: &mut Ui, actions: &mut Actions) {
     let (description, hidden_words) = ("Training stops at once.".to_owned(), String::new());
     let preview = Preview {
-        lines: [&format!("## {}", samples::PROBLEM), "", "### Driver"].map(String::from).into(),
+        lines: [&format!("## {}", samples::PROBLEM), "", "### Driver"]
+            .map(String::from)
+            .into(),
         hidden: "Hidden: 1 home folder and 1 user name.".to_owned(),
     };
     let mut view = ReportView {
-        form: ReportForm { description, hidden_words, format: ReportFormat::Zip },
+        form: ReportForm {
+            description,
+            hidden_words,
+            format: ReportFormat::Zip,
+        },
         preview: Some(Ok(preview)),
         delivery,
         is_waiting: false,
@@ -234,7 +306,13 @@ fn report(delivery: Option<Delivery>, ui: &mut Ui, actions: &mut Actions) {
 }
 
 fn report_saved(ui: &mut Ui, actions: &mut Actions) {
-    report(Some(Delivery::Saved("/mnt/c/Users/Zoé/Downloads/report.zip".into())), ui, actions);
+    report(
+        Some(Delivery::Saved(
+            "/mnt/c/Users/Zoé/Downloads/report.zip".into(),
+        )),
+        ui,
+        actions,
+    );
 }
 
 fn picker(ui: &mut Ui, _: &mut Actions) {
@@ -268,7 +346,10 @@ fn opened(ui: &mut Ui, actions: &mut Actions) {
         diagnosis: samples::diagnosis(&[setting_finding(), manual_finding()]),
         banner: "This is a saved report. Nothing in it can be applied here.".to_owned(),
         description: "Training stops at once.".to_owned(),
-        quoted: vec![("The error that they saw", "CUDA_ERROR_STUB_LIBRARY".to_owned())],
+        quoted: vec![(
+            "The error that they saw",
+            "CUDA_ERROR_STUB_LIBRARY".to_owned(),
+        )],
     };
     opened::show(ui, &OpenedView::Report(Box::new(report)), actions);
 }

@@ -12,7 +12,11 @@ use crate::window::screens::health::{HealthView, show};
 fn readings(count: u32, is_hot: bool) -> Value {
     let reading = |index: u32| {
         let load = index.saturating_sub(12);
-        let slowed = if is_hot { (index.saturating_sub(45) * 60).min(900) } else { 0 };
+        let slowed = if is_hot {
+            (index.saturating_sub(45) * 60).min(900)
+        } else {
+            0
+        };
         json!({
             "seconds": f64::from(index) / 10.0,
             "celsius": if is_hot { (60 + load).min(92) } else { 41 + load / 4 },
@@ -24,13 +28,32 @@ fn readings(count: u32, is_hot: bool) -> Value {
 }
 
 pub fn result(is_hot: bool) -> Health {
-    let calculating = if is_hot { "38.4 TFLOP/s, 50%" } else { "70.1 TFLOP/s, 91%" };
+    let calculating = if is_hot {
+        "38.4 TFLOP/s, 50%"
+    } else {
+        "70.1 TFLOP/s, 91%"
+    };
     let measurements = [
-        ("Memory speed", "391 GB/s, 87% of the 448 that this card is rated for.".to_owned()),
-        ("Sending data", "24.3 GB/s, 77% of the 31.5 that this link is rated for.".to_owned()),
-        ("Fetching data", "25.8 GB/s, 82% of the 31.5 that this link is rated for.".to_owned()),
-        ("Calculating", format!("{calculating} of the 76.7 that this card is rated for.")),
-        ("Right answers", "All 96 billion checked values were right.".to_owned()),
+        (
+            "Memory speed",
+            "391 GB/s, 87% of the 448 that this card is rated for.".to_owned(),
+        ),
+        (
+            "Sending data",
+            "24.3 GB/s, 77% of the 31.5 that this link is rated for.".to_owned(),
+        ),
+        (
+            "Fetching data",
+            "25.8 GB/s, 82% of the 31.5 that this link is rated for.".to_owned(),
+        ),
+        (
+            "Calculating",
+            format!("{calculating} of the 76.7 that this card is rated for."),
+        ),
+        (
+            "Right answers",
+            "All 96 billion checked values were right.".to_owned(),
+        ),
     ];
     let measurements = measurements.map(|(title, summary)| {
         let status = if is_hot && title == "Calculating" { "needs_attention" } else { "working" };
@@ -85,8 +108,9 @@ pub fn hot(ui: &mut Ui, actions: &mut Vec<Action>) {
 #[test]
 fn the_test_starts_only_when_asked_and_not_during_a_check() {
     for (is_idle, expected) in [(true, &[Action::TestHealth][..]), (false, &[])] {
-        let mut screen =
-            screen(ROOMY, |ui, actions| show(ui, &HealthView::Untested, is_idle, actions));
+        let mut screen = screen(ROOMY, |ui, actions| {
+            show(ui, &HealthView::Untested, is_idle, actions)
+        });
         assert_eq!(screen.state()[..], []);
         screen.get_by_label("Start the health test").click();
         screen.run_steps(3);
@@ -97,7 +121,11 @@ fn the_test_starts_only_when_asked_and_not_during_a_check() {
 #[test]
 fn a_running_test_shows_its_newest_readings_and_can_be_stopped() {
     let mut screen = screen(ROOMY, running);
-    assert!(["53 °C", "1740 MHz", "138 W"].iter().all(|figure| shows(&screen, figure)));
+    assert!(
+        ["53 °C", "1740 MHz", "138 W"]
+            .iter()
+            .all(|figure| shows(&screen, figure))
+    );
     press(&mut screen, "Stop");
     assert_eq!(screen.state()[..], [Action::StopHealth]);
 }

@@ -43,13 +43,27 @@ impl TestRenderer for Textures {
 
 fn draw(scene: &Scene, theme: Theme, pixels: Vec2, zoom: f32, presses: &[&str]) -> Image {
     let textures = Textures::default();
-    let builder = builder(pixels / zoom).with_pixels_per_point(zoom).with_theme(theme);
+    let builder = builder(pixels / zoom)
+        .with_pixels_per_point(zoom)
+        .with_theme(theme);
     let mut screen = scene.open(builder.renderer(textures.clone()));
     presses.iter().for_each(|name| press(&mut screen, name));
-    let (shapes, size) = (screen.output().shapes.clone(), [pixels.x as u32, pixels.y as u32]);
-    let picture = textures.0.borrow().paint(&screen.ctx, shapes, size.map(|side| side as usize));
-    let pixels = picture.pixels.iter().map(|&[blue, green, red, _]| [red, green, blue]);
-    Image { size, pixels: pixels.collect() }
+    let (shapes, size) = (
+        screen.output().shapes.clone(),
+        [pixels.x as u32, pixels.y as u32],
+    );
+    let picture = textures
+        .0
+        .borrow()
+        .paint(&screen.ctx, shapes, size.map(|side| side as usize));
+    let pixels = picture
+        .pixels
+        .iter()
+        .map(|&[blue, green, red, _]| [red, green, blue]);
+    Image {
+        size,
+        pixels: pixels.collect(),
+    }
 }
 
 fn distance(first: Colour, second: Colour) -> u8 {
@@ -60,9 +74,15 @@ fn distance(first: Colour, second: Colour) -> u8 {
 impl Image {
     fn without_sidebar(self) -> Self {
         let ([width, height], left) = (self.size, SIDEBAR_WIDTH as u32);
-        let rows: Vec<_> =
-            self.pixels.chunks(width as usize).map(|row| &row[left as usize..]).collect();
-        Self { size: [width - left, height], pixels: rows.concat() }
+        let rows: Vec<_> = self
+            .pixels
+            .chunks(width as usize)
+            .map(|row| &row[left as usize..])
+            .collect();
+        Self {
+            size: [width - left, height],
+            pixels: rows.concat(),
+        }
     }
 
     fn runs(&self) -> impl Iterator<Item = &[Colour]> {
@@ -71,12 +91,15 @@ impl Image {
 
     fn save(&self, path: &Path) {
         let mut counts: HashMap<Colour, usize> = HashMap::new();
-        self.runs().for_each(|run| *counts.entry(run[0]).or_default() += run.len());
+        self.runs()
+            .for_each(|run| *counts.entry(run[0]).or_default() += run.len());
         let mut commonest: Vec<(Colour, usize)> = counts.into_iter().collect();
         commonest.sort_by_key(|&(colour, count)| (std::cmp::Reverse(count), colour));
         let (mut palette, mut indices) = (Vec::<Colour>::new(), HashMap::new());
         for (colour, count) in commonest {
-            let near = palette.iter().position(|kept| distance(*kept, colour) <= COLOUR_STEP);
+            let near = palette
+                .iter()
+                .position(|kept| distance(*kept, colour) <= COLOUR_STEP);
             let is_surface = count >= SURFACE_PIXELS && palette.len() < MOST_SURFACES;
             let index = near.filter(|_| !is_surface).unwrap_or_else(|| {
                 palette.push(colour);
@@ -84,7 +107,10 @@ impl Image {
             });
             indices.insert(colour, u8::try_from(index).unwrap());
         }
-        let data: Vec<Vec<u8>> = self.runs().map(|run| vec![indices[&run[0]]; run.len()]).collect();
+        let data: Vec<Vec<u8>> = self
+            .runs()
+            .map(|run| vec![indices[&run[0]]; run.len()])
+            .collect();
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let mut encoder =
             png::Encoder::new(File::create(path).unwrap(), self.size[0], self.size[1]);
@@ -92,11 +118,17 @@ impl Image {
         encoder.set_palette(palette.concat());
         encoder.set_compression(png::Compression::High);
         encoder.set_filter(png::Filter::NoFilter);
-        encoder.write_header().unwrap().write_image_data(&data.concat()).unwrap();
+        encoder
+            .write_header()
+            .unwrap()
+            .write_image_data(&data.concat())
+            .unwrap();
     }
 
     fn matches(&self, path: &Path) -> bool {
-        let Ok(file) = File::open(path) else { return false };
+        let Ok(file) = File::open(path) else {
+            return false;
+        };
         let mut reader = png::Decoder::new(BufReader::new(file)).read_info().unwrap();
         let mut indices = vec![0; reader.output_buffer_size().unwrap()];
         reader.next_frame(&mut indices).unwrap();
@@ -104,7 +136,10 @@ impl Image {
         let mut indices = indices.as_slice();
         let is_same_size = indices.len() == self.pixels.len();
         let matches_run = |run: &[Colour]| {
-            let mut kept = indices.split_off(..run.len()).unwrap().chunk_by(PartialEq::eq);
+            let mut kept = indices
+                .split_off(..run.len())
+                .unwrap()
+                .chunk_by(PartialEq::eq);
             kept.all(|same| distance(palette[usize::from(same[0])], run[0]) <= TOLERANCE)
         };
         is_same_size && self.runs().all(matches_run)
@@ -112,7 +147,10 @@ impl Image {
 }
 
 fn in_project(folder: &str, name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).join(format!("{name}.png"))
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("..")
+        .join(folder)
+        .join(format!("{name}.png"))
 }
 
 fn assert_kept(images: impl Iterator<Item = (String, Image)>) {
@@ -129,13 +167,20 @@ fn assert_kept(images: impl Iterator<Item = (String, Image)>) {
             changed.push(name);
         }
     }
-    assert!(changed.is_empty(), "see target/changed-images for {changed:?}");
+    assert!(
+        changed.is_empty(),
+        "see target/changed-images for {changed:?}"
+    );
 }
 
 fn assert_scenes_kept(theme: Theme, word: &str) {
     let image = |scene: &Scene| {
         let image = draw(scene, theme, WINDOW, 1.0, &[]);
-        let image = if scene.name == "problem" { image } else { image.without_sidebar() };
+        let image = if scene.name == "problem" {
+            image
+        } else {
+            image.without_sidebar()
+        };
         (format!("{}-{word}", scene.name), image)
     };
     assert_kept(SCENES.iter().map(image));
@@ -153,8 +198,11 @@ fn every_screen_looks_as_kept_in_dark() {
 
 #[test]
 fn a_small_window_looks_as_kept() {
-    let views: [(&str, f32, &[&str]); 3] =
-        [("small", 1.0, &[]), ("small-zoomed", 2.0, &[]), ("small-menu", 1.0, &["Menu"])];
+    let views: [(&str, f32, &[&str]); 3] = [
+        ("small", 1.0, &[]),
+        ("small-zoomed", 2.0, &[]),
+        ("small-menu", 1.0, &["Menu"]),
+    ];
     for (theme, word) in [(Theme::Light, "light"), (Theme::Dark, "dark")] {
         assert_kept(views.into_iter().map(|(name, zoom, presses)| {
             let image = draw(Scene::named("problem"), theme, SMALL_WINDOW, zoom, presses);

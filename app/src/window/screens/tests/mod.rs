@@ -23,7 +23,9 @@ const SMALLEST: Vec2 = vec2(320.0, 240.0);
 
 /// The harness also fails on a control that has no name for screen readers.
 fn builder(size: Vec2) -> HarnessBuilder<Vec<Action>> {
-    let builder = Harness::builder().with_size(size).with_accessibility_check(true);
+    let builder = Harness::builder()
+        .with_size(size)
+        .with_accessibility_check(true);
     builder.with_context_setup(theme::install)
 }
 
@@ -35,13 +37,22 @@ fn build<'a>(
     let show = move |ui: &mut Ui, actions: &mut Vec<Action>| {
         // The harness leaves a margin that the real window does not have.
         let whole = ui.ctx().content_rect();
-        navigation.show(&mut ui.new_child(UiBuilder::new().max_rect(whole)), actions, &mut page);
+        navigation.show(
+            &mut ui.new_child(UiBuilder::new().max_rect(whole)),
+            actions,
+            &mut page,
+        );
     };
     builder.build_ui_state(show, Vec::new())
 }
 
 fn navigation(page: Page) -> Navigation {
-    Navigation { page, key: String::new(), alert: None, offers_shortcut: true }
+    Navigation {
+        page,
+        key: String::new(),
+        alert: None,
+        offers_shortcut: true,
+    }
 }
 
 fn screen<'a>(size: Vec2, page: impl FnMut(&mut Ui, &mut Vec<Action>) + 'a) -> Screen<'a> {
@@ -49,7 +60,11 @@ fn screen<'a>(size: Vec2, page: impl FnMut(&mut Ui, &mut Vec<Action>) + 'a) -> S
 }
 
 fn press(screen: &mut Screen<'_>, name: &str) {
-    screen.get_all_by_label(name).next().unwrap().click_accesskit();
+    screen
+        .get_all_by_label(name)
+        .next()
+        .unwrap()
+        .click_accesskit();
     screen.run_steps(3);
 }
 

@@ -30,7 +30,12 @@ pub fn setting_finding() -> Value {
 }
 
 pub fn package_finding() -> Value {
-    finding("Parts of JAX were never installed", "package", "Install the missing parts.", json!([]))
+    finding(
+        "Parts of JAX were never installed",
+        "package",
+        "Install the missing parts.",
+        json!([]),
+    )
 }
 
 pub fn manual_finding() -> Value {
@@ -41,15 +46,32 @@ pub fn manual_finding() -> Value {
         },
         {"text": "Refresh the list of libraries.", "place": "linux", "command": "sudo ldconfig"},
     ]);
-    finding("The driver is too old", "manual", "Update the driver.", steps)
+    finding(
+        "The driver is too old",
+        "manual",
+        "Update the driver.",
+        steps,
+    )
 }
 
 pub fn cards(statuses: [&str; 4]) -> Value {
     let layers = [
         ("graphics_card", "Graphics card", "NVIDIA RTX A4000 (16 GB)"),
-        ("driver", "NVIDIA driver", "It ran a small program on the card correctly."),
-        ("cuda", "CUDA toolkit", "Its libraries computed the right results."),
-        ("python", "Python tools", "JAX computed the right results on the card."),
+        (
+            "driver",
+            "NVIDIA driver",
+            "It ran a small program on the card correctly.",
+        ),
+        (
+            "cuda",
+            "CUDA toolkit",
+            "Its libraries computed the right results.",
+        ),
+        (
+            "python",
+            "Python tools",
+            "JAX computed the right results on the card.",
+        ),
     ];
     let card = |((area, title, working), status)| {
         let (summary, details) = match status {
@@ -67,7 +89,11 @@ pub fn cards(statuses: [&str; 4]) -> Value {
 pub fn diagnosis(findings: &[Value]) -> Diagnosis {
     let (verdict, headline, statuses) = match findings {
         [] => ("ready", READY, ["working"; 4]),
-        _ => ("problem", PROBLEM, ["working", "not_working", "not_checked", "not_checked"]),
+        _ => (
+            "problem",
+            PROBLEM,
+            ["working", "not_working", "not_checked", "not_checked"],
+        ),
     };
     let diagnosis = json!({
         "format": 1, "app_version": "0.1.0", "verdict": verdict, "headline": headline,
@@ -78,17 +104,26 @@ pub fn diagnosis(findings: &[Value]) -> Diagnosis {
 }
 
 pub fn offers(diagnosis: &Diagnosis) -> Vec<Offer> {
-    let fixes = diagnosis.findings.iter().map(|finding| finding.fixes[0].clone()).enumerate();
+    let fixes = diagnosis
+        .findings
+        .iter()
+        .map(|finding| finding.fixes[0].clone())
+        .enumerate();
     let offer = |(finding, fix): (usize, gpu_ready_core::Fix)| Offer {
         finding,
         download: (fix.kind == FixKind::Package).then(|| Download {
-            packages: ["nvidia-cublas-cu12", "nvidia-cudnn-cu12"].map(String::from).into(),
+            packages: ["nvidia-cublas-cu12", "nvidia-cudnn-cu12"]
+                .map(String::from)
+                .into(),
             size: Some("about 1.3 GB".to_owned()),
         }),
         fix,
         preview: format!("Add to GPU Ready's own script:\n    drop LD_LIBRARY_PATH {LONG_PATH}"),
     };
-    fixes.filter(|(_, fix)| fix.kind != FixKind::Manual).map(offer).collect()
+    fixes
+        .filter(|(_, fix)| fix.kind != FixKind::Manual)
+        .map(offer)
+        .collect()
 }
 
 pub fn environments() -> Vec<PythonListing> {
@@ -99,7 +134,10 @@ pub fn environments() -> Vec<PythonListing> {
             "interpreter": format!("/home/zoé/{name}/bin/python"),
             "frameworks": if framework.is_empty() { json!([]) } else { frameworks },
         });
-        listing.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        listing
+            .as_object_mut()
+            .unwrap()
+            .extend(more.as_object().unwrap().clone());
         from_value(listing).unwrap()
     };
     let tested = |verdict, headline| json!({"last_result": {"verdict": verdict, "headline": headline, "checked_at": ""}});
@@ -107,7 +145,12 @@ pub fn environments() -> Vec<PythonListing> {
         listing("base", "conda", "JAX", tested("ready", READY)),
         listing("protéines", "conda", "JAX", tested("problem", PROBLEM)),
         listing("ComfyUI", "venv", "PyTorch", json!({})),
-        listing("old-thesis", "venv", "", json!({"broken": "Its Python is gone."})),
+        listing(
+            "old-thesis",
+            "venv",
+            "",
+            json!({"broken": "Its Python is gone."}),
+        ),
         listing("System Python", "system", "", json!({})),
     ]
 }
@@ -115,8 +158,12 @@ pub fn environments() -> Vec<PythonListing> {
 pub fn record(id: &str, is_in_place: bool) -> Record {
     Record {
         id: id.to_owned(),
-        summary: if is_in_place { "Stop loading the placeholder." } else { "Show every card." }
-            .into(),
+        summary: if is_in_place {
+            "Stop loading the placeholder."
+        } else {
+            "Show every card."
+        }
+        .into(),
         reason: "The driver did not start".to_owned(),
         time: "2027-01-31 14:05".to_owned(),
         details: LONG_PATH.to_owned(),

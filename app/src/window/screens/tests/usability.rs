@@ -10,8 +10,12 @@ use super::{ROOMY, SMALLEST, builder, shows};
 use crate::window::screens::{Action, Page};
 use crate::window::theme::{CONTROL_HEIGHT, Palette};
 
-const CONTROLS: [Role; 4] =
-    [Role::Button, Role::RadioButton, Role::TextInput, Role::MultilineTextInput];
+const CONTROLS: [Role; 4] = [
+    Role::Button,
+    Role::RadioButton,
+    Role::TextInput,
+    Role::MultilineTextInput,
+];
 
 fn with_role(roles: &[Role]) -> By<'_> {
     By::new().predicate(move |node| roles.contains(&node.role()))
@@ -21,7 +25,12 @@ fn with_role(roles: &[Role]) -> By<'_> {
 fn nothing_is_cut_off_at_the_side_of_a_small_window() {
     for scene in SCENES {
         let mut screen = scene.open(builder(SMALLEST));
-        for size in [SMALLEST, vec2(450.0, 380.0), vec2(640.0, 480.0), vec2(780.0, 630.0)] {
+        for size in [
+            SMALLEST,
+            vec2(450.0, 380.0),
+            vec2(640.0, 480.0),
+            vec2(780.0, 630.0),
+        ] {
             screen.set_size(size).run_steps(2);
             // The report's preview scrolls sideways.
             let is_previewed = |text: String| text.starts_with('#');
@@ -40,7 +49,9 @@ fn nothing_is_cut_off_at_the_side_of_a_small_window() {
 fn tab_reaches_every_control_and_brings_it_into_view_in_the_smallest_window() {
     for scene in SCENES {
         let mut screen = scene.open(builder(SMALLEST));
-        let controls = screen.query_all(with_role(&CONTROLS)).map(|node| node.accesskit_node());
+        let controls = screen
+            .query_all(with_role(&CONTROLS))
+            .map(|node| node.accesskit_node());
         let mut unreached: Vec<_> = controls
             .filter(|node| !node.is_disabled())
             .map(|node| (node.id(), node.label()))
@@ -48,7 +59,10 @@ fn tab_reaches_every_control_and_brings_it_into_view_in_the_smallest_window() {
         for _ in 0..unreached.len() + 2 {
             screen.key_press(Key::Tab);
             screen.run_steps(3);
-            for node in screen.query_all(with_role(&CONTROLS)).filter(|node| node.is_focused()) {
+            for node in screen
+                .query_all(with_role(&CONTROLS))
+                .filter(|node| node.is_focused())
+            {
                 let place = node.rect();
                 let is_in_view = place.bottom() > 0.0 && place.top() < SMALLEST.y;
                 assert!(is_in_view, "{}: {place} {node:?}", scene.name);
@@ -65,19 +79,37 @@ fn a_screen_has_at_most_one_filled_button() {
         let screen = scene.open(builder(ROOMY));
         let accent = Palette::of_theme(screen.ctx.theme()).accent;
         let is_filled_button = |shape: &Shape| matches!(shape, Shape::Rect(it) if it.fill == accent && it.rect.height() == CONTROL_HEIGHT);
-        screen.output().shapes.iter().filter(|clipped| is_filled_button(&clipped.shape)).count()
+        screen
+            .output()
+            .shapes
+            .iter()
+            .filter(|clipped| is_filled_button(&clipped.shape))
+            .count()
     };
     assert_eq!(filled_buttons(Scene::named("problem")), 1);
-    SCENES.iter().for_each(|scene| assert!(filled_buttons(scene) <= 1, "{}", scene.name));
+    SCENES
+        .iter()
+        .for_each(|scene| assert!(filled_buttons(scene) <= 1, "{}", scene.name));
 }
 
 #[test]
 fn paths_variables_and_codes_stay_out_of_sight_until_they_are_asked_for() {
     for scene in SCENES {
         let screen = scene.open(builder(ROOMY));
-        let is_technical = ["/home", "/mnt", "LD_LIBRARY_PATH", "CUDA_ERROR", "stub-libcuda"];
+        let is_technical = [
+            "/home",
+            "/mnt",
+            "LD_LIBRARY_PATH",
+            "CUDA_ERROR",
+            "stub-libcuda",
+        ];
         let is_technical = is_technical.iter().any(|text| shows(&screen, text));
-        assert_eq!(is_technical, ["preview", "picker"].contains(&scene.name), "{}", scene.name);
+        assert_eq!(
+            is_technical,
+            ["preview", "picker"].contains(&scene.name),
+            "{}",
+            scene.name
+        );
     }
 }
 
@@ -87,7 +119,9 @@ fn a_screen_at_rest_asks_for_no_more_frames() {
         let mut screen = scene.open(builder(ROOMY));
         screen.run_steps(8);
         let viewports = &screen.output().viewport_output;
-        let rests = viewports.values().all(|viewport| viewport.repaint_delay == Duration::MAX);
+        let rests = viewports
+            .values()
+            .all(|viewport| viewport.repaint_delay == Duration::MAX);
         assert_eq!(
             rests,
             !["checking", "health-running", "notebook"].contains(&scene.name),
