@@ -26,7 +26,7 @@ def add_program(prefix: Path, program: Path) -> None:
         for shell, path in COMPLETIONS.items():
             write(prefix / path, run(installed, "completions", shell, **scratch))
         run(installed, "manual", prefix / "share/man/man1", **scratch)
-    for name in ["LICENSE-MIT", "LICENSE-APACHE", "docs/install.md"]:
+    for name in ["LICENSE-MIT", "LICENSE-APACHE", "docs/reference/install.md"]:
         write(prefix / DOCUMENTS / Path(name).name, (REPOSITORY / name).read_bytes())
     write(prefix / DOCUMENTS / "third-party.txt", third_party_notices())
 

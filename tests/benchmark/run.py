@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the ratios of docs/performance.md. Usage: run.py APP [EMPTY_WINDOW]"""
+"""Measures the ratios of docs/reference/performance.md. Usage: run.py APP [EMPTY_WINDOW]"""
 
 import ctypes
 import shutil

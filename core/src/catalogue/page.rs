@@ -1,4 +1,4 @@
-//! Keeps docs/causes.md, the catalogue and the rules in step.
+//! Keeps docs/reference/causes.md, the catalogue and the rules in step.
 
 use std::fmt::Write;
 use std::{env, fs};
@@ -6,7 +6,7 @@ use std::{env, fs};
 use super::{ShownBy, cause, families};
 use crate::rules;
 
-const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/causes.md");
+const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/causes.md");
 const INTRODUCTION: &str = "\
 # Causes
 

@@ -10,7 +10,7 @@ use crate::snapshot::{Change, Scope, Target};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Finding {
-    /// A cause id from docs/causes.md.
+    /// A cause id from docs/reference/causes.md.
     pub id: String,
     pub severity: Severity,
     /// The card that it belongs to.

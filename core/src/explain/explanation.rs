@@ -48,7 +48,7 @@ pub enum ExplanationOutcome {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Candidate {
-    /// A cause id from docs/causes.md. A confirmed one is also the id of a finding.
+    /// A cause id from docs/reference/causes.md. A confirmed one is also the id of a finding.
     pub id: String,
     pub title: String,
     pub meaning: String,

@@ -15,7 +15,7 @@ use crate::{Error, packages};
 #[non_exhaustive]
 pub struct HistoryEntry {
     pub id: String,
-    /// A cause id from docs/causes.md.
+    /// A cause id from docs/reference/causes.md.
     pub cause: String,
     pub summary: String,
     pub reason: String,

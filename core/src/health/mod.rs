@@ -1,4 +1,4 @@
-//! Measures whether a working GPU is as fast as it should be. docs/health.md has the method.
+//! Measures whether a working GPU is as fast as it should be. docs/reference/health.md has the method.
 
 mod busy;
 mod ceilings;

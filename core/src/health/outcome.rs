@@ -40,7 +40,7 @@ pub struct GpuHealth {
     /// How the test went, in plain sentences.
     pub summary: String,
     pub measurements: Vec<Measurement>,
-    /// The reasons for a shortfall, with ids from docs/health.md.
+    /// The reasons for a shortfall, with ids from docs/reference/health.md.
     pub findings: Vec<Finding>,
     /// The hardware's own figures, for "Details".
     pub details: Vec<String>,

@@ -164,7 +164,7 @@ fn what_the_user_reads_is_as_kept() {
 
 #[test]
 fn every_finding_is_in_the_manual() {
-    let manual = include_str!("../../../docs/health.md");
+    let manual = include_str!("../../../docs/reference/health.md");
     for machine in machines().values() {
         for finding in &judge_health(&machine.test).gpus[0].findings {
             assert!(

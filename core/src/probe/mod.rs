@@ -1,4 +1,4 @@
-//! The tests that run in children. docs/probes.md lists their stages.
+//! The tests that run in children. docs/reference/probes.md lists their stages.
 
 mod frameworks;
 #[cfg(any(test, fuzzing))]
