@@ -2,45 +2,50 @@
 //!
 //! Everything exported here is promised for ever, so the modules stay private.
 
-mod catalogue;
-mod check;
-mod desktop;
-mod diagnosis;
-mod environments;
-mod error;
-mod explain;
-mod fix;
+// The layers, each of which imports only from those before it.
+mod base;
+
+mod model;
+
+mod judge;
+
+mod machine;
+
+mod change;
+
+mod flow;
+
+mod report;
+
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-mod health;
-mod ollama;
-mod packages;
-mod probe;
-mod process;
-mod program;
-mod report;
-mod rules;
-mod shell;
-mod shortcut;
-mod snapshot;
-mod store;
-mod system;
-mod trial;
-mod wording;
+#[cfg(test)]
+mod testing;
 
-pub use diagnosis::{
-    Area, Card, CardStatus, Diagnosis, Evidence, Finding, Fix, FixKind, Place, Severity, Step,
-    Test, TestStatus, Verdict,
+pub use base::{Error, VERSION, load_preference, log_file, save_preference, start_log};
+pub use change::settings::{FixState, HistoryEntry, history, recover, undo};
+pub use change::setup::Framework;
+pub use flow::check::Check;
+pub use flow::child::serve_child;
+pub use flow::fixing::{FixOutcome, FixResult, Mended};
+pub use flow::notebook::{NotebookResult, check_notebook, notebook_cell, take_notebook_result};
+pub use flow::setup::{NewEnvironment, SetupPlan};
+pub use judge::comparison::{ComparedValue, Comparison, Contrast, MachineGroup, UnreadableReport};
+pub use judge::explain::{Candidate, CandidateStatus, Explanation, ExplanationOutcome};
+pub use machine::desktop::{
+    downloads_folder, is_wsl, open_link, open_terminal, prefers_dark, reveal_file, show_alert,
 };
-pub use error::Error;
-pub use packages::{Framework, NewEnvironment, SetupPlan};
-pub use process::Cancel;
-pub use program::Program;
-pub use shortcut::{has_shortcut, install_shortcut, remove_shortcut};
-// Each of these modules marks its few public items `pub`, and all else `pub(crate)`.
-pub use {
-    check::*, desktop::*, environments::*, explain::*, fix::*, health::*, report::*, store::*,
+pub use machine::environments::{
+    InstalledFramework, LastResult, PythonKind, PythonListing, add_environment, choose_environment,
+    list_environments,
 };
-
-/// The version of this release.
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub use machine::options::{EnvironmentChoice, Options};
+pub use machine::process::Cancel;
+pub use machine::program::Program;
+pub use machine::shortcut::{has_shortcut, install_shortcut, remove_shortcut};
+pub use model::diagnosis::{
+    Area, Card, CardStatus, Diagnosis, Evidence, Finding, Fix, FixKind, Place, Progress, Severity,
+    Step, Test, TestStatus, Verdict,
+};
+pub use model::health::{GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, Reading};
+pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};

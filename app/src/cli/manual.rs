@@ -1,9 +1,8 @@
 //! `completions` and `manual`: what shells and `man` need, made from the commands themselves.
 
-use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fs, iter};
+use std::{fs, io, iter};
 
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;

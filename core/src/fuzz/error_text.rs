@@ -1,5 +1,5 @@
 use super::as_saved_on_windows;
-use crate::{Explanation, ExplanationOutcome};
+use crate::judge::explain::{Explanation, ExplanationOutcome};
 
 pub(super) fn explanations(input: &[u8]) {
     let Ok(explanation) = Explanation::of_reader(input) else {

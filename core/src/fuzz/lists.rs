@@ -1,9 +1,9 @@
 //! The values of variables.
 
 use super::{judge_with, run_of};
-use crate::Program;
-use crate::shell::Dialect;
-use crate::snapshot::{Change, List, Snapshot, StageStatus, Target};
+use crate::base::quoting::Dialect;
+use crate::machine::program::Program;
+use crate::model::snapshot::{Change, List, Snapshot, StageStatus, Target};
 
 const NEW_ENTRY: &str = "--new=/entry";
 

@@ -14,11 +14,14 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::check::judge;
-use crate::diagnosis::Verdict;
-use crate::rules::{Failure, proposals};
-use crate::snapshot::{Round, Run, Snapshot, Stage, StageStatus, Target};
-use crate::{environments, fix, ollama, probe, program, report, shell, system};
+use crate::change::settings;
+use crate::judge::judge;
+use crate::judge::rules::{Failure, proposals};
+use crate::machine::apps::ollama;
+use crate::machine::{environments, probe, program, shell, system};
+use crate::model::diagnosis::Verdict;
+use crate::model::snapshot::{Round, Run, Snapshot, Stage, StageStatus, Target};
+use crate::report;
 
 /// What probes, shells and the loader print.
 pub fn children(input: &[u8]) {
@@ -30,8 +33,8 @@ pub fn children(input: &[u8]) {
 
 /// Start-up files, the journal, flags and path lists.
 pub fn settings(input: &[u8]) {
-    fix::fuzz::hooks(input);
-    fix::fuzz::journals(input);
+    settings::fuzz::hooks(input);
+    settings::fuzz::journals(input);
     lists::edits(input);
     lists::quoting(input);
     lists::rules(input);

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{judge_with, run_of, tree, write};
-use crate::snapshot::{Snapshot, StageStatus, Target};
-use crate::system::{elf, python};
+use crate::machine::system::{elf, python};
+use crate::model::snapshot::{Snapshot, StageStatus, Target};
 
 const FILES: &[&str] = &[
     "any-1.dist-info/METADATA",

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-use crate::system::entries;
+use crate::base::files::entries;
 
 const ROUNDS: usize = 200;
 const AWKWARD: &[&[u8]] = &[

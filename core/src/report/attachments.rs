@@ -5,12 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::details;
-use crate::process::{Cancel, Environment, Job, side_by_side};
-use crate::snapshot::host::{WSL_LIBRARIES, Wsl};
-use crate::snapshot::{Fact, Snapshot};
-use crate::store::Folders;
-use crate::system::host::windows::Windows;
-use crate::{HistoryEntry, history};
+use crate::base::Folders;
+use crate::change::settings::{HistoryEntry, history};
+use crate::machine::process::{Cancel, Environment, Job, side_by_side};
+use crate::machine::system::host::windows::Windows;
+use crate::model::snapshot::host::{WSL_LIBRARIES, Wsl};
+use crate::model::snapshot::{Fact, Snapshot};
 
 pub(super) const TOOLS: &str = "tools.txt";
 pub(super) const NVIDIA_SMI: &str = "nvidia-smi.txt";
@@ -252,7 +252,7 @@ fn own_log() -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::snapshot::host::WslSetting;
+    use crate::model::snapshot::host::WslSetting;
 
     #[test]
     fn wsl_adds_its_versions_and_configuration() {

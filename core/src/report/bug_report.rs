@@ -3,12 +3,12 @@
 use super::attachments::{KERNEL_LOG, NVIDIA_SMI, TOOLS, WSL_CONFIGURATION, WSL_VERSIONS};
 use super::contents::{Contents, Document};
 use super::markdown::{fitted, inline};
-use super::profile::is_gpu_package;
-use super::text::visible_line;
 use super::{details, reproduce};
-use crate::diagnosis::Severity;
-use crate::snapshot::{Run, Snapshot, Stage, StageStatus, Target, is_gpu_setting};
-use crate::wording;
+use crate::base::text::visible_line;
+use crate::model::diagnosis::Severity;
+use crate::model::profile::is_gpu_package;
+use crate::model::snapshot::{Run, Snapshot, Stage, StageStatus, Target, is_gpu_setting};
+use crate::model::wording;
 
 pub(super) fn text(contents: &Contents) -> String {
     let Document {

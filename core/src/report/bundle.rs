@@ -6,8 +6,8 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 
 use super::contents::{Contents, Document};
-use super::text::visible;
 use super::{bug_report, details, html, markdown};
+use crate::base::text::visible;
 
 /// The only entry that is read back.
 pub(super) const JSON_ENTRY: &str = "report.json";

@@ -6,12 +6,13 @@ use serde_json::{Map, Value};
 use super::attachments::Attachment;
 use super::details;
 use super::redact::{HiddenCount, Identity, Redactor};
-use super::text::is_unsafe;
-use crate::check::judge;
-use crate::diagnosis::{Diagnosis, Severity, Verdict};
-use crate::snapshot::history::Layer;
-use crate::snapshot::{Snapshot, Target};
-use crate::{Error, ReportNotes};
+use crate::base::Error;
+use crate::base::text::is_unsafe;
+use crate::judge::judge;
+use crate::model::diagnosis::{Diagnosis, Severity, Verdict};
+use crate::model::snapshot::history::Layer;
+use crate::model::snapshot::{Snapshot, Target};
+use crate::report::ReportNotes;
 
 /// Everything as it was found. No format can be made from it.
 pub(super) struct Material {
@@ -45,7 +46,7 @@ struct Json<'a> {
     #[serde(flatten)]
     rest_of_diagnosis: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    health: Option<crate::Health>,
+    health: Option<crate::model::health::Health>,
     snapshot: &'a Snapshot,
 }
 
@@ -191,7 +192,10 @@ impl Document {
             command_output,
             not_tested,
             rest_of_diagnosis: rest,
-            health: snapshot.health.as_ref().map(crate::health::judge_health),
+            health: snapshot
+                .health
+                .as_ref()
+                .map(crate::judge::health::judge_health),
             snapshot,
         })
     }

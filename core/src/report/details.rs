@@ -1,15 +1,15 @@
 //! The snapshot as lists of plain text, which every format shows in its own way.
 
+use crate::model::wording::platform_name;
 use serde_json::Value;
 
-use super::profile::is_gpu_package;
-use super::text::{visible, visible_line};
-use crate::diagnosis::{Diagnosis, Evidence, Fix, FixKind, Place, Step, Test, TestStatus};
-use crate::fix;
-use crate::snapshot::{
-    Change, Ending, Fact, Gpu, Platform, PlatformKind, Run, SettingsSource, Snapshot, StageStatus,
+use crate::base::text::{visible, visible_line};
+use crate::model::diagnosis::{Diagnosis, Evidence, Fix, FixKind, Place, Step, Test, TestStatus};
+use crate::model::profile::is_gpu_package;
+use crate::model::snapshot::{
+    Change, Ending, Fact, Gpu, Run, SettingsSource, Snapshot, StageStatus,
 };
-use crate::wording;
+use crate::model::{setting_words, wording};
 
 /// True of every check, so that a pass is not read as more than it is.
 pub(super) const NEVER_TESTED: &str = "Speed outside a health test, long or large workloads, and programs or Python environments that this report does not name.";
@@ -65,19 +65,6 @@ pub(super) fn sections(diagnosis: &Diagnosis, snapshot: &Snapshot) -> Vec<Sectio
         .chain([output])
         .filter(|section| !section.text.is_empty())
         .collect()
-}
-
-pub(super) fn platform_name(platform: &Platform) -> String {
-    let kind = match platform.kind {
-        PlatformKind::Linux => "Linux",
-        PlatformKind::Wsl1 => "WSL1",
-        PlatformKind::Wsl2 => "WSL2",
-    };
-    if platform.in_container {
-        format!("a container on {kind}")
-    } else {
-        kind.to_owned()
-    }
 }
 
 pub(super) fn machine(snapshot: &Snapshot) -> Vec<String> {
@@ -284,8 +271,12 @@ pub(super) fn libraries(snapshot: &Snapshot) -> Vec<String> {
 }
 
 fn trials(snapshot: &Snapshot) -> Vec<String> {
-    let describe =
-        |changes: &[Change]| changes.iter().map(fix::describe_change).collect::<Vec<_>>();
+    let describe = |changes: &[Change]| {
+        changes
+            .iter()
+            .map(setting_words::describe_change)
+            .collect::<Vec<_>>()
+    };
     let mut lines = Vec::new();
     for round in &snapshot.rounds {
         let mut counted: Vec<((String, Vec<String>), usize)> = Vec::new();

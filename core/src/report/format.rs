@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::Error;
+use crate::base::Error;
 
 /// The kinds of file that a report is saved as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

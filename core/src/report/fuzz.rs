@@ -1,12 +1,13 @@
+use crate::judge::comparison::Comparison;
 use std::sync::Arc;
 
 use super::contents::Material;
 use super::open::Saved;
 use super::redact::{Identity, Redactor};
-use super::text::is_unsafe;
-use super::{Comparison, OpenedReport, Report, ReportFormat, ReportNotes};
-use crate::diagnosis::Diagnosis;
+use super::{OpenedReport, Report, ReportFormat, ReportNotes};
+use crate::base::text::is_unsafe;
 use crate::fuzz::{tree, write};
+use crate::model::diagnosis::Diagnosis;
 
 /// Each as it is planted, and the part that must not survive.
 const PLANTED: &[(&str, &str)] = &[

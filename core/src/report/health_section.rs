@@ -1,9 +1,9 @@
 //! The last health test as plain lines.
 
 use super::details::evidence_text;
-use super::text::readable_time;
-use crate::health::judge_health;
-use crate::snapshot::Snapshot;
+use crate::base::text::readable_time;
+use crate::judge::health::judge_health;
+use crate::model::snapshot::Snapshot;
 
 pub(super) fn lines(snapshot: &Snapshot) -> Vec<String> {
     let Some(health) = snapshot.health.as_ref().map(judge_health) else {

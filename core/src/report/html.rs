@@ -3,9 +3,10 @@
 use askama::Template;
 
 use super::contents::{Contents, Document, command_and_output};
-use super::details::{self, Section};
-use super::text::{readable_time, visible};
-use crate::diagnosis::{Area, CardStatus, Finding, Severity, Verdict};
+use super::details;
+use super::details::Section;
+use crate::base::text::{readable_time, visible};
+use crate::model::diagnosis::{Area, CardStatus, Finding, Severity, Verdict};
 
 #[derive(Template)]
 #[template(path = "page.html")]

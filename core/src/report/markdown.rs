@@ -1,9 +1,10 @@
 //! Markdown for a GitHub issue. The machine's text goes in only through [`inline`] and [`fenced`].
 
 use super::contents::{Contents, Document, command_and_output};
-use super::details::{self, Section};
-use super::text::{clipped, readable_time, visible};
-use crate::diagnosis::Finding;
+use super::details;
+use super::details::Section;
+use crate::base::text::{clipped, readable_time, visible};
+use crate::model::diagnosis::Finding;
 
 /// GitHub takes 65,536 characters. The rest is room for the user's own words.
 pub(super) const LARGEST_BYTES: usize = 60_000;

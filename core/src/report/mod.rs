@@ -3,44 +3,39 @@
 mod attachments;
 mod bug_report;
 mod bundle;
-mod changes;
-mod compare;
 mod contents;
 mod details;
 mod format;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 mod health_section;
-mod history;
 mod html;
 mod markdown;
 mod open;
-mod profile;
 mod redact;
 mod reproduce;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
-mod text;
 
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use changes::mention_changes;
-pub use compare::{ComparedValue, Comparison, Contrast, MachineGroup, UnreadableReport};
 use contents::{Contents, Material};
 pub use format::ReportFormat;
-pub(crate) use history::{record_check, since_last_pass};
 pub use open::OpenedReport;
 pub use redact::HiddenCount;
 use redact::Identity;
 
-use crate::snapshot::Snapshot;
-use crate::system::files::decode;
-use crate::wording;
-use crate::{Check, Error, health, store};
+use crate::base;
+use crate::base::Error;
+use crate::base::files::decode;
+use crate::flow::check::Check;
+use crate::flow::health;
+use crate::model::snapshot::Snapshot;
+use crate::model::wording;
 
 const LONGEST_NOTE_BYTES: usize = 1 << 20;
 const MOST_HIDDEN_WORDS: usize = 200;
@@ -157,7 +152,7 @@ impl Report {
             ReportFormat::Zip => bundle::zip(&self.contents).map_err(Error::file("write", path))?,
             format => self.preview(format).into_bytes(),
         };
-        store::write_atomically(path, &bytes)
+        base::write_atomically(path, &bytes)
     }
 }
 

@@ -1,9 +1,11 @@
 //! Reading a report from another machine. It is data from a stranger: nothing in it is run,
 //! applied or written to disk.
 
+use crate::base::files;
+use crate::judge::comparison::Comparison;
 use std::fs::File;
 use std::io::{Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -12,13 +14,14 @@ use zip::ZipArchive;
 
 use super::bundle::JSON_ENTRY;
 use super::contents::{Account, command_and_output};
-use super::text::{readable_time, visible, visible_line};
-use crate::Error;
-use crate::check::judge;
-use crate::diagnosis::{self, Diagnosis};
-use crate::health::judge_health;
-use crate::snapshot::{self, Snapshot};
-use crate::system::files::decode;
+use crate::base::Error;
+use crate::base::files::decode;
+use crate::base::text::{readable_time, visible, visible_line};
+use crate::judge::health::judge_health;
+use crate::judge::judge;
+use crate::model::diagnosis::Diagnosis;
+use crate::model::snapshot::Snapshot;
+use crate::model::{diagnosis, snapshot};
 
 const LARGEST_MEBIBYTES: u64 = 16;
 const NEWER: &str = "it comes from a newer GPU Ready; update this one to open it";
@@ -37,7 +40,7 @@ pub struct OpenedReport {
     pub command: String,
     pub command_output: String,
     /// That machine's last health test, if it had one.
-    pub health: Option<crate::Health>,
+    pub health: Option<crate::model::health::Health>,
 }
 
 impl OpenedReport {
@@ -120,7 +123,7 @@ impl Saved {
 
 fn refusal(path: &Path, reason: &str) -> Error {
     // A parser's message may quote any amount of the file.
-    let reason = super::text::clipped(reason, 400);
+    let reason = crate::base::text::clipped(reason, 400);
     Error::Input(visible_line(&format!(
         "cannot open {}: {reason}",
         path.display()
@@ -181,4 +184,16 @@ fn inert<T: Serialize + DeserializeOwned>(result: &T) -> serde_json::Result<T> {
     let mut tree = serde_json::to_value(result)?;
     show(&mut tree);
     serde_json::from_value(tree)
+}
+
+impl Comparison {
+    /// A report that cannot be read is listed, and does not stop the others.
+    pub fn of(paths: &[PathBuf]) -> Self {
+        Self::of_snapshots(paths.iter().map(|path| {
+            (
+                files::text(path),
+                Saved::read(path).map(|saved| saved.snapshot),
+            )
+        }))
+    }
 }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::snapshot::{Stage, Target};
-use crate::wording;
+use crate::model::snapshot::{Stage, Target};
+use crate::model::wording;
 
 static RECIPES: LazyLock<BTreeMap<String, Recipe>> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../resources/report/reproduce.toml"))
@@ -29,7 +29,7 @@ struct Recipe {
 /// becomes code.
 pub(super) fn script(target: &Target, stage: &Stage) -> Option<String> {
     let (recipe, soname) = match target {
-        Target::Library(name) if crate::probe::LIBRARIES.contains(&name.as_str()) => {
+        Target::Library(name) if crate::model::libraries::LIBRARIES.contains(&name.as_str()) => {
             (RECIPES.get(wording::library_stem(name))?, name.as_str())
         }
         _ => (RECIPES.get(target.id())?, ""),
@@ -63,7 +63,6 @@ pub(super) fn script(target: &Target, stage: &Stage) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::probe;
 
     fn script_for(target: &Target, stage: &str) -> Option<String> {
         script(
@@ -78,13 +77,13 @@ mod tests {
 
     #[test]
     fn every_framework_and_library_has_a_recipe() {
-        for framework in probe::FRAMEWORKS {
+        for framework in crate::model::packages::frameworks::FRAMEWORKS {
             let target = Target::Framework(framework.module.to_owned());
             let script =
                 script_for(&target, "device").unwrap_or_else(|| panic!("{}", framework.module));
             assert!(script.contains(framework.module), "{script}");
         }
-        for soname in probe::LIBRARIES {
+        for soname in crate::model::libraries::LIBRARIES {
             assert!(
                 script_for(&Target::Library((*soname).to_owned()), "init")
                     .unwrap()

@@ -3,8 +3,8 @@
 use super::ReportNotes;
 use super::contents::Material;
 use super::redact::Identity;
-use crate::check::judge;
-use crate::snapshot::Snapshot;
+use crate::judge::judge;
+use crate::model::snapshot::Snapshot;
 
 /// With names that are also words of errors, paths and variables.
 #[track_caller]

@@ -1,5 +1,6 @@
 //! Whole reports, from small machines.
 
+use crate::judge::comparison::Comparison;
 use std::fs;
 use std::io::{Cursor, Write};
 use std::sync::Arc;
@@ -8,12 +9,13 @@ use super::attachments::{Attachment, KERNEL_LOG};
 use super::contents::Material;
 use super::markdown::LARGEST_BYTES;
 use super::redact::Identity;
-use super::{Comparison, OpenedReport, Report, ReportFormat, ReportNotes};
-use crate::check::judge;
-use crate::diagnosis::Verdict;
-use crate::rules::testing::{failing, framework, passing};
-use crate::snapshot::history::{Difference, Layer, SinceLastPass};
-use crate::snapshot::{self, Change, Fact, List, Nvml, Run, Snapshot, Target};
+use super::{OpenedReport, Report, ReportFormat, ReportNotes};
+use crate::judge::judge;
+use crate::judge::rules::testing::{failing, framework, passing};
+use crate::model::diagnosis::Verdict;
+use crate::model::snapshot;
+use crate::model::snapshot::history::{Difference, Layer, SinceLastPass};
+use crate::model::snapshot::{Change, Fact, List, Nvml, Run, Snapshot, Target};
 
 fn report_for(user: &str, snapshot: Snapshot, notes: &ReportNotes) -> Report {
     let snapshot = Snapshot {

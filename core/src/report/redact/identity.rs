@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::process::Environment;
-use crate::snapshot::{Snapshot, is_recorded};
-use crate::system::account::Account;
+use crate::machine::process::Environment;
+use crate::machine::system::account::Account;
+use crate::model::snapshot::{Snapshot, is_recorded};
 
 /// Holds secrets, so it has no `Debug`.
 #[derive(Clone, Default)]

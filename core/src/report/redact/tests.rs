@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 
 use super::{Identity, Redactor};
-use crate::snapshot::{
+use crate::model::snapshot::{
     Change, Ending, Fact, List, ProgramFacts, Round, Run, Snapshot, Target, Trial,
 };
 

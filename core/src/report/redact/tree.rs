@@ -7,7 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Redactor, key_of, shapes};
-use crate::{Error, catalogue};
+use crate::base::Error;
+use crate::model::catalogue;
 
 /// Where a string stands in a tree.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,0 +1,124 @@
+//! Whether a fix is in effect where its scope says.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::Request;
+use super::generated::link_folder;
+use super::script::link_change;
+use crate::base::Folders;
+use crate::machine::process::{Cancel, Environment, Job};
+use crate::machine::shell::{SKIP_VARIABLE, new_token};
+use crate::model::setting_words::ulimit_amount;
+use crate::model::snapshot::{Change, Limit, Resource, Scope};
+
+const REPORT_SCRIPT: &str = include_str!("../../../../resources/scripts/report.py");
+const PYTHON_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Deserialize)]
+struct PythonReport {
+    variables: BTreeMap<String, String>,
+    /// `NAME=value`, as the loader saw them.
+    at_start: Vec<String>,
+    soft_limits: BTreeMap<Resource, Option<u64>>,
+    mapped: Vec<PathBuf>,
+}
+
+/// In that terminal or, for a Python environment, inside its interpreter started from there.
+pub(crate) fn arrives(request: &Request, terminal: &Environment, cancel: &Cancel) -> bool {
+    Folders::locate().is_ok_and(|folders| arrives_in(&folders, request, terminal, cancel))
+}
+
+/// Makes a Python environment's fix skip itself in children with this environment.
+pub(crate) fn bypass(environment: &mut Environment, id: &str) {
+    let skipped = format!(
+        "{} {id}",
+        environment.get(SKIP_VARIABLE).unwrap_or_default()
+    );
+    environment.set(SKIP_VARIABLE, skipped.trim());
+}
+
+pub(super) fn arrives_in(
+    folders: &Folders,
+    request: &Request,
+    terminal: &Environment,
+    cancel: &Cancel,
+) -> bool {
+    let edit = |change: &Change| match change {
+        Change::Link { links } => link_change(&link_folder(folders, links)),
+        _ => change.clone(),
+    };
+    let changes: Vec<Change> = request.changes.iter().map(edit).collect();
+    match &request.scope {
+        Scope::Python { interpreter, .. } => ask_python(interpreter, terminal, cancel)
+            .is_some_and(|report| is_in_effect(&changes, &report.environment(), &report.mapped)),
+        _ => is_in_effect(&changes, terminal, &[]),
+    }
+}
+
+/// Making the changes again would alter nothing, and not because some other value stands there.
+fn is_in_effect(changes: &[Change], environment: &Environment, mapped: &[PathBuf]) -> bool {
+    let mut again = environment.clone();
+    changes.iter().for_each(|change| again.apply(change));
+    let is_last = |index: usize| {
+        changes[index + 1..]
+            .iter()
+            .all(|later| later.setting() != changes[index].setting())
+    };
+    let holds = |(index, change): (usize, &Change)| match change {
+        Change::Set { name, value, .. } if is_last(index) => environment.get(name) == Some(value),
+        Change::Limit { resource, to, .. } => {
+            environment.limits.get(resource).is_some_and(|limit| {
+                ulimit_amount(*resource, limit.soft) == ulimit_amount(*resource, to.soft)
+            })
+        }
+        Change::Preload { paths } => paths
+            .iter()
+            .all(|path| fs::canonicalize(path).is_ok_and(|real| mapped.contains(&real))),
+        _ => true,
+    };
+    again.variables == environment.variables && changes.iter().enumerate().all(holds)
+}
+
+fn ask_python(interpreter: &str, terminal: &Environment, cancel: &Cancel) -> Option<PythonReport> {
+    let token = new_token();
+    let job = Job::new(interpreter, terminal, PYTHON_TIMEOUT);
+    let output = job
+        .arguments(["-B", "-c", REPORT_SCRIPT, &token])
+        .run(cancel)
+        .stdout_text();
+    serde_json::from_str(output.split_once(&token)?.1.lines().next()?).ok()
+}
+
+impl PythonReport {
+    fn environment(&self) -> Environment {
+        let now = self
+            .variables
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()));
+        // The loader goes by the values at the start, whatever Python has set since.
+        let is_read_once = |name: &str| name.starts_with("LD_");
+        let at_start = self.at_start.iter().filter_map(|pair| pair.split_once('='));
+        let variables = (now.filter(|(name, _)| !is_read_once(name)))
+            .chain(at_start.filter(|(name, _)| is_read_once(name)));
+        let limit = |(resource, soft): (&Resource, &Option<u64>)| {
+            (
+                *resource,
+                Limit {
+                    soft: *soft,
+                    hard: None,
+                },
+            )
+        };
+        Environment {
+            variables: variables
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
+            limits: self.soft_limits.iter().map(limit).collect(),
+        }
+    }
+}

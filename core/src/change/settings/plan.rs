@@ -1,0 +1,209 @@
+//! Working out, without touching anything, which files a fix would change.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::by_hand::line_for;
+use super::generated::{link_folder, script_path};
+use super::hook::Hook;
+use super::safety::objection;
+use super::script;
+use super::script::{Language, hook_line};
+use crate::base::{Folders, ensure_owned, fingerprint};
+use crate::machine::shell::{User, startup_files};
+use crate::model::setting_words::{describe_bounds, describe_scope};
+use crate::model::snapshot::{Change, Scope, Target};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Request {
+    /// A cause id.
+    pub cause: String,
+    /// What the fix does.
+    pub summary: String,
+    /// Why it was needed.
+    pub reason: String,
+    pub scope: Scope,
+    pub changes: Vec<Change>,
+    /// The tests that it was proven on.
+    pub targets: Vec<Target>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    pub request: Request,
+    pub(super) hooks: Vec<Hook>,
+    preview: String,
+}
+
+/// A scope that cannot take a change.
+#[derive(Clone, Debug)]
+pub(crate) struct Unreachable {
+    /// A clause with no full stop.
+    pub reason: String,
+    /// For the end of the user's start-up file. `None` where the change itself is not safe.
+    pub line_to_copy: Option<String>,
+}
+
+impl Plan {
+    /// Every file that changes, with its exact lines, and what the fix reaches.
+    pub fn preview(&self) -> String {
+        self.preview.clone()
+    }
+}
+
+pub(crate) fn plan(request: Request) -> Result<Plan, Unreachable> {
+    let unreachable = |reason| Unreachable {
+        reason,
+        line_to_copy: None,
+    };
+    plan_for(
+        &User::current().map_err(|error| unreachable(error.to_string()))?,
+        request,
+    )
+}
+
+pub(super) fn plan_for(user: &User, request: Request) -> Result<Plan, Unreachable> {
+    let hooks = check(&user.folders, &request).and_then(|()| hooks(user, &request.scope));
+    match hooks {
+        Ok(hooks) => {
+            let preview = preview(&user.folders, &request, &hooks);
+            Ok(Plan {
+                request,
+                hooks: hooks.into_iter().map(|(hook, _)| hook).collect(),
+                preview,
+            })
+        }
+        Err(reason) => Err(Unreachable {
+            reason,
+            line_to_copy: line_for(user, &request.changes),
+        }),
+    }
+}
+
+fn check(folders: &Folders, request: &Request) -> Result<(), String> {
+    ensure_owned(&folders.home).map_err(|error| error.to_string())?;
+    let data = folders
+        .data
+        .to_str()
+        .filter(|data| !data.contains(char::is_control));
+    let data = data.ok_or_else(|| format!("{:?} cannot be named in a script", folders.data))?;
+    if request.changes.is_empty() {
+        return Err("there is nothing to change".to_owned());
+    }
+    let prefix = match &request.scope {
+        Scope::Python { prefix, .. } => Some(prefix.as_str()),
+        _ => None,
+    };
+    let is_python = prefix.is_some();
+    let obstacle = |change: &Change| match change {
+        Change::Preload { paths } if paths.is_empty() => Some("there is nothing to load"),
+        Change::Preload { .. } if !is_python => {
+            Some("a library can be loaded ahead only in one Python environment")
+        }
+        Change::Link { .. } if data.contains([':', ';', '$']) => {
+            Some("the name of GPU Ready's folder cannot go on LD_LIBRARY_PATH")
+        }
+        _ if is_python && matches!(change.variable(), Some("PYTHONHOME" | "PYTHONPLATLIBDIR")) => {
+            Some("Python uses that setting before it reads any file of the environment")
+        }
+        _ => None,
+    };
+    let refusal =
+        |change| objection(change, prefix).or_else(|| obstacle(change).map(str::to_owned));
+    request.changes.iter().find_map(refusal).map_or(Ok(()), Err)
+}
+
+fn hooks(user: &User, scope: &Scope) -> Result<Vec<(Hook, Language)>, String> {
+    let folders = &user.folders;
+    let wanted = if let Scope::Python {
+        site_packages,
+        prefix,
+        ..
+    } = scope
+    {
+        if !Path::new(site_packages).is_absolute() || !Path::new(prefix).is_dir() {
+            return Err(format!(
+                "the Python environment {prefix} has no folder for packages"
+            ));
+        }
+        // Python reads them in the order of their names. Each user of the environment has one.
+        let script = script_path(folders, scope, Language::Python);
+        let owner = fingerprint(script.as_os_str().as_encoded_bytes());
+        let path = Path::new(site_packages).join(format!("zzzz-gpu-ready-{owner}.pth"));
+        vec![(path, Language::Python, true)]
+    } else {
+        let files = startup_files(user, *scope == Scope::Desktop).ok_or_else(|| {
+            format!(
+                "GPU Ready cannot change the settings of the shell {}",
+                user.shell.display()
+            )
+        })?;
+        files
+            .into_iter()
+            .map(|file| (file.path, file.dialect.into(), file.is_needed))
+            .collect()
+    };
+    let mut hooks: Vec<(Hook, Language)> = Vec::new();
+    for (path, language, is_needed) in wanted {
+        let line = hook_line(folders, language, &script_path(folders, scope, language));
+        let hook = Hook { path, line };
+        // A user who keeps a read-only file elsewhere may have put the line there.
+        match hook.obstacle().filter(|_| !hook.is_in_place()) {
+            Some(obstacle) if is_needed => return Err(obstacle),
+            None if hooks
+                .iter()
+                .all(|(other, _)| other.target() != hook.target()) =>
+            {
+                hooks.push((hook, language));
+            }
+            _ => {}
+        }
+    }
+    Ok(hooks)
+}
+
+fn preview(folders: &Folders, request: &Request, hooks: &[(Hook, Language)]) -> String {
+    let Request { scope, changes, .. } = request;
+    let mut sections = Vec::new();
+    for language in Language::of(scope) {
+        if hooks.iter().any(|(_, used)| used == language) {
+            let path = script_path(folders, scope, *language);
+            let heading = format!("Add to GPU Ready's own script, {}", path.display());
+            sections.push((heading, script::lines(folders, *language, changes)));
+        }
+    }
+    for change in changes {
+        if let Change::Link { links } = change {
+            let heading = format!("Create links in {}", link_folder(folders, links).display());
+            let lines = links
+                .iter()
+                .map(|link| format!("{} -> {}", link.name, link.target));
+            sections.push((heading, lines.collect()));
+        }
+    }
+    for (hook, _) in hooks {
+        let (path, target) = (hook.path.display(), hook.target());
+        let place = if hook.path.is_symlink() {
+            format!("{} (which {path} links to)", target.display())
+        } else {
+            path.to_string()
+        };
+        let verb = match target.exists() {
+            true if hook.is_at_the_end() || hook.obstacle().is_some() => "Already in",
+            true if hook.is_in_place() => "Move to the end of",
+            true => "Add to the end of",
+            false => "Create",
+        };
+        sections.push((format!("{verb} {place}"), vec![hook.line.clone()]));
+    }
+    let section = |(heading, lines): &(String, Vec<String>)| {
+        format!("{heading}:\n    {}\n", lines.join("\n    "))
+    };
+    let sections: String = sections.iter().map(section).collect();
+    format!(
+        "{sections}This reaches {}. {}",
+        describe_scope(scope),
+        describe_bounds(scope)
+    )
+}

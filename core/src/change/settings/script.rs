@@ -1,0 +1,195 @@
+//! The text of the generated scripts, and of the lines that load them.
+
+use crate::model::setting_words::ulimit_amount;
+use std::path::Path;
+
+use super::generated::link_folder;
+use super::record::Record;
+use crate::base::Folders;
+use crate::base::quoting::Dialect;
+use crate::model::snapshot::{Change, LOADER_PATH, List, Scope};
+
+const POSIX_TEMPLATE: &str = include_str!("../../../../resources/scripts/fixes.sh");
+const FISH_TEMPLATE: &str = include_str!("../../../../resources/scripts/fixes.fish");
+const PYTHON_TEMPLATE: &str = include_str!("../../../../resources/scripts/fixes.py");
+const MARK: &str = "# Added by GPU Ready";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Language {
+    Posix,
+    Fish,
+    Python,
+}
+
+impl Language {
+    pub fn of(scope: &Scope) -> &'static [Self] {
+        match scope {
+            Scope::Python { .. } => &[Self::Python],
+            _ => &[Self::Posix, Self::Fish],
+        }
+    }
+
+    fn dialect(self) -> Dialect {
+        if self == Self::Fish {
+            Dialect::Fish
+        } else {
+            Dialect::Posix
+        }
+    }
+}
+
+impl From<Dialect> for Language {
+    fn from(dialect: Dialect) -> Self {
+        if dialect == Dialect::Fish {
+            Self::Fish
+        } else {
+            Self::Posix
+        }
+    }
+}
+
+/// `fixes` all belong to one script.
+pub(super) fn generate(folders: &Folders, language: Language, fixes: &[&Record]) -> String {
+    let blocks = |indent: &str, block: fn(&str, &str) -> String| -> String {
+        let block = |fix: &&Record| {
+            let lines = lines(folders, language, &fix.request.changes);
+            block(
+                &fix.id,
+                &lines
+                    .iter()
+                    .map(|line| format!("{indent}{line}\n"))
+                    .collect::<String>(),
+            )
+        };
+        fixes.iter().map(block).collect()
+    };
+    match language {
+        Language::Posix => POSIX_TEMPLATE.replace(
+            "    # FIXES\n",
+            &blocks("        ", |id, lines| {
+                format!(
+                    "    if _gpu_ready_wants {}; then\n{lines}    fi\n",
+                    Dialect::Posix.quote(id)
+                )
+            }),
+        ),
+        Language::Fish => FISH_TEMPLATE.replace(
+            "# FIXES\n",
+            &blocks("    ", |id, lines| {
+                format!(
+                    "if _gpu_ready_wants {}\n{lines}end\n",
+                    Dialect::Fish.quote(id)
+                )
+            }),
+        ),
+        Language::Python => {
+            let prefix = match fixes.first().map(|fix| &fix.request.scope) {
+                Some(Scope::Python { prefix, .. }) => python_text(prefix),
+                _ => python_text(""),
+            };
+            let fixes = blocks("            ", |id, lines| {
+                format!("        {}: [\n{lines}        ],\n", python_text(id))
+            });
+            let call = format!("apply({prefix}, {{\n{fixes}    }})");
+            PYTHON_TEMPLATE.replace(r#"apply("", {})  # FIXES"#, &call)
+        }
+    }
+}
+
+/// The lines that one fix adds to a script.
+pub(super) fn lines(folders: &Folders, language: Language, changes: &[Change]) -> Vec<String> {
+    let line = |words: Vec<String>| match language {
+        Language::Python => {
+            let words: Vec<String> = words.iter().map(|word| python_text(word)).collect();
+            format!("[{}],", words.join(", "))
+        }
+        _ => format!("_gpu_ready_{}", language.dialect().command(words)),
+    };
+    changes
+        .iter()
+        .flat_map(|change| calls(folders, change))
+        .map(line)
+        .collect()
+}
+
+/// Each is the name of a function that all templates have, and its arguments.
+fn calls(folders: &Folders, change: &Change) -> Vec<Vec<String>> {
+    let call = |words: &[&str], last: Option<&String>| {
+        words
+            .iter()
+            .map(|word| (*word).to_owned())
+            .chain(last.cloned())
+            .collect::<Vec<_>>()
+    };
+    vec![match change {
+        Change::Set {
+            name,
+            value,
+            replaces,
+        } => call(&["set", name, value], replaces.as_ref()),
+        Change::Unset { name, value } => call(&["unset", name], value.as_ref()),
+        Change::Drop { name, list, entry } => call(&["drop", name, list.separator(), entry], None),
+        Change::Add { name, list, entry } => {
+            let verb = if *list == List::Paths {
+                "prepend"
+            } else {
+                "append"
+            };
+            call(&[verb, name, list.separator(), entry], None)
+        }
+        Change::Replace {
+            name,
+            list,
+            entry,
+            with,
+        } => call(&["replace", name, list.separator(), entry, with], None),
+        Change::Link { links } => {
+            return calls(folders, &link_change(&link_folder(folders, links)));
+        }
+        Change::Preload { paths } => {
+            return paths
+                .iter()
+                .map(|path| call(&["preload", path], None))
+                .collect();
+        }
+        Change::Limit { resource, from, to } => {
+            let [old, soft, hard] =
+                [from.soft, to.soft, to.hard].map(|amount| ulimit_amount(*resource, amount));
+            call(
+                &["limit", &resource.option().to_string(), &old, &soft, &hard],
+                None,
+            )
+        }
+    }]
+}
+
+/// What a folder of links does to the environment.
+pub(super) fn link_change(folder: &Path) -> Change {
+    Change::put_first(LOADER_PATH, folder.to_string_lossy())
+}
+
+/// Does nothing, and succeeds, once the script is gone.
+pub(super) fn hook_line(folders: &Folders, language: Language, script: &Path) -> String {
+    // Dotfiles are often shared between machines whose homes differ.
+    let quoted = |path: &Path| language.dialect().quote(&path.to_string_lossy());
+    let word = match script.strip_prefix(&folders.home) {
+        Ok(relative) => format!("\"$HOME\"/{}", quoted(relative)),
+        Err(_) => quoted(script),
+    };
+    match language {
+        Language::Posix => format!("if [ -r {word} ]; then . {word}; fi {MARK}"),
+        Language::Fish => format!("if test -r {word}; source {word}; end {MARK}"),
+        // A .pth file is read in the locale's encoding, and an import would write __pycache__.
+        Language::Python => format!(
+            "import os, importlib.machinery; path = os.fsdecode(b\"{}\"); os.access(path, os.R_OK) \
+             and exec(compile(importlib.machinery.SourceFileLoader(\"\", path).get_data(path), \
+             path, \"exec\"), {{\"__name__\": \"gpu_ready_fixes\", \"__file__\": path}})  {MARK}",
+            script.to_string_lossy().as_bytes().escape_ascii()
+        ),
+    }
+}
+
+/// A JSON string is also a Python string.
+fn python_text(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}

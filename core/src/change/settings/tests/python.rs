@@ -1,0 +1,373 @@
+//! The scope of one Python environment.
+
+use std::fs;
+
+use super::*;
+use crate::change::settings::bypass;
+use crate::machine::process::{Environment, Job};
+use crate::machine::shell::testing::{DEADLINE, tool};
+
+const SHOW: &str = "import os; print(os.environ.get('XLA_FLAGS'))";
+const ANSWER: &str = "import ctypes; print(ctypes.CDLL('libanswer.so.1').answer())";
+
+fn flag() -> [Change; 1] {
+    [add("XLA_FLAGS", List::Flags, "--fixed")]
+}
+
+fn python(scratch: &Scratch, environment: &str, code: &str) -> String {
+    scratch.run(
+        &scratch.text_path(&format!("{environment}/bin/python")),
+        &["-c", code],
+    )
+}
+
+fn site_packages(scope: &Scope) -> &Path {
+    let Scope::Python { site_packages, .. } = scope else {
+        panic!("{scope:?}")
+    };
+    Path::new(site_packages)
+}
+
+#[test]
+fn it_reaches_a_venv_activated_or_not_and_no_second_one() {
+    let mut scratch = Scratch::named("bash", "it's my é");
+    let scope = scratch.venv("first");
+    scratch.venv("second");
+    // Another package's file, which has to run before ours.
+    let other = "import os; os.environ['XLA_FLAGS'] = os.environ.get('XLA_FLAGS', '--own')\n";
+    fs::write(site_packages(&scope).join("zope.pth"), other).unwrap();
+    let before = scratch.tree();
+    assert!(!scratch.arrives(&scope, &flag()));
+    let id = scratch.fix(&scope, &flag());
+    assert!(scratch.arrives(&scope, &flag()));
+    assert_eq!(python(&scratch, "first", SHOW), "--own --fixed");
+    let activated = format!("VIRTUAL_ENV=~/first PATH=~/first/bin:$PATH python -I -c \"{SHOW}\"");
+    assert_eq!(scratch.type_in(&activated), "--own --fixed");
+    assert_eq!(python(&scratch, "second", SHOW), "None");
+    assert_eq!(
+        fs::read_dir(scratch.user.folders.data.join("fixes"))
+            .unwrap()
+            .count(),
+        1
+    );
+
+    let base = scratch.user.base.clone();
+    bypass(&mut scratch.user.base, &id);
+    assert_eq!(python(&scratch, "first", SHOW), "--own");
+    scratch.user.base = base;
+    scratch.user.base.set("GPU_READY_DISABLE", "1");
+    assert_eq!(python(&scratch, "first", SHOW), "--own");
+    scratch.undo(&id);
+    assert_eq!(scratch.tree(), before);
+}
+
+#[test]
+fn children_get_it_unless_they_may_be_another_environment() {
+    let mut scratch = Scratch::new("bash");
+    let scope = scratch.venv("first");
+    scratch.venv("second");
+    scratch.user.base.set("XLA_FLAGS", "--own");
+    scratch.fix(&scope, &flag());
+    let start = format!(
+        "import os, subprocess, sys\nshow = \"{SHOW}\"\n\
+         subprocess.run(['second/bin/python', '-c', show])\n\
+         subprocess.run(args=['second/bin/python', '-c', show], env=dict(os.environ))\n\
+         subprocess.run(f'second/bin/python -c \"{{show}}\"', shell=True)\n\
+         subprocess.run(['second/bin/python', '-c', show], env={{'XLA_FLAGS': '--chosen'}})\n\
+         subprocess.run([sys.executable, '-c', show])\n\
+         subprocess.run(['printenv', 'XLA_FLAGS'])"
+    );
+    let expected = "--own\n--own\n--own\n--chosen\n--own --fixed\n--own --fixed";
+    assert_eq!(python(&scratch, "first", &start), expected);
+    // Also when the interpreter has started again with the fixed values.
+    scratch.fix(&scope, &[add("LD_LIBRARY_PATH", List::Paths, "/usr/lib")]);
+    assert_eq!(python(&scratch, "first", &start), expected);
+}
+
+#[test]
+fn a_fix_of_the_system_python_does_not_reach_a_venv_that_sees_its_packages() {
+    let scratch = Scratch::new("bash");
+    scratch.run(
+        "python3",
+        &[
+            "-m",
+            "venv",
+            "--without-pip",
+            "--system-site-packages",
+            "venv",
+        ],
+    );
+    let ask = |code| scratch.run("python3", &["-c", code]);
+    let scope = Scope::Python {
+        interpreter: tool("python3").to_str().unwrap().into(),
+        prefix: ask("import sys; print(sys.prefix)"),
+        site_packages: ask("import site; print(site.getusersitepackages())"),
+    };
+    let before = scratch.tree();
+    let id = scratch.fix(&scope, &flag());
+    assert_eq!(ask(SHOW), "--fixed");
+    assert_eq!(python(&scratch, "venv", SHOW), "None");
+    scratch.undo(&id);
+    assert_eq!(scratch.tree(), before);
+}
+
+#[test]
+fn a_change_for_the_loader_takes_one_restart_that_keeps_arguments_input_and_flags() {
+    let mut scratch = Scratch::new("bash");
+    let scope = scratch.venv("venv");
+    let good = scratch.library("good/libanswer.so.1.2", 42);
+    scratch.library("bad/libanswer.so.1", 7);
+    scratch
+        .user
+        .base
+        .set("LD_LIBRARY_PATH", scratch.path("bad"));
+    assert_eq!(python(&scratch, "venv", ANSWER), "7");
+    let changes = [link("libanswer.so.1", &good)];
+    scratch.fix(&scope, &changes);
+    assert!(scratch.arrives(&scope, &changes));
+    let program = format!(
+        "{ANSWER}\nimport os, sys\nprint(sys.argv, sys.flags.optimize, sys.prefix[-4:], \
+         [name for name in os.environ if 'READY' in name])"
+    );
+    scratch.write("program.py", program);
+    let traced =
+        "strace -e trace=execve -o starts venv/bin/python -X dev -OO - '' 'a b' <program.py";
+    let finished = scratch.start("sh", &["-c", traced]);
+    assert_eq!(finished.stderr_text(), "");
+    // Every child that the test starts has this variable. The restart leaves none of its own.
+    assert_eq!(
+        finished.stdout_text(),
+        "42\n['-', '', 'a b'] 2 venv ['GPU_READY_JOB']\n"
+    );
+    assert_eq!(scratch.read("starts").matches("execve(").count(), 2);
+}
+
+#[test]
+fn settings_of_python_itself_arrive_and_those_it_cannot_undo_are_unreachable() {
+    let mut scratch = Scratch::new("bash");
+    let scope = scratch.venv("venv");
+    scratch.write("shadow/shadowed.py", "");
+    scratch.user.base.set("PYTHONPATH", scratch.path("shadow"));
+    scratch.fix(
+        &scope,
+        &[drop_entry(
+            "PYTHONPATH",
+            List::Paths,
+            &scratch.text_path("shadow"),
+        )],
+    );
+    let find = "import importlib.util; print(importlib.util.find_spec('shadowed'))";
+    assert_eq!(python(&scratch, "venv", find), "None");
+    let refusal = plan_for(&scratch.user, request(&scope, &[unset("PYTHONHOME", "/x")]));
+    assert_eq!(
+        refusal.unwrap_err().line_to_copy.as_deref(),
+        Some("unset PYTHONHOME")
+    );
+}
+
+#[test]
+fn a_program_with_python_inside_is_never_started_again() {
+    let scratch = Scratch::new("bash");
+    let scope = scratch.venv("venv");
+    scratch.fix(
+        &scope,
+        &[
+            add("LD_LIBRARY_PATH", List::Paths, "/usr/lib"),
+            flag()[0].clone(),
+        ],
+    );
+    // To Python, a copy of its binary under another name is such a program.
+    fs::copy(
+        scratch.path("venv/bin/python"),
+        scratch.path("venv/bin/blender"),
+    )
+    .unwrap();
+    let traced = [
+        "-e",
+        "trace=execve",
+        "-o",
+        "starts",
+        "venv/bin/blender",
+        "-c",
+        SHOW,
+    ];
+    assert_eq!(scratch.run("strace", &traced), "--fixed");
+    assert_eq!(scratch.read("starts").matches("execve(").count(), 1);
+}
+
+#[test]
+fn a_program_that_reads_the_pth_files_later_is_never_started_again() {
+    let scratch = Scratch::new("bash");
+    let scope = scratch.venv("venv");
+    scratch.fix(&scope, &[add("LD_LIBRARY_PATH", List::Paths, "/usr/lib")]);
+    let program = "print('once', flush=True); import site; site.main()";
+    assert_eq!(
+        scratch.run(
+            &scratch.text_path("venv/bin/python"),
+            &["-S", "-c", program]
+        ),
+        "once"
+    );
+}
+
+#[test]
+fn it_has_the_last_word_over_sitecustomize() {
+    let mut scratch = Scratch::new("bash");
+    let scope = scratch.venv("venv");
+    scratch.write(
+        "custom/sitecustomize.py",
+        "import os; os.environ['XLA_FLAGS'] = '--own --bad'",
+    );
+    scratch.user.base.set("PYTHONPATH", scratch.path("custom"));
+    scratch.fix(&scope, &[drop_entry("XLA_FLAGS", List::Flags, "--bad")]);
+    assert_eq!(python(&scratch, "venv", SHOW), "--own");
+}
+
+#[test]
+fn a_preloaded_library_beats_an_rpath_and_its_loss_does_not_break_python() {
+    let scratch = Scratch::new("bash");
+    let scope = scratch.venv("venv");
+    let good = scratch.library("good/libanswer.so.1.2", 42);
+    let bad = scratch.library("bad/libanswer.so.1", 7);
+    scratch.write(
+        "user.c",
+        "int answer(void); int ask(void) { return answer(); }",
+    );
+    let rpath = "-Wl,--disable-new-dtags,-rpath,$ORIGIN/bad";
+    scratch.run(
+        "cc",
+        &["-shared", "-fPIC", "user.c", &bad, rpath, "-o", "user.so"],
+    );
+    let ask = "import ctypes; print(ctypes.CDLL('./user.so').ask())";
+    let changes = [Change::Preload {
+        paths: vec![good.clone()],
+    }];
+    assert!(plan_for(&scratch.user, request(&Scope::Terminals, &changes)).is_err());
+    scratch.fix(&scope, &changes);
+    assert!(scratch.arrives(&scope, &changes));
+    assert_eq!(python(&scratch, "venv", ask), "42");
+    fs::remove_file(good).unwrap();
+    assert_eq!(python(&scratch, "venv", ask), "7");
+    assert!(!scratch.arrives(&scope, &changes));
+}
+
+#[test]
+fn it_reaches_a_real_notebook_kernel_with_or_without_a_kernelspec() {
+    let tools = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/tools/python");
+    assert!(
+        tools.exists(),
+        "{} is missing; tests/run makes it",
+        tools.display()
+    );
+    let scratch = Scratch::new("bash");
+    let jupyter = scratch.environment(&tools);
+    let [first, second] = ["first", "second"].map(|name| scratch.venv(name));
+    for (name, scope) in [("first", &first), ("second", &second)] {
+        let borrowed = site_packages(&jupyter).to_str().unwrap();
+        fs::write(site_packages(scope).join("jupyter.pth"), borrowed).unwrap();
+        let python = scratch.text_path(&format!("{name}/bin/python"));
+        let command = [
+            &python,
+            "-m",
+            "ipykernel_launcher",
+            "-f",
+            "{connection_file}",
+        ];
+        let specification = serde_json::json!({"argv": command, "display_name": name});
+        let path = format!(".local/share/jupyter/kernels/{name}/kernel.json");
+        scratch.write(&path, specification.to_string());
+    }
+    let good = scratch.library("good/libanswer.so.1.2", 42);
+    scratch.fix(&first, &[flag()[0].clone(), link("libanswer.so.1", &good)]);
+    let client = scratch.write("client.py", include_str!("kernel_client.py"));
+    let run = |server: &str, kernel: &str, code: &str| {
+        scratch.run(server, &[client.to_str().unwrap(), kernel, code])
+    };
+    let (editor, both) = (tools.join("bin/python"), format!("{SHOW}; {ANSWER}"));
+    let fixed = scratch.text_path("first/bin/python");
+    assert_eq!(run(editor.to_str().unwrap(), "first", &both), "--fixed\n42");
+    assert_eq!(run(editor.to_str().unwrap(), &fixed, &both), "--fixed\n42");
+    assert_eq!(run(&fixed, "second", SHOW), "None");
+}
+
+#[test]
+fn it_reaches_a_real_conda_environment_however_it_is_started() {
+    let mut outside = Environment::current();
+    let Some(micromamba) = outside.which("micromamba") else {
+        // Written past the test harness, which hides what a passing test prints.
+        let notice =
+            b"\nNOT TESTED: fixes in a conda environment, as micromamba is not installed\n";
+        return std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
+    };
+    let scratch = Scratch::new("bash");
+    let (micromamba, prefix) = (micromamba.to_str().unwrap(), scratch.text_path("conda"));
+    let cache = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/tools/micromamba");
+    outside.set("MAMBA_ROOT_PREFIX", cache);
+    outside.set("MAMBA_REGISTER_ENVS", "false");
+    let create = [
+        "create",
+        "-qy",
+        "-p",
+        &prefix,
+        "-c",
+        "conda-forge",
+        "python=3.12",
+    ];
+    let made = Job::new(micromamba, &outside, 5 * DEADLINE)
+        .arguments(create)
+        .run(&Cancel::default());
+    assert!(made.succeeded(), "{}", made.stderr_text());
+
+    let scope = scratch.environment(Path::new(&prefix));
+    let good = scratch.library("good/libanswer.so.1.2", 42);
+    // conda's Python searches its own lib first, through its RPATH.
+    scratch.library("conda/lib/libanswer.so.1", 7);
+    scratch.write(
+        "conda/etc/conda/activate.d/flags.sh",
+        "export XLA_FLAGS=--bad\n",
+    );
+    let activate =
+        format!("eval \"$({micromamba} shell hook -s bash)\"\nmicromamba activate ~/conda\n");
+    scratch.write(".bashrc", activate);
+    let bad = drop_entry("XLA_FLAGS", List::Flags, "--bad");
+    let origins = crate::machine::shell::origins_for(
+        &scratch.user,
+        std::slice::from_ref(&bad),
+        &Cancel::default(),
+    );
+    assert!(
+        origins[0].file.ends_with("activate.d/flags.sh"),
+        "{origins:?}"
+    );
+
+    let changes = [
+        bad,
+        flag()[0].clone(),
+        Change::Preload { paths: vec![good] },
+    ];
+    let both = format!("{SHOW}; {ANSWER}");
+    assert_eq!(
+        scratch.type_in(&format!("python -c \"{both}\"")),
+        "--bad\n7"
+    );
+    scratch.fix(&scope, &changes);
+    assert!(scratch.arrives(&scope, &changes));
+    assert_eq!(
+        scratch.type_in(&format!("python -c \"{both}\"")),
+        "--fixed\n42"
+    );
+    assert_eq!(python(&scratch, "conda", &both), "--fixed\n42");
+    let run = ["run", "-p", &prefix, "python", "-c", &both];
+    assert_eq!(scratch.run(micromamba, &run), "--fixed\n42");
+    scratch.run(
+        &format!("{prefix}/bin/python"),
+        &[
+            "-m",
+            "venv",
+            "--without-pip",
+            "--system-site-packages",
+            "venv",
+        ],
+    );
+    assert_eq!(python(&scratch, "venv", SHOW), "None");
+}

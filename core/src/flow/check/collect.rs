@@ -1,0 +1,134 @@
+//! Reads the machine, and decides what to test.
+
+use std::thread::{self, JoinHandle};
+
+use crate::base::{Error, time};
+use crate::change::settings;
+use crate::machine::apps::ollama;
+use crate::machine::environments::Survey;
+use crate::machine::options::Options;
+use crate::machine::process::{Cancel, Environment, both};
+use crate::machine::trial::Bench;
+use crate::machine::{environments, probe, system};
+use crate::model::snapshot;
+use crate::model::snapshot::{Fact, Round, Settings, Snapshot, Target};
+
+/// What is found beside the work under test.
+#[derive(Default)]
+pub(super) struct Surroundings {
+    pub environments: Survey,
+    pub ollama: Option<ollama::Server>,
+}
+
+impl Surroundings {
+    fn find(options: &Options, environment: &Environment, cancel: &Cancel) -> Self {
+        if options.quick {
+            return Self::default();
+        }
+        // A check of one program or notebook must not fail because of Ollama.
+        let is_general = options.program.is_none() && !options.in_notebook;
+        Self {
+            environments: Survey::for_check(options, environment, cancel),
+            ollama: is_general
+                .then(|| ollama::find(environment, cancel))
+                .flatten(),
+        }
+    }
+}
+
+pub(super) fn collect(
+    options: &Options,
+    cancel: &Cancel,
+) -> Result<(Snapshot, Bench, JoinHandle<Surroundings>), Error> {
+    let launch = Environment::current();
+    let (mut environment, source) = options.environment.read(cancel);
+    let mut interpreter = environments::interpreter_to_test(options, &environment, cancel)?;
+    let program = options
+        .program
+        .as_ref()
+        .map(|program| program.resolve(&environment, interpreter.as_deref()))
+        .transpose()?;
+    if let Some(own) = program
+        .as_ref()
+        .and_then(|program| program.interpreter.as_ref())
+    {
+        interpreter = Some(own.into());
+    }
+    let surroundings = start_survey(options, &environment, cancel);
+    environments::enter(options, interpreter.as_deref(), &mut environment, cancel);
+    let python = if interpreter.is_none() && !options.quick {
+        Fact::Absent
+    } else {
+        Fact::NotCollected
+    };
+    let mut bench = Bench::new(environment, interpreter.filter(|_| !options.quick), program);
+    (bench.timeout, bench.compile_tests) = (options.timeout, options.compile_tests);
+    let environment = &bench.environment;
+    let platform = system::platform::collect();
+    let read_files = || {
+        both(
+            || system::host::collect(&platform, environment, cancel),
+            || system::toolkit::collect(environment, cancel),
+        )
+    };
+    let (((host, toolkit), nvml), first_round) = both(
+        || {
+            both(read_files, || {
+                probe::nvml(environment, options.timeout, cancel)
+            })
+        },
+        || (options.quick && bench.program.is_none()).then(|| driver_alone(&bench, cancel)),
+    );
+    let snapshot = Snapshot {
+        format: snapshot::FORMAT,
+        app_version: crate::base::VERSION.to_owned(),
+        taken_at: time::now(),
+        quick: options.quick,
+        platform,
+        host,
+        nvml,
+        toolkit,
+        settings: Settings {
+            source,
+            variables: environment.recorded(),
+            launch_variables: launch.recorded(),
+            limits: environment.limits.clone(),
+            may_raise_hard_limits: Environment::may_raise_hard_limits(),
+            scheduler: system::scheduler::of(environment)
+                .or_else(|| system::scheduler::of(&launch)),
+        },
+        python,
+        program: bench
+            .program
+            .clone()
+            .map_or(Fact::NotCollected, Fact::Value),
+        rounds: first_round.into_iter().collect(),
+        active_fixes: settings::active_fixes(),
+        ..Snapshot::default()
+    };
+    bench.fit_width(snapshot.gpus());
+    Ok((snapshot, bench, surroundings))
+}
+
+/// Searching a large home folder takes a while, and only the verdict needs the result.
+fn start_survey(
+    options: &Options,
+    as_found: &Environment,
+    cancel: &Cancel,
+) -> JoinHandle<Surroundings> {
+    let (options, as_found, cancel) = (options.clone(), as_found.clone(), cancel.clone());
+    thread::spawn(move || Surroundings::find(&options, &as_found, &cancel))
+}
+
+/// One child needs no plan, so it does not wait for NVML to say how many fit.
+fn driver_alone(bench: &Bench, cancel: &Cancel) -> Round {
+    let (libraries, run) = both(
+        || bench.libraries(&[], cancel),
+        || bench.run(&Target::Driver, &[], cancel),
+    );
+    Round {
+        libraries,
+        runs: vec![run],
+        ..Round::default()
+    }
+}

@@ -1,0 +1,96 @@
+//! One check: collect, probe, try and judge.
+
+mod collect;
+mod cure;
+mod review;
+pub(super) mod session;
+
+use crate::judge::environments::asks;
+use crate::machine::environments::PythonListing;
+use crate::machine::options::Options;
+use crate::model::diagnosis::Progress;
+use std::time::Duration;
+
+use crate::base::Error;
+use crate::machine::process::{Cancel, Environment};
+use crate::machine::{probe, program};
+use crate::model::diagnosis::Diagnosis;
+use crate::model::snapshot::{Change, Ending, Snapshot, Target};
+use session::Session;
+
+/// A finished check: what it found, and what is needed to act on that.
+pub struct Check {
+    pub(super) options: Options,
+    pub(super) snapshot: Snapshot,
+    pub(super) diagnosis: Diagnosis,
+    environment: Environment,
+    /// Each cure's changes as recorded and as they really are, where the two differ.
+    pub(super) private_changes: Vec<(Change, Change)>,
+    environments: Vec<PythonListing>,
+}
+
+impl Check {
+    /// Tests this machine, and proves a fix for what fails. It changes none of the user's files.
+    ///
+    /// The calling program must start with [`serve_child`].
+    pub fn run(
+        options: &Options,
+        cancel: &Cancel,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Self, Error> {
+        Ok(Session::start(options, cancel, progress)?.finish())
+    }
+
+    pub fn diagnosis(&self) -> &Diagnosis {
+        &self.diagnosis
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The user's program was still running at its deadline, as a server would be.
+    pub fn program_keeps_running(&self) -> bool {
+        self.snapshot
+            .run(&Target::Program)
+            .is_some_and(|run| run.ending == Ending::TimedOut && !run.failed())
+    }
+
+    /// Runs the user's program for them to try, until it ends or is cancelled. Returns how it ended.
+    pub fn keep_program_running(&self, cancel: &Cancel) -> Result<String, Error> {
+        let facts = self
+            .snapshot
+            .program
+            .value()
+            .ok_or_else(|| Error::Input("no program was tested".to_owned()))?;
+        let job = program::job(facts, &self.environment, Duration::MAX);
+        Ok(format!("Your program {}.", job.run(cancel).ending))
+    }
+
+    /// What [`list_environments`] gives, with this check's result. Empty after a quick check.
+    pub fn environments(&self) -> &[PythonListing] {
+        &self.environments
+    }
+
+    /// The user has not said where they work, and another GPU environment is untested or failing.
+    pub fn asks_for_environment(&self) -> bool {
+        asks(self.snapshot())
+    }
+
+    /// Whether [`crate::Options::compile_tests`] would add a test.
+    pub fn has_more_tests(&self) -> bool {
+        let runs = self.snapshot().runs().iter();
+        let mut frameworks = runs.filter(|run| matches!(run.target, Target::Framework(_)));
+        !self.options().compile_tests
+            && frameworks.any(|run| run.passed() && run.fact(probe::MORE_TESTS_FACT).is_some())
+    }
+
+    pub(crate) fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
+    }
+
+    /// The environment under test.
+    pub(crate) fn environment(&self) -> &Environment {
+        &self.environment
+    }
+}

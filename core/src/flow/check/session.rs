@@ -1,0 +1,256 @@
+//! One check in progress, and its rounds of tests.
+
+use std::sync::{Mutex, PoisonError};
+use std::thread::JoinHandle;
+
+use super::collect::Surroundings;
+use super::{Check, collect};
+use crate::base::Error;
+use crate::flow::past_checks;
+use crate::judge::{cards, judge};
+use crate::machine::options::Options;
+use crate::machine::process::{Cancel, both, side_by_side};
+use crate::machine::system;
+use crate::machine::trial::Bench;
+use crate::model::diagnosis::Progress;
+use crate::model::snapshot::{Change, Fact, PythonEnvironment, Round, Run, Snapshot, Target};
+use crate::model::{libraries, wording};
+
+pub(in crate::flow) struct Session<'a> {
+    pub options: Options,
+    pub snapshot: Snapshot,
+    pub bench: Bench,
+    pub cancel: &'a Cancel,
+    /// Every cure so far, with nothing withheld.
+    pub cures: Vec<Change>,
+    pub private_changes: Vec<(Change, Change)>,
+    /// Off just after a fix, which has shown that it is needed.
+    pub reviews_fixes: bool,
+    surroundings: JoinHandle<Surroundings>,
+    progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+/// A round's tests, and the extra runs that went side by side with them.
+pub(in crate::flow) struct Tested {
+    pub round: Round,
+    pub python: Fact<PythonEnvironment>,
+    pub extra_runs: Vec<Run>,
+}
+
+enum Task<'a> {
+    Test(&'a Target),
+    Repeat(&'a Run, &'a [Change]),
+}
+
+impl<'a> Session<'a> {
+    /// Collects, and tests the machine as it is.
+    pub fn start(
+        options: &Options,
+        cancel: &'a Cancel,
+        progress: &'a (dyn Fn(Progress) + Sync),
+    ) -> Result<Self, Error> {
+        let has_program = options.program.is_some();
+        progress(Progress {
+            step: "Looking at this computer".to_owned(),
+            cards: cards::waiting(has_program),
+        });
+        let (snapshot, bench, surroundings) = collect::collect(options, cancel)?;
+        let mut session = Self {
+            options: options.clone(),
+            snapshot,
+            bench,
+            cancel,
+            cures: Vec::new(),
+            private_changes: Vec::new(),
+            reviews_fixes: true,
+            surroundings,
+            progress,
+        };
+        if session.snapshot.rounds.is_empty() {
+            let tested = session.test(&[], &[]);
+            session.accept(tested);
+        }
+        Ok(session)
+    }
+
+    fn investigate_host(&mut self) {
+        let snapshot = &mut self.snapshot;
+        let nvml_failed = snapshot
+            .nvml
+            .value()
+            .is_some_and(|nvml| nvml.error_code.is_some());
+        if nvml_failed || snapshot.run(&Target::Driver).is_some_and(Run::failed) {
+            let (host, platform) = (&mut snapshot.host, &snapshot.platform);
+            system::host::investigate(host, platform, &self.bench.environment, self.cancel);
+        }
+    }
+
+    /// Looks for cures, and judges.
+    pub fn finish(mut self) -> Check {
+        self.investigate_host();
+        self.review_fixes();
+        self.find_cures();
+        let Surroundings {
+            environments: mut survey,
+            ollama,
+        } = self.surroundings.join().unwrap_or_default();
+        if let Some(server) = ollama {
+            let cards = cards::so_far(&self.snapshot, &[]);
+            (self.progress)(Progress {
+                step: "Testing Ollama".to_owned(),
+                cards,
+            });
+            let ollama = server.test(&self.snapshot, self.options.timeout, self.cancel);
+            self.snapshot.ollama = Fact::Value(ollama);
+        }
+        self.snapshot.cancelled = self.cancel.is_cancelled();
+        self.snapshot.since_last_pass = past_checks::since_last_pass(&self.snapshot);
+        self.snapshot.other_environments = survey.others(&self.snapshot, &self.bench);
+        let diagnosis = judge(&self.snapshot);
+        survey.record(&self.snapshot, &diagnosis);
+        past_checks::record_check(&self.snapshot, diagnosis.verdict);
+        let findings: Vec<&str> = diagnosis
+            .findings
+            .iter()
+            .map(|finding| finding.id.as_str())
+            .collect();
+        tracing::info!(verdict = ?diagnosis.verdict, ?findings, "check finished");
+        Check {
+            options: self.options,
+            snapshot: self.snapshot,
+            diagnosis,
+            environment: self.bench.environment,
+            private_changes: self.private_changes,
+            environments: survey.listings(),
+        }
+    }
+
+    pub fn announce(&self, step: impl Into<String>) {
+        (self.progress)(Progress {
+            step: step.into(),
+            cards: cards::so_far(&self.snapshot, &[]),
+        });
+    }
+
+    pub fn accept(&mut self, tested: Tested) {
+        // The first description is of the machine as found.
+        if self.snapshot.python.value().is_none() && tested.python != Fact::NotCollected {
+            self.snapshot.python = tested.python;
+        }
+        self.snapshot.rounds.push(tested.round);
+    }
+
+    /// Runs every test with `changes` made, beside repeats of failed runs with changes of their own.
+    pub fn test(&self, changes: &[Change], repeats: &[(&Run, Vec<Change>)]) -> Tested {
+        let (bench, cancel) = (&self.bench, self.cancel);
+        let (libraries, interpreter) = both(
+            || bench.libraries(changes, cancel),
+            || {
+                bench
+                    .interpreter
+                    .is_some()
+                    .then(|| bench.run(&Target::Python, changes, cancel))
+            },
+        );
+        let python = interpreter
+            .as_ref()
+            .map_or(Fact::NotCollected, system::python::describe);
+        let mut round = Round {
+            libraries,
+            runs: Vec::from_iter(interpreter),
+            ..Round::default()
+        };
+        let frameworks = python
+            .value()
+            .into_iter()
+            .flat_map(|python| &python.frameworks)
+            .cloned()
+            .map(Target::Framework);
+        let libraries = libraries::LIBRARIES
+            .iter()
+            .filter(|name| !self.options.quick && round.library(name).is_some());
+        let libraries = libraries.map(|name| Target::Library((*name).to_owned()));
+        let mut pending: Vec<Target> = [Target::Driver]
+            .into_iter()
+            .chain(frameworks)
+            .chain(libraries)
+            .collect();
+        let repeats = repeats
+            .iter()
+            .map(|(failed, changes)| Task::Repeat(failed, changes));
+        let tasks: Vec<Task> = pending.iter().map(Task::Test).chain(repeats).collect();
+        let program = self.bench.program.is_some().then_some(Target::Program);
+        let partial = Mutex::new((
+            round,
+            [pending.clone(), program.clone().into_iter().collect()].concat(),
+        ));
+        let arrive = |run: Option<Run>| {
+            let (round, pending) = &mut *partial.lock().unwrap_or_else(PoisonError::into_inner);
+            if let Some(run) = run {
+                pending.retain(|target| *target != run.target);
+                round.runs.push(run);
+            }
+            self.show_partial(round, &python, pending);
+        };
+        arrive(None);
+        // Once the driver has failed, the tests above it could only fail or hang too.
+        let above_driver = self.cancel.child();
+        let mut runs = side_by_side(&tasks, bench.width, |task| match task {
+            Task::Repeat(failed, changes) => bench.run_to_failure(failed, changes, cancel),
+            Task::Test(target) => {
+                let run = bench.run(target, changes, &above_driver);
+                if run.target == Target::Driver
+                    && run.failure().is_some_and(|stage| stage.name != "compile")
+                {
+                    above_driver.cancel();
+                }
+                arrive(Some(run.clone()));
+                run
+            }
+        });
+        let extra_runs = runs.split_off(pending.len());
+        // Alone, since it may want the whole GPU.
+        if let Some(program) = program {
+            arrive(Some(self.bench.run(&program, changes, self.cancel)));
+        }
+        (round, pending) = partial.into_inner().unwrap_or_else(PoisonError::into_inner);
+        debug_assert!(pending.is_empty());
+        round.runs.sort_by(|a, b| a.target.cmp(&b.target));
+        Tested {
+            round,
+            python,
+            extra_runs,
+        }
+    }
+
+    /// Only the first round is what the user has; later ones are trials.
+    fn show_partial(&self, round: &Round, python: &Fact<PythonEnvironment>, pending: &[Target]) {
+        if self.snapshot.rounds.is_empty() && !pending.is_empty() {
+            let python = if *python == Fact::NotCollected {
+                &self.snapshot.python
+            } else {
+                python
+            };
+            let snapshot = Snapshot {
+                rounds: vec![round.clone()],
+                python: python.clone(),
+                ..self.snapshot.clone()
+            };
+            let shown: Vec<&Target> = match pending.first() {
+                Some(Target::Framework(_)) => pending
+                    .iter()
+                    .filter(|target| target.runs_in_python())
+                    .collect(),
+                first => first.into_iter().collect(),
+            };
+            let step = format!(
+                "Testing {}",
+                wording::list(shown.into_iter().map(wording::target_name))
+            );
+            (self.progress)(Progress {
+                step,
+                cards: cards::so_far(&snapshot, pending),
+            });
+        }
+    }
+}

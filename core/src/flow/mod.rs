@@ -1,0 +1,10 @@
+//! Drives the loops: check, fix, repair, set up and measure.
+
+pub(crate) mod check;
+pub(crate) mod child;
+pub(crate) mod fixing;
+pub(crate) mod health;
+pub(crate) mod notebook;
+mod past_checks;
+mod repair;
+pub(crate) mod setup;

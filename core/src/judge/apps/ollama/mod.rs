@@ -1,0 +1,40 @@
+//! Whether Ollama's models run on the GPU. Every fix is for a person, since it is a service's.
+
+mod card;
+mod ollama_finds_no_gpu;
+mod ollama_libraries_broken;
+mod ollama_model_too_large;
+mod ollama_setting_hides_gpu;
+mod state;
+mod steps;
+
+pub(crate) use card::{card, is_on_gpu, tests};
+
+use crate::judge::rules::Rule;
+use crate::model::apps::ollama::Ollama;
+use crate::model::diagnosis::{Area, Finding, Severity};
+
+pub(crate) const TARGET: &str = "ollama";
+
+pub(crate) const RULES: &[Rule] = &[
+    ollama_setting_hides_gpu::RULE,
+    ollama_libraries_broken::RULE,
+    ollama_finds_no_gpu::RULE,
+    ollama_model_too_large::RULE,
+];
+
+/// An Ollama that is not running may be one that nobody uses, so it fails no check.
+fn finding(ollama: &Ollama, id: &str, title: &str, cause: String) -> Finding {
+    let severity = if ollama.is_running {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
+    let finding = Finding::new(id, Area::Ollama, title, cause)
+        .with_severity(severity)
+        .with_effect("Ollama's models run on the processor, which is many times slower.");
+    Finding {
+        targets: vec![TARGET.to_owned()],
+        ..finding
+    }
+}

@@ -1,0 +1,35 @@
+//! Steps for a person that several of Ollama's faults share.
+
+use crate::model::apps::ollama::{Ollama, Service};
+use crate::model::diagnosis::Step;
+
+pub(super) fn systemctl(service: &Service, action: &str) -> String {
+    let tool = if service.is_users {
+        "systemctl --user"
+    } else {
+        "sudo systemctl"
+    };
+    format!("{tool} {action}")
+}
+
+pub(super) fn restart(ollama: &Ollama) -> Step {
+    match &ollama.service {
+        Some(service) => {
+            let restart = format!("restart {}", crate::base::quoting::quote(&service.unit));
+            let commands = ["daemon-reload", &restart].map(|action| systemctl(service, action));
+            Step::linux("Restart Ollama. This interrupts any answer that it is writing.")
+                .with_command(commands.join(" && "))
+        }
+        None => Step::linux("Stop Ollama where you started it, and start it in a new terminal.")
+            .with_command("ollama serve"),
+    }
+}
+
+pub(super) fn check_again() -> Step {
+    Step::linux("Ask one of your models a question, then check again.")
+}
+
+pub(super) fn reinstall() -> Step {
+    Step::linux("Install Ollama again, from its makers. Your downloaded models are kept.")
+        .with_link("https://ollama.com/download/linux")
+}

@@ -1,0 +1,184 @@
+//! The patterns in resources/patterns. Each is compiled when it is first needed.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
+
+use super::phrase::expression;
+use super::sieve::{Need, Sieve, Vocabulary};
+
+/// How far from a phrase, in condensed characters, `with` and `unless` look.
+pub(super) const REACH: usize = 240;
+const LEAST_TELLING_WEIGHT: u32 = 40;
+/// For each phrase, of which a long log can bring hundreds into use.
+const SEARCH_CACHE_BYTES: usize = 64 << 10;
+
+const SOURCES: [&str; 11] = [
+    include_str!("../../../../resources/patterns/terms.toml"),
+    include_str!("../../../../resources/patterns/platform.toml"),
+    include_str!("../../../../resources/patterns/driver.toml"),
+    include_str!("../../../../resources/patterns/loading.toml"),
+    include_str!("../../../../resources/patterns/settings.toml"),
+    include_str!("../../../../resources/patterns/packages.toml"),
+    include_str!("../../../../resources/patterns/compilers.toml"),
+    include_str!("../../../../resources/patterns/memory.toml"),
+    include_str!("../../../../resources/patterns/containers.toml"),
+    include_str!("../../../../resources/patterns/general.toml"),
+    include_str!("../../../../resources/patterns/other.toml"),
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Sources {
+    terms: BTreeMap<String, String>,
+    #[serde(rename = "pattern")]
+    patterns: Vec<Pattern>,
+}
+
+pub(super) struct Knowledge {
+    terms: BTreeMap<String, String>,
+    pub patterns: Vec<Pattern>,
+    pub sieve: Sieve,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Pattern {
+    says: Vec<Phrase>,
+    with: Vec<String>,
+    unless: Vec<String>,
+    /// The likeliest first.
+    pub causes: Vec<String>,
+    pub harmless: Option<String>,
+    pub not_setup: Option<String>,
+    /// Causes that this phrase makes likelier, without being an error itself.
+    pub favours: Vec<String>,
+    /// How much it tells, up to 100.
+    pub weight: u32,
+    /// No program prints this while its work runs on the GPU.
+    pub stops_gpu: bool,
+    #[serde(skip)]
+    context: OnceLock<Context>,
+}
+
+struct Context {
+    with: Vec<Regex>,
+    unless: Vec<Regex>,
+}
+
+#[derive(Deserialize)]
+#[serde(from = "String")]
+struct Phrase {
+    text: String,
+    need: Option<Need>,
+    compiled: OnceLock<Regex>,
+}
+
+pub(super) static KNOWLEDGE: LazyLock<Knowledge> = LazyLock::new(|| {
+    let Sources {
+        terms,
+        mut patterns,
+    } = toml::from_str(&SOURCES.join("\n")).expect("the embedded patterns are valid");
+    let mut vocabulary = Vocabulary::new(&terms);
+    for phrase in patterns.iter_mut().flat_map(|pattern| &mut pattern.says) {
+        phrase.need = Some(vocabulary.need_of(&phrase.text));
+    }
+    Knowledge {
+        sieve: vocabulary.into_sieve(),
+        terms,
+        patterns,
+    }
+});
+
+impl From<String> for Phrase {
+    fn from(text: String) -> Self {
+        Self {
+            text,
+            need: None,
+            compiled: OnceLock::new(),
+        }
+    }
+}
+
+impl Pattern {
+    /// It knows the kind of sentence, and not the message.
+    pub fn is_vague(&self) -> bool {
+        self.weight < LEAST_TELLING_WEIGHT
+    }
+
+    /// The first match that begins within `starts`. `words` is what the sieve found in the text.
+    pub fn find(
+        &self,
+        condensed: &[u8],
+        words: &[bool],
+        starts: &Range<usize>,
+    ) -> Option<Range<usize>> {
+        let is_possible = |phrase: &&Phrase| phrase.need.iter().all(|need| need.is_met(words));
+        let first_match = |phrase: &Phrase| {
+            let says = phrase.compiled.get_or_init(|| compile(&phrase.text));
+            says.find_iter(&condensed[starts.start..])
+                .map(|found| starts.start + found.start()..starts.start + found.end())
+                .take_while(|found| found.start < starts.end)
+                .find(|found| self.fits_context(condensed, found))
+        };
+        self.says
+            .iter()
+            .filter(is_possible)
+            .filter_map(first_match)
+            .min_by_key(|found| found.start)
+    }
+
+    fn fits_context(&self, condensed: &[u8], found: &Range<usize>) -> bool {
+        let Context { with, unless } = self.context.get_or_init(|| Context {
+            with: self.with.iter().map(|phrase| compile(phrase)).collect(),
+            unless: self.unless.iter().map(|phrase| compile(phrase)).collect(),
+        });
+        let end = condensed.len().min(found.end + REACH);
+        let near = &condensed[found.start.saturating_sub(REACH)..end];
+        with.iter().all(|term| term.is_match(near))
+            && !unless.iter().any(|term| term.is_match(near))
+    }
+}
+
+fn compile(phrase: &str) -> Regex {
+    RegexBuilder::new(&expression(phrase, &KNOWLEDGE.terms))
+        .unicode(false)
+        .dfa_size_limit(SEARCH_CACHE_BYTES)
+        .build()
+        .expect("the embedded phrases are valid")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::catalogue;
+
+    #[test]
+    fn every_pattern_compiles_and_has_one_meaning() {
+        for pattern in &KNOWLEDGE.patterns {
+            let name = &pattern.says[0].text;
+            let says = pattern.says.iter().map(|phrase| &phrase.text);
+            for phrase in says.chain(&pattern.with).chain(&pattern.unless) {
+                assert!(!compile(phrase).is_match(b""), "{phrase}");
+            }
+            let meanings = [
+                !pattern.causes.is_empty(),
+                !pattern.favours.is_empty(),
+                pattern.harmless.is_some(),
+                pattern.not_setup.is_some(),
+            ];
+            assert_eq!(
+                meanings.iter().filter(|is_given| **is_given).count(),
+                1,
+                "{name}"
+            );
+            assert_eq!(pattern.weight == 0, !pattern.favours.is_empty(), "{name}");
+            for id in pattern.causes.iter().chain(&pattern.favours) {
+                assert!(catalogue::cause(id).is_some(), "{name} names {id}");
+            }
+        }
+    }
+}

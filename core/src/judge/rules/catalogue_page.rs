@@ -1,0 +1,75 @@
+//! Keeps docs/reference/causes.md, the catalogue and the rules in step.
+
+use std::fmt::Write;
+use std::{env, fs};
+
+use crate::judge::rules;
+use crate::model::catalogue::{ShownBy, cause, families};
+
+const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/causes.md");
+const INTRODUCTION: &str = "\
+# Causes
+
+Every cause that GPU Ready names. An id is stable, and is the same in `check --json`, \
+`explain --json` and reports.
+
+The fix on this page is the general one. A finding gives the one for the machine at hand: a \
+setting that passed a trial, a package change, or numbered steps for its distribution and its \
+card. A finding says \"probably\" where the evidence is only a hint.
+
+The last column is what a check must include to meet the cause. A workload is a Python framework \
+or your own program, which `check --run` tests.
+
+This page is generated from `resources/causes/causes.toml`, and a test holds it and the rules to \
+that file. After a change, run `UPDATE_DOCS=1 cargo test --workspace --lib catalogue`.
+";
+
+fn page() -> String {
+    let mut page = INTRODUCTION.to_owned();
+    for family in families() {
+        let header = "| Id | Meaning | Fix | Needs |\n|---|---|---|---|";
+        writeln!(page, "\n## {}\n\n{header}", family.name).unwrap();
+        for cause in &family.causes {
+            let needs = match cause.shown_by {
+                ShownBy::AnyCheck => "",
+                ShownBy::Workload => "A workload",
+                ShownBy::Program => "Your program",
+            };
+            let (id, title, meaning, fix) =
+                (&cause.id, &cause.title, &cause.meaning, &cause.advice);
+            writeln!(
+                page,
+                "| `{id}` | **{title}.** {meaning} | {fix} | {needs} |"
+            )
+            .unwrap();
+        }
+    }
+    page
+}
+
+#[test]
+fn the_page_of_causes_is_current() {
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(PATH, page()).unwrap();
+    }
+    assert!(
+        fs::read_to_string(PATH).unwrap() == page(),
+        "run the tests with UPDATE_DOCS=1"
+    );
+}
+
+#[test]
+fn each_rule_is_in_the_catalogue_and_each_cause_has_a_rule() {
+    for rule in rules::all() {
+        assert!(cause(rule.id).is_some(), "causes.toml lacks {}", rule.id);
+    }
+    // The review of earlier fixes gives the `fix-` findings.
+    let causes = families().iter().flat_map(|family| &family.causes);
+    for cause in causes.filter(|cause| !cause.id.starts_with("fix-")) {
+        assert!(
+            rules::all().any(|rule| rule.id == cause.id),
+            "{} has no rule",
+            cause.id
+        );
+    }
+}

@@ -1,0 +1,100 @@
+//! One rule per cause id. Rules are pure functions of a snapshot.
+
+mod applications;
+#[cfg(test)]
+mod catalogue_page;
+mod compilers;
+mod containers;
+mod failure;
+mod fallback;
+mod findings;
+mod loading;
+mod memory;
+mod nvidia;
+mod packages;
+mod platform;
+mod relevance;
+mod setting_fix;
+mod settings;
+#[cfg(test)]
+pub(crate) mod testing;
+
+pub(crate) use failure::{Cured, Failure};
+pub(crate) use findings::findings;
+pub(crate) use platform::{coverage, details};
+pub(crate) use relevance::{deserves_trials, is_blocked, matters};
+
+use crate::judge::apps::ollama;
+use crate::model::diagnosis::Finding;
+use crate::model::snapshot::{Change, Snapshot, Target};
+
+/// Changes to try together.
+pub(crate) type Experiment = Vec<Change>;
+
+/// Write `Rule { id: "...", uncured, ..Rule::SILENT }` with the parts that the cause needs.
+///
+/// Each failure gets the finding of the first rule that claims it. The targets, the failing
+/// stage and the trials are added to that finding afterwards, and so is an effect if it has none.
+pub(crate) struct Rule {
+    pub id: &'static str,
+    /// What might cure a failing test, the likeliest first.
+    pub propose: fn(&Failure) -> Vec<Experiment>,
+    /// Claims a failure that a trial cured. It goes by what the cure changes, so it also names
+    /// what the blind search finds.
+    pub cured: fn(&Cured) -> Option<Finding>,
+    /// Claims a failure that nothing cured.
+    pub uncured: fn(&Failure) -> Option<Finding>,
+    /// What holds with or without a failing test. Dropped where the rule claimed a failure too.
+    pub observe: fn(&Snapshot) -> Option<Finding>,
+    /// A last trial, on top of every cure, that `observe` needs in order to offer a fix.
+    pub prove: fn(&Snapshot) -> Option<(Target, Experiment)>,
+}
+
+impl Rule {
+    pub const SILENT: Self = Self {
+        id: "",
+        propose: |_| Vec::new(),
+        cured: |_| None,
+        uncured: |_| None,
+        observe: |_| None,
+        prove: |_| None,
+    };
+}
+
+/// From the lowest layer up, so that a cause is asked before its symptoms.
+const FAMILIES: &[&[Rule]] = &[
+    platform::RULES,
+    containers::RULES,
+    nvidia::RULES,
+    settings::RULES,
+    loading::RULES,
+    memory::RULES,
+    settings::WORKAROUNDS,
+    packages::RULES,
+    compilers::RULES,
+    ollama::RULES,
+    fallback::RULES,
+];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {
+    FAMILIES.iter().copied().flatten()
+}
+
+/// Every rule's candidates for a failure, without repeats.
+pub(crate) fn proposals(failure: &Failure) -> Vec<Experiment> {
+    let mut experiments = Vec::new();
+    for experiment in all().flat_map(|rule| (rule.propose)(failure)) {
+        if !experiment.is_empty() && !experiments.contains(&experiment) {
+            experiments.push(experiment);
+        }
+    }
+    experiments
+}
+
+/// The trials that follow the last round.
+pub(crate) fn last_trials(snapshot: &Snapshot) -> Vec<(Target, Experiment)> {
+    all()
+        .filter_map(|rule| (rule.prove)(snapshot))
+        .chain(applications::trials(snapshot))
+        .collect()
+}

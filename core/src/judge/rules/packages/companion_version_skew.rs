@@ -1,0 +1,203 @@
+//! Packages that belong together are at versions that do not.
+
+use super::installation::Installation;
+use super::requirements::{Need, is_named_by};
+use super::{numpy_skew, package_fix};
+use crate::judge::rules::{Failure, Rule};
+use crate::model::diagnosis::Finding;
+use crate::model::snapshot::Snapshot;
+
+pub(super) const RULE: Rule = Rule {
+    id: "companion-version-skew",
+    uncured,
+    observe,
+    ..Rule::SILENT
+};
+
+const OLD_LIBRARY_PHRASES: &[&str] = &[
+    "Loaded runtime CuDNN library",
+    "cuDNN version incompatibility",
+    "Outdated cu",
+];
+
+/// What is wrong, and the requirement that puts it right.
+type Skew = (String, String);
+
+/// JAX skips a plugin of any other version than jaxlib's.
+fn plugin_skews(installation: Installation) -> Vec<Skew> {
+    let Some(jaxlib) = installation
+        .packages()
+        .find(|package| package.name == "jaxlib")
+    else {
+        return Vec::new();
+    };
+    let release = |version: &'_ str| {
+        version
+            .split(['.', '+'])
+            .take(3)
+            .collect::<Vec<_>>()
+            .join(".")
+    };
+    (installation.packages())
+        .filter(|package| package.name.starts_with("jax-cuda"))
+        .filter(|plugin| release(&plugin.version) != release(&jaxlib.version))
+        .map(|plugin| {
+            let (name, wanted) = (&plugin.name, &jaxlib.version);
+            let text = format!(
+                "{name} is at {}, and must equal jaxlib, which is at {wanted}.",
+                plugin.version
+            );
+            (text, format!("{name}=={wanted}"))
+        })
+        .collect()
+}
+
+fn requirement_skew(need: &Need) -> Option<Skew> {
+    let version = &need.installed.filter(|_| need.has_wrong_version())?.version;
+    let text = format!(
+        "{} {} requires {}, and {version} is installed.",
+        need.by.name,
+        need.by.version,
+        need.text()
+    );
+    Some((text, need.text()))
+}
+
+fn uncured(failure: &Failure) -> Option<Finding> {
+    let installation = Installation::failing(failure)?;
+    if let Some((cause, requirement)) = numpy_skew::find(installation, failure) {
+        let title = format!(
+            "{} doesn't work with the installed NumPy",
+            installation.framework.name
+        );
+        let (installer, text) = (installation.installer(), "Download it.");
+        let operation = match installer.is_conda() {
+            true => installer.conda_install(text, &[requirement]),
+            false => installer
+                .install(text, &[requirement])
+                .keeping(installation.pin()),
+        };
+        let fix = package_fix(
+            installer,
+            "Install a version of NumPy that fits.",
+            vec![operation],
+        );
+        return Some(installation.finding(RULE.id, title, cause).with_fix(fix));
+    }
+    let is_at_start = matches!(failure.stage(), "import" | "device");
+    // Two frameworks in one environment often disagree on NVIDIA's wheels, and both work.
+    let explains = |need: &&Need| match need.is_nvidia() {
+        true if failure.stage() == "solver" => ["cusolver", "cublas"]
+            .iter()
+            .any(|word| need.name().contains(word)),
+        true => is_named_by(need.name(), failure),
+        false => is_at_start && need.name() != "numpy",
+    };
+    let mut skews = plugin_skews(installation);
+    if skews.is_empty() {
+        skews.extend(
+            installation
+                .needs()
+                .iter()
+                .filter(explains)
+                .filter_map(requirement_skew),
+        );
+    }
+    if !skews.is_empty() {
+        return Some(finding(installation, skews));
+    }
+    let text = failure.run.error_text();
+    let line = text.lines().find(|line| {
+        OLD_LIBRARY_PHRASES
+            .iter()
+            .any(|phrase| line.contains(phrase))
+    })?;
+    let cause = format!(
+        "It loads an older CUDA library than it was built for: {}",
+        line.trim()
+    );
+    let fix =
+        installation.suitable_build("Install it again, together with its own CUDA libraries.");
+    Some(
+        installation
+            .finding(RULE.id, title(installation), cause)
+            .with_fix(fix),
+    )
+}
+
+fn observe(snapshot: &Snapshot) -> Option<Finding> {
+    Installation::behind_broken_driver(snapshot).find_map(|installation| {
+        let skews = plugin_skews(installation);
+        (!skews.is_empty()).then(|| finding(installation, skews))
+    })
+}
+
+fn title(installation: Installation) -> String {
+    format!(
+        "The parts of {} are of versions that don't fit together",
+        installation.framework.name
+    )
+}
+
+fn finding(installation: Installation, skews: Vec<Skew>) -> Finding {
+    let (texts, requirements): (Vec<String>, Vec<String>) = skews.into_iter().unzip();
+    let installer = installation.installer();
+    let summary = "Install the matching versions.";
+    let fix = if installer.is_conda() {
+        installation.suitable_build(summary)
+    } else {
+        let operation = installer.install("Download them.", &requirements);
+        package_fix(
+            installer,
+            summary,
+            vec![operation.keeping(installation.pin())],
+        )
+    };
+    installation
+        .finding(RULE.id, title(installation), texts.join(" "))
+        .with_fix(fix)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::judge::rules::packages::testing::failure;
+    use crate::model::snapshot::Snapshot;
+
+    const ID: &str = super::RULE.id;
+
+    #[test]
+    fn the_plugin_must_equal_jaxlib() {
+        let with_plugin = |version| {
+            Snapshot::of(vec![failure("jax", "device", "")])
+                .with_package("jax", "0.6.2", &[])
+                .with_package("jaxlib", "0.6.2", &[])
+                .with_package("jax-cuda12-plugin", version, &[])
+                .finding(ID)
+        };
+        assert!(
+            with_plugin("0.5.3").unwrap().fixes[0]
+                .preview
+                .ends_with("'jax-cuda12-plugin==0.6.2'")
+        );
+        assert!(with_plugin("0.6.2").is_none());
+    }
+
+    #[test]
+    fn a_wheel_of_another_version_counts_only_when_the_failure_is_about_it() {
+        let machine = |detail, cudnn| {
+            Snapshot::of(vec![failure("torch", "convolution", detail)])
+                .with_package("torch", "2.8.0", &["nvidia-cudnn-cu12>=9.10"])
+                .with_package("nvidia-cudnn-cu12", cudnn, &[])
+                .finding(ID)
+        };
+        assert!(
+            machine("CUDNN_STATUS_BAD_PARAM", "9.1.0.70")
+                .unwrap()
+                .cause
+                .contains("9.1.0.70")
+        );
+        assert!(machine("CUDNN_STATUS_BAD_PARAM", "9.99.0").is_none());
+        assert!(machine("the disk is full", "9.1.0.70").is_none());
+        assert!(machine("RuntimeError: cuDNN version incompatibility", "9.99.0").is_some());
+    }
+}

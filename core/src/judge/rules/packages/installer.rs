@@ -1,0 +1,194 @@
+//! Package changes, for the tool that installed the package.
+
+use pep440_rs::Version;
+
+use super::by_hand;
+use crate::model::diagnosis::{Fix, FixKind, Remedy};
+use crate::model::packages::{Action, Operation, Repair, Tool};
+use crate::model::snapshot::PythonEnvironment;
+use crate::model::snapshot::python::{EnvironmentKind, Package};
+
+#[derive(Clone, Copy)]
+pub(in crate::judge::rules) struct Installer<'a> {
+    python: &'a PythonEnvironment,
+    tool: Tool,
+}
+
+impl<'a> Installer<'a> {
+    pub fn of(python: &'a PythonEnvironment, package: &str) -> Self {
+        let tool = match python
+            .package(package)
+            .map(|package| package.installer.as_str())
+        {
+            Some("uv") => Tool::Uv,
+            // A venv can see the packages of the conda environment that it was made from.
+            Some("conda") if python.kind == EnvironmentKind::Conda => Tool::Conda,
+            _ => Tool::Pip,
+        };
+        Self { python, tool }
+    }
+
+    pub fn is_conda(self) -> bool {
+        self.tool == Tool::Conda
+    }
+
+    /// Before 23.3, pip skips an extra that is spelled with another separator, and reports success.
+    pub fn old_pip(self) -> Option<&'a str> {
+        let pip = self
+            .python
+            .package("pip")
+            .filter(|_| self.tool == Tool::Pip)?;
+        (pip.version.parse::<Version>().ok()? < Version::new([23, 3])).then_some(&pip.version)
+    }
+
+    /// The words are requirements and options that pip and uv share.
+    pub fn install(self, text: &str, words: &[String]) -> Operation {
+        let tool = if self.is_conda() {
+            Tool::Pip
+        } else {
+            self.tool
+        };
+        Operation::new(tool, Action::Install, text, words)
+    }
+
+    pub fn uninstall(self, text: &str, packages: &[String]) -> Operation {
+        Operation::new(self.tool, Action::Remove, text, packages)
+    }
+
+    /// Downloads one package afresh, at its version.
+    pub fn reinstall(self, text: &str, package: &Package) -> Operation {
+        let requirement = match self.tool {
+            Tool::Conda => conda_requirement(package),
+            _ => format!("{}=={}", package.name, package.version),
+        };
+        Operation::new(self.tool, Action::Reinstall, text, &[requirement])
+    }
+
+    /// Has uv run the operation, since it knows where PyTorch keeps the build with this tag.
+    pub fn with_torch_build(self, tag: &str, mut operation: Operation) -> Vec<Operation> {
+        operation.options.push(format!("--torch-backend={tag}"));
+        if self.tool == Tool::Uv {
+            return vec![operation];
+        }
+        let why = "Install uv, which fetches that build.";
+        let add_uv = Operation::new(Tool::Pip, Action::AddUv, why, &["uv".to_owned()]);
+        vec![
+            add_uv,
+            Operation {
+                tool: Tool::UvModule,
+                ..operation
+            },
+        ]
+    }
+
+    /// Uses the index that this package came from: PyPI has no version such as `2.8.0+cu126`.
+    pub fn with_source_of(self, package: &Package, operation: Operation) -> Vec<Operation> {
+        let is_build = |tag: &&str| {
+            tag.strip_prefix("cu")
+                .is_some_and(|it| it.parse::<u32>().is_ok())
+        };
+        match package
+            .version
+            .split_once('+')
+            .map(|(_, tag)| tag)
+            .filter(is_build)
+        {
+            Some(tag) if package.name.starts_with("torch") && !self.is_conda() => {
+                self.with_torch_build(tag, operation)
+            }
+            _ => vec![operation],
+        }
+    }
+
+    pub fn conda_install(self, text: &str, words: &[String]) -> Operation {
+        Operation::new(Tool::Conda, Action::Install, text, words)
+    }
+
+    /// A package, and its folder outside the environment, that no change inside can replace. A
+    /// venv's own copy hides that of its base, but `~/.local` comes before a conda environment.
+    fn out_of_reach(self, operations: &[Operation]) -> Option<(&'a str, &'a str)> {
+        let is_conda = self.python.kind == EnvironmentKind::Conda;
+        let replacing = operations
+            .iter()
+            .filter(|it| !it.is_preparation() && (is_conda || it.action == Action::Remove));
+        replacing.flat_map(Operation::names).find_map(|name| {
+            let package = self.python.package(name)?;
+            Some((package.name.as_str(), package.borrowed_from.as_deref()?))
+        })
+    }
+
+    /// What must come first for pip to work.
+    fn preparation(self, operations: &[Operation]) -> Option<Operation> {
+        let mut of_pip = operations
+            .iter()
+            .filter(|operation| operation.tool == Tool::Pip);
+        let prepare = |action, text| Some(Operation::new(Tool::Pip, action, text, &["pip".into()]));
+        if of_pip.clone().next().is_some() && self.python.package("pip").is_none() {
+            prepare(Action::AddPip, "Add pip to this environment.")
+        } else if self.old_pip().is_some() && of_pip.any(|it| it.action == Action::Install) {
+            prepare(Action::UpdatePip, "Update pip.")
+        } else {
+            None
+        }
+    }
+}
+
+/// Such as `pytorch=2.5.1`. A build's own suffix is no part of conda's version.
+pub(super) fn conda_requirement(package: &Package) -> String {
+    let name = if package.name == "torch" {
+        "pytorch"
+    } else {
+        &package.name
+    };
+    let version = package.version.split('+').next().unwrap_or_default();
+    let release = version
+        .split('.')
+        .take_while(|part| part.parse::<u32>().is_ok());
+    format!("{name}={}", release.collect::<Vec<_>>().join("."))
+}
+
+/// A fix that changes this environment's packages: a repair where that is safe, else commands.
+pub(in crate::judge::rules) fn package_fix(
+    installer: Installer,
+    summary: &str,
+    operations: Vec<Operation>,
+) -> Fix {
+    let python = installer.python;
+    let scope = format!("the Python environment in {}", python.prefix);
+    let operations: Vec<Operation> = installer
+        .preparation(&operations)
+        .into_iter()
+        .chain(operations)
+        .collect();
+    if let Some(lock) = &python.lock {
+        return Fix {
+            scope,
+            ..Fix::manual(summary, by_hand::in_project(python, lock, &operations))
+        };
+    } else if python.kind == EnvironmentKind::System {
+        let scope = format!("everything that runs with {}", python.interpreter);
+        return Fix {
+            scope,
+            ..Fix::manual(summary, by_hand::in_system(python, &operations))
+        };
+    } else if let Some((name, folder)) = installer.out_of_reach(&operations) {
+        let scope = format!("everything that uses {folder}");
+        return Fix {
+            scope,
+            ..Fix::manual(
+                summary,
+                by_hand::borrowed(python, name, folder, &operations),
+            )
+        };
+    }
+    let commands = operations
+        .iter()
+        .map(|it| it.command(&python.interpreter, &python.prefix));
+    Fix {
+        kind: FixKind::Package,
+        scope,
+        preview: commands.collect::<Vec<_>>().join("\n"),
+        remedy: Some(Remedy::Packages(Repair { operations })),
+        ..Fix::manual(summary, Vec::new())
+    }
+}

@@ -1,0 +1,89 @@
+//! The machine's list of devices is readable, and has no NVIDIA card.
+
+use super::description::other_cards;
+use crate::judge::rules::{Failure, Rule};
+use crate::model::diagnosis::{Area, Finding, Fix, Step};
+use crate::model::snapshot::cuda_status::STUB_LIBRARY;
+use crate::model::snapshot::host::WSL_NODE;
+
+pub(super) const RULE: Rule = Rule {
+    id: "no-nvidia-gpu",
+    uncured,
+    ..Rule::SILENT
+};
+
+fn uncured(failure: &Failure) -> Option<Finding> {
+    let (snapshot, host) = (failure.snapshot, &failure.snapshot.host);
+    host.cards.value()?;
+    let is_wsl = snapshot.platform.is_wsl();
+    // A share of a Hyper-V host's GPU is not on the PCI list under NVIDIA's name.
+    let has_other_sign =
+        host.kernel.loaded_module.value().is_some() || (!is_wsl && host.node(WSL_NODE).is_some());
+    let has_only_stub = failure.driver_stops_with(STUB_LIBRARY) && snapshot.nvml.is_absent();
+    if host.nvidia_cards().next().is_some()
+        || has_other_sign
+        || !(failure.no_driver_answers() || has_only_stub)
+    {
+        return None;
+    }
+    let witness = if is_wsl {
+        "Windows lists"
+    } else {
+        "The list of PCI devices has"
+    };
+    let others = other_cards(snapshot)
+        .map(|sentence| format!(" {sentence}"))
+        .unwrap_or_default();
+    let step = if is_wsl { Step::windows } else { Step::linux };
+    let steps = [
+        "If this computer should have an NVIDIA card, check that it is switched on in the firmware (BIOS) settings, and that a laptop is not in a power-saving graphics mode.",
+        "If this is a virtual machine or a cloud server, attach a GPU to it or choose a type that has one.",
+        "Otherwise, run the work on a computer with an NVIDIA card. No software can stand in for one.",
+    ];
+    let finding = Finding::new(
+        RULE.id,
+        Area::GraphicsCard,
+        "This computer has no NVIDIA graphics card",
+        format!("{witness} no NVIDIA graphics card.{others}"),
+    );
+    let fix = Fix::manual(
+        "Use a computer that has an NVIDIA graphics card.",
+        steps.map(str::to_owned).map(step).into(),
+    );
+    Some(
+        finding
+            .with_effect("Programs that need an NVIDIA card can't use a graphics card here.")
+            .with_fix(fix),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::judge::rules::nvidia::machines::*;
+
+    fn with_amd(machine: Snapshot) -> Snapshot {
+        machine
+            .with_cards(vec![card(0x1002, 0x744c, "amdgpu")])
+            .changed(|it| it.host.kernel = Kernel::default())
+    }
+
+    #[test]
+    fn another_makers_card_is_named() {
+        for machine in [desktop(), wsl(), container()] {
+            let told = with_amd(machine).without_libcuda().told(RULE.id);
+            assert!(told.contains("AMD graphics") && told.contains("only NVIDIA"));
+        }
+        with_amd(desktop().with_module_unloaded()).told(RULE.id);
+    }
+
+    #[test]
+    fn a_driver_that_answers_is_never_called_no_gpu() {
+        with_amd(desktop()).spares(RULE.id);
+        with_amd(desktop()).init_gives(100).spares(RULE.id);
+        with_amd(desktop())
+            .with_gpus(0)
+            .init_gives(999)
+            .spares(RULE.id);
+    }
+}

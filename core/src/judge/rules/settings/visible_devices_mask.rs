@@ -1,0 +1,122 @@
+//! A device mask hides every GPU. Empty is not the same as unset.
+
+use crate::judge::rules::{Cured, Experiment, Failure, Rule};
+use crate::model::diagnosis::{Finding, Fix, Step};
+use crate::model::snapshot::DEVICE_MASKS;
+use crate::model::snapshot::cuda_status::{INVALID_DEVICE, NO_DEVICE};
+
+pub(super) const RULE: Rule = Rule {
+    id: "visible-devices-mask",
+    propose,
+    cured,
+    uncured,
+    ..Rule::SILENT
+};
+
+fn finds_no_device(failure: &Failure) -> bool {
+    matches!(failure.stage(), "init" | "devices" | "device")
+}
+
+fn propose(failure: &Failure) -> Vec<Experiment> {
+    let masks = DEVICE_MASKS.iter().filter(|_| finds_no_device(failure));
+    masks
+        .filter_map(|mask| failure.unset(mask))
+        .map(|change| vec![change])
+        .collect()
+}
+
+fn cured(cured: &Cured) -> Option<Finding> {
+    let (name, value) = cured.edits(DEVICE_MASKS)?;
+    let meaning = if value.is_empty() {
+        "An empty list hides every GPU"
+    } else {
+        "That selects no usable GPU"
+    };
+    let cause = format!("{name} is {value:?}. {meaning}; without the variable the GPU appears.");
+    let fix =
+        cured.terminal_fix("Stop hiding the graphics card. Skip this if it was hidden on purpose.");
+    Some(
+        cured
+            .finding(RULE.id, "A setting hides your graphics card", cause)
+            .with_fix(fix),
+    )
+}
+
+/// A scheduler's mask is never lifted, not even in a trial: the GPUs are other people's.
+fn uncured(failure: &Failure) -> Option<Finding> {
+    let scheduler = failure.snapshot.settings.scheduler.as_ref()?;
+    let value = failure.variable("CUDA_VISIBLE_DEVICES")?;
+    let has_no_device = matches!(failure.run.code(), Some(NO_DEVICE | INVALID_DEVICE))
+        || failure.stage() == "devices";
+    if !failure.is_driver() || !has_no_device {
+        return None;
+    }
+    let cause = format!(
+        "CUDA_VISIBLE_DEVICES is {value:?} in this {scheduler} job. GPU Ready never overrides a scheduler's mask."
+    );
+    let mut step = Step::linux(format!(
+        "Start a new {scheduler} job that asks for a GPU, and check again inside it."
+    ));
+    if scheduler == "Slurm" {
+        step = step.with_command("srun --gres=gpu:1 gpu-ready check");
+    }
+    let fix = Fix::manual("Ask the scheduler for a graphics card.", vec![step]);
+    Some(
+        failure
+            .finding(
+                RULE.id,
+                "This job was probably given no graphics card",
+                cause,
+            )
+            .with_fix(fix),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::judge::rules::testing::failing;
+    use crate::model::snapshot::{Snapshot, Target};
+
+    fn masked() -> Snapshot {
+        Snapshot::of(vec![failing(
+            Target::Driver,
+            "init",
+            Some(100),
+            "no device",
+        )])
+        .with_variable("CUDA_VISIBLE_DEVICES", "")
+    }
+
+    #[test]
+    fn an_empty_mask_is_lifted_for_terminals_only() {
+        let finding = masked()
+            .cured_by_first_proposal()
+            .finding(super::RULE.id)
+            .unwrap();
+        assert!(finding.cause.contains("An empty list hides every GPU"));
+        assert!(
+            finding.fixes[0].scope.contains("terminal"),
+            "{}",
+            finding.fixes[0].scope
+        );
+    }
+
+    #[test]
+    fn a_schedulers_mask_gets_steps_and_no_automatic_fix() {
+        let mut snapshot = masked();
+        snapshot.settings.scheduler = Some("Slurm".to_owned());
+        let finding = snapshot.finding(super::RULE.id).unwrap();
+        assert!(finding.automatic_fix().is_none());
+        assert!(finding.fixes[0].preview.contains("--gres"));
+    }
+
+    #[test]
+    fn a_mask_that_works_is_not_mentioned() {
+        assert!(
+            Snapshot::of(vec![])
+                .with_variable("CUDA_VISIBLE_DEVICES", "0")
+                .finding(super::RULE.id)
+                .is_none()
+        );
+    }
+}

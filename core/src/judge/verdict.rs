@@ -1,0 +1,247 @@
+//! From a snapshot to what the user reads. Pure, so a saved snapshot can be judged anywhere.
+
+use super::cards;
+use crate::judge::rules::is_blocked;
+use crate::judge::{environments, rules, since_last_pass};
+use crate::model::diagnosis::{Area, Diagnosis, Finding, Severity, Test, TestStatus, Verdict};
+use crate::model::snapshot::{Fact, Round, Run, SettingsSource, Snapshot, StageStatus, Target};
+use crate::model::wording::{capitalised, target_name};
+use crate::model::{diagnosis, wording};
+pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {
+    let findings = rules::findings(snapshot);
+    let tests: Vec<Test> = snapshot
+        .rounds
+        .iter()
+        .take(1)
+        .flat_map(|round| round.runs.iter().flat_map(|run| tests(round, run)))
+        .chain(super::apps::ollama::tests(snapshot))
+        .collect();
+    let is_unfinished =
+        |test: &Test| matches!(test.status, TestStatus::Blocked | TestStatus::NotChecked);
+    let verdict = if findings
+        .iter()
+        .any(|finding| finding.severity == Severity::Error)
+    {
+        Verdict::Problem
+    } else if snapshot.cancelled
+        || tests.is_empty()
+        || tests.iter().any(is_unfinished)
+        || has_unexcused_failure(snapshot)
+    {
+        Verdict::Incomplete
+    } else {
+        Verdict::Ready
+    };
+    let mut diagnosis = Diagnosis {
+        format: diagnosis::FORMAT,
+        app_version: snapshot.app_version.clone(),
+        verdict,
+        headline: headline(snapshot, verdict, &findings),
+        coverage: coverage(snapshot),
+        cards: cards::finished(snapshot, &findings),
+        tests,
+        findings,
+    };
+    since_last_pass::mention_changes(snapshot, &mut diagnosis);
+    diagnosis
+}
+
+/// A rule may call such a failure a warning, but work that failed has not been shown to run.
+fn has_unexcused_failure(snapshot: &Snapshot) -> bool {
+    snapshot
+        .runs()
+        .iter()
+        .any(|run| run.target == Target::Program && run.failed())
+}
+
+fn tests(round: &Round, run: &Run) -> Vec<Test> {
+    let test = |stage: &str, device, status, reason: &str| Test {
+        target: run.target.id().to_owned(),
+        stage: stage.to_owned(),
+        device,
+        status,
+        reason: reason.to_owned(),
+    };
+    let first_stage = run.stages.first().map_or("start", |stage| &stage.name);
+    if is_blocked(round, run) {
+        return vec![test(
+            first_stage,
+            None,
+            TestStatus::Blocked,
+            "it needs the driver, which failed",
+        )];
+    } else if run.stages.is_empty() {
+        return vec![test(
+            first_stage,
+            None,
+            TestStatus::NotChecked,
+            &format!("the test {}", run.ending),
+        )];
+    }
+    let status = |status| match status {
+        StageStatus::Passed => TestStatus::Passed,
+        StageStatus::Failed => TestStatus::Failed,
+        StageStatus::Unfinished => TestStatus::NotChecked,
+    };
+    run.stages
+        .iter()
+        .map(|stage| {
+            test(
+                &stage.name,
+                stage.device,
+                status(stage.status),
+                &stage.detail,
+            )
+        })
+        .collect()
+}
+
+fn workloads(snapshot: &Snapshot, test: impl Fn(&Run) -> bool, with_ollama: bool) -> String {
+    let runs = snapshot
+        .runs()
+        .iter()
+        .filter(|run| run.target.is_workload() && test(run));
+    wording::list(
+        runs.map(|run| target_name(&run.target))
+            .chain(with_ollama.then(|| "Ollama".to_owned())),
+    )
+}
+
+fn headline(snapshot: &Snapshot, verdict: Verdict, findings: &[Finding]) -> String {
+    let driver_failed = snapshot.run(&Target::Driver).is_some_and(Run::failed);
+    let is_excused = |run: &Run| {
+        let mut own = findings
+            .iter()
+            .filter(|it| it.targets.iter().any(|id| id == run.target.id()));
+        own.clone().next().is_some() && own.all(|finding| finding.severity == Severity::Note)
+    };
+    let ollama_fails = findings
+        .iter()
+        .any(|it| it.area == Area::Ollama && it.severity == Severity::Error);
+    let failing = workloads(
+        snapshot,
+        |run| run.failed() && !is_excused(run),
+        ollama_fails,
+    );
+    let compiling = workloads(snapshot, Run::fails_only_to_compile, false);
+    let working = workloads(
+        snapshot,
+        Run::passed,
+        super::apps::ollama::is_on_gpu(snapshot),
+    );
+    let unproven = snapshot
+        .run(&Target::Program)
+        .is_some_and(|run| !run.passed() && !run.failed());
+    match (verdict, findings.first()) {
+        (Verdict::Ready, _) if working.is_empty() => {
+            environments::with_question(snapshot, "Your graphics card is ready".to_owned())
+        }
+        (Verdict::Ready, _) => environments::with_question(
+            snapshot,
+            format!("Your graphics card is ready for {working}"),
+        ),
+        (Verdict::Problem, Some(first)) if first.id == "no-nvidia-gpu" => first.title.clone(),
+        (Verdict::Problem, _) if driver_failed => {
+            "Programs can't use your graphics card yet".to_owned()
+        }
+        (Verdict::Problem, _) if !failing.is_empty() && failing == compiling => {
+            format!("{failing} can't compile programs for your graphics card yet")
+        }
+        (Verdict::Problem, _) if !failing.is_empty() => {
+            capitalised(&format!("{failing} can't use your graphics card yet"))
+        }
+        (Verdict::Problem, _) => "Some programs can't use your graphics card yet".to_owned(),
+        _ if snapshot.cancelled => "The check was stopped before it finished".to_owned(),
+        _ if unproven => {
+            "Your program started, but its use of the graphics card isn't proven".to_owned()
+        }
+        _ => "The check could not finish".to_owned(),
+    }
+}
+
+fn coverage(snapshot: &Snapshot) -> String {
+    let Some(round) = snapshot.rounds.first() else {
+        return "Nothing was tested.".to_owned();
+    };
+    let was_tested = |run: &&Run| {
+        (run.passed() || run.failed()) && !is_blocked(round, run) && run.target != Target::Python
+    };
+    let name = |run: &Run| match run.target {
+        Target::Library(_) => "the CUDA toolkit".to_owned(),
+        _ => target_name(&run.target),
+    };
+    let ollama = (!super::apps::ollama::tests(snapshot).is_empty()).then(|| "Ollama".to_owned());
+    let mut sentences =
+        vec![
+            match wording::list(round.runs.iter().filter(was_tested).map(name).chain(ollama)) {
+                tested if tested.is_empty() => "Nothing was tested.".to_owned(),
+                tested => format!("This covers {tested}."),
+            },
+        ];
+    sentences.extend(match &snapshot.python {
+        _ if snapshot.quick => {
+            Some("A quick check leaves out CUDA's libraries and Python.".to_owned())
+        }
+        Fact::Absent => Some("No Python was found, so no Python tools were tested.".to_owned()),
+        Fact::Value(python) if python.frameworks.is_empty() => {
+            Some("The Python that was checked has no tools that use a graphics card.".to_owned())
+        }
+        _ => None,
+    });
+    sentences.extend(environments::coverage(snapshot));
+    sentences.extend(rules::coverage(snapshot));
+    let doubt = match snapshot.settings.source {
+        SettingsSource::Inherited { .. } => {
+            Some("A new terminal's settings could not be read, so GPU Ready's own were tested.")
+        }
+        SettingsSource::Terminal {
+            is_partial: true, ..
+        } => {
+            Some("A new terminal did not finish starting, so some of its settings may be left out.")
+        }
+        _ => None,
+    };
+    sentences.extend(doubt.filter(|_| !snapshot.cancelled).map(str::to_owned));
+    sentences.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::rules::testing::{failing, framework};
+
+    #[test]
+    fn a_framework_that_only_fails_to_compile_is_not_called_unusable() {
+        let headline = |stage| {
+            judge(&Snapshot::of(vec![failing(
+                framework("torch"),
+                stage,
+                None,
+                "",
+            )]))
+            .headline
+        };
+        assert_eq!(
+            headline("triton"),
+            "PyTorch can't compile programs for your graphics card yet"
+        );
+        assert_eq!(
+            headline("matmul"),
+            "PyTorch can't use your graphics card yet"
+        );
+    }
+
+    #[test]
+    fn a_stopped_check_claims_nothing_about_what_it_did_not_reach() {
+        let mut snapshot = Snapshot {
+            cancelled: true,
+            ..Snapshot::of(Vec::new())
+        };
+        snapshot.settings.source = SettingsSource::Inherited {
+            reason: "cancelled".to_owned(),
+        };
+        let diagnosis = judge(&snapshot);
+        assert!(!diagnosis.coverage.contains("terminal"));
+        assert_eq!(diagnosis.cards[2].summary, "The test did not finish.");
+    }
+}

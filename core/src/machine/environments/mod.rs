@@ -1,0 +1,118 @@
+//! The user's Python environments: finding them, choosing the one to test, and remembering.
+
+mod activation;
+mod choice;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
+mod home_search;
+mod installation;
+pub(crate) mod kernel_process;
+pub(crate) mod kernels;
+mod listing;
+mod managers;
+mod memory;
+mod survey;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use choice::interpreter_to_test;
+pub(crate) use installation::identity;
+pub use listing::{InstalledFramework, LastResult, PythonKind, PythonListing};
+pub(crate) use survey::Survey;
+
+use crate::base::Error;
+use crate::machine::options::{EnvironmentChoice, Options};
+use crate::machine::process::{Cancel, Environment};
+use installation::Installation;
+use memory::Memory;
+
+/// Every environment that can be found, those with GPU tools first. None of them is run.
+pub fn list_environments(settings: EnvironmentChoice, cancel: &Cancel) -> Vec<PythonListing> {
+    let (environment, _) = settings.read(cancel);
+    Survey::take(&environment, Memory::load(), cancel).listings()
+}
+
+/// Keeps an environment in the list. `path` is its folder, its project's folder or its Python.
+pub fn add_environment(path: &Path) -> Result<PythonListing, Error> {
+    let installation = picked(path)?;
+    let memory = Memory::update(|memory| memory.add(&installation.listing.interpreter))?;
+    Ok(memory.annotate(&installation))
+}
+
+/// Remembers the environment that the user works in, which later checks test unless they are
+/// given another. `None` forgets the choice.
+pub fn choose_environment(path: Option<&Path>) -> Result<(), Error> {
+    let chosen = path
+        .map(picked)
+        .transpose()?
+        .map(|found| found.listing.interpreter);
+    Memory::update(|memory| {
+        chosen
+            .iter()
+            .for_each(|interpreter| memory.add(interpreter));
+        memory.chosen = chosen;
+    })
+    .map(drop)
+}
+
+fn picked(path: &Path) -> Result<Installation, Error> {
+    let path = std::path::absolute(path).map_err(Error::file("find", path))?;
+    let interpreter = if path.is_dir() {
+        interpreter_under(&path)?
+    } else {
+        path
+    };
+    let refuse = |reason| Error::Input(format!("{} {reason}", interpreter.display()));
+    if interpreter.to_str().is_none() {
+        return Err(refuse(
+            "cannot be remembered, because its name is not valid UTF-8",
+        ));
+    }
+    let installation = Installation::read(&interpreter, &Environment::current());
+    installation.ok_or_else(|| refuse("is not a Python interpreter or environment"))
+}
+
+/// The Python of an environment's folder, of its `bin`, or of the only environment in a project.
+fn interpreter_under(folder: &Path) -> Result<PathBuf, Error> {
+    let prefix = folder
+        .parent()
+        .filter(|_| folder.ends_with("bin"))
+        .unwrap_or(folder);
+    if let Some(interpreter) = installation::interpreter_of(prefix) {
+        return Ok(interpreter);
+    }
+    let prefixes = home_search::environments_under(folder, &Cancel::default());
+    let mut found: Vec<PathBuf> = prefixes
+        .iter()
+        .filter_map(|prefix| installation::interpreter_of(prefix))
+        .collect();
+    let reason = match found.len() {
+        1 => return Ok(found.remove(0)),
+        0 if prefixes
+            .iter()
+            .any(|prefix| prefix.join("Scripts").is_dir()) =>
+        {
+            "has a Python environment for Windows, which cannot run in Linux".to_owned()
+        }
+        0 => "has no Python environment in it".to_owned(),
+        count => format!("has {count} Python environments in it; pick the folder of one of them"),
+    };
+    Err(Error::Input(format!("{} {reason}", folder.display())))
+}
+
+/// Makes the settings under test those that work in this Python really has.
+pub(crate) fn enter(
+    options: &Options,
+    interpreter: Option<&Path>,
+    environment: &mut Environment,
+    cancel: &Cancel,
+) {
+    if options.in_notebook {
+        kernel_process::restore_kernel_start(environment);
+    } else if let Some(interpreter) = interpreter
+        && !options.quick
+        && options.program.is_none()
+    {
+        activation::activate(interpreter, environment, cancel);
+    }
+}

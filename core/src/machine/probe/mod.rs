@@ -1,0 +1,117 @@
+//! The tests that run in children. docs/reference/probes.md lists their stages.
+
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
+pub(crate) mod native;
+mod nvml;
+pub(crate) mod protocol;
+mod python;
+mod status;
+mod transcript;
+
+use crate::model::libraries::LIBRARIES;
+use crate::model::packages::frameworks::framework;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+pub(crate) use nvml::{compute_processes, nvml, program_name};
+pub(crate) use python::lost_installation;
+
+use crate::machine::process::{CHILD_ARGUMENT, Cancel, Environment, Finished, Job, own_binary};
+use crate::model::snapshot::{Ending, Run, Target};
+
+/// An idle GPU can take many seconds to wake.
+const NATIVE_TIMEOUT: Duration = Duration::from_secs(30);
+const FRAMEWORK_TIMEOUT: Duration = Duration::from_secs(120);
+const COMPILE_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// Reported by a probe that has slow stages to add.
+pub(crate) const MORE_TESTS_FACT: &str = "has_compile_tests";
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Setup<'a> {
+    pub interpreter: Option<&'a Path>,
+    /// Libraries that Python loads by full path before anything else.
+    pub preload: &'a [String],
+    /// Set or unset inside Python, after its own start-up files have run.
+    pub variables: &'a [(String, Option<String>)],
+    pub timeout: Option<Duration>,
+    /// A Python probe stops after this stage, and leaves the next one unfinished.
+    pub last_stage: Option<&'a str>,
+    /// Adds the slow stages that build kernels with the machine's own compilers.
+    pub compile_tests: bool,
+}
+
+/// Tests one target in a child. A crash or a hang fails the stage that was running.
+pub(crate) fn run(
+    target: &Target,
+    environment: &Environment,
+    setup: &Setup,
+    cancel: &Cancel,
+) -> Run {
+    let default_timeout = match target {
+        Target::Framework(_) if setup.compile_tests => COMPILE_TIMEOUT,
+        Target::Framework(_) => FRAMEWORK_TIMEOUT,
+        _ => NATIVE_TIMEOUT,
+    };
+    let timeout = setup.timeout.unwrap_or(default_timeout);
+    let in_python = |source| python::run(source, environment, setup, timeout, cancel);
+    let (first_stage, finished) = match target {
+        Target::Driver | Target::Library(_) => {
+            ("load", run_self(target.id(), environment, timeout, cancel))
+        }
+        Target::Python => ("start", in_python(python::INTERPRETER_PROBE)),
+        Target::Framework(module) => match framework(module) {
+            Some(framework) => ("import", in_python(framework.source)),
+            None => (
+                "import",
+                not_started(format!("there is no test for {module}")),
+            ),
+        },
+        Target::Program => ("run", not_started("a program is not a probe".to_owned())),
+    };
+    let mut run = transcript::read(target, first_stage, &finished);
+    if *target == Target::Python && run.failed() {
+        python::excuse_if_too_old(&mut run);
+        let lost = setup.interpreter.and_then(lost_installation);
+        run.facts
+            .extend(lost.map(|path| ("lost_python".to_owned(), path.display().to_string())));
+    }
+    run
+}
+
+/// Serves `gpu-ready __child probe SUBJECT`, given the words after `probe`.
+pub(crate) fn run_child(arguments: &[OsString]) -> ExitCode {
+    match arguments.first().and_then(|subject| subject.to_str()) {
+        Some(nvml::SUBJECT) => nvml::serve(),
+        Some("driver") => native::test_driver(),
+        Some(soname) if LIBRARIES.contains(&soname) => native::test_library(soname),
+        _ => return ExitCode::from(2),
+    }
+    protocol::send(&protocol::Event::Done);
+    // SAFETY: everything is flushed. A broken driver's exit handlers could still hang or crash.
+    unsafe { libc::_exit(0) }
+}
+
+fn run_self(
+    subject: &str,
+    environment: &Environment,
+    timeout: Duration,
+    cancel: &Cancel,
+) -> Finished {
+    Job::new(own_binary(), environment, timeout)
+        .arguments([CHILD_ARGUMENT, "probe", subject])
+        .run(cancel)
+}
+
+fn not_started(reason: String) -> Finished {
+    let ending = Ending::NotStarted(reason);
+    Finished {
+        ending,
+        stdout: Vec::new(),
+        stderr: Vec::new(),
+        elapsed: Duration::ZERO,
+    }
+}

@@ -1,0 +1,150 @@
+//! Asks NVML about the driver and its GPUs, in a child.
+
+use std::mem::ManuallyDrop;
+use std::time::Duration;
+
+use nvml_wrapper::enum_wrappers::device::ComputeMode;
+use nvml_wrapper::enums::device::UsedGpuMemory;
+use nvml_wrapper::error::NvmlError;
+use nvml_wrapper::struct_wrappers::device::ProcessInfo;
+use nvml_wrapper::{Device, Nvml as Library};
+
+use super::protocol::Event;
+use super::{NATIVE_TIMEOUT, protocol, run_self};
+use crate::machine::process::{Cancel, Environment};
+use crate::model::snapshot::{CudaVersion, Ending, Fact, Gpu, GpuProcess, Nvml};
+
+pub(super) const SUBJECT: &str = "nvml";
+
+/// Absent when NVML is not installed. What it said before a crash or a hang is kept.
+pub(crate) fn nvml(
+    environment: &Environment,
+    timeout: Option<Duration>,
+    cancel: &Cancel,
+) -> Fact<Nvml> {
+    let finished = run_self(
+        SUBJECT,
+        environment,
+        timeout.unwrap_or(NATIVE_TIMEOUT),
+        cancel,
+    );
+    let (events, _) = protocol::receive(&finished.stdout_text());
+    let newest = events.into_iter().rev().find_map(|event| match event {
+        Event::Fact { value, .. } => serde_json::from_str(&value).ok(),
+        _ => None,
+    });
+    newest.unwrap_or_else(|| match finished.ending {
+        Ending::Cancelled => Fact::NotCollected,
+        ending => Fact::Unreadable(format!("NVML {ending}")),
+    })
+}
+
+pub(super) fn serve() {
+    match Library::init() {
+        Ok(library) => describe(&ManuallyDrop::new(library)),
+        Err(NvmlError::LibloadingError(error)) => {
+            let reason = error.to_string();
+            let is_absent = reason.starts_with("libnvidia-ml.so.1: cannot open");
+            send(&if is_absent {
+                Fact::Absent
+            } else {
+                Fact::Unreadable(reason)
+            });
+        }
+        Err(error) => send(&Fact::Value(&Nvml {
+            error_code: Some(code(error)),
+            ..Nvml::default()
+        })),
+    }
+}
+
+fn describe(library: &Library) {
+    let cuda_version = library.sys_cuda_driver_version().ok();
+    let mut nvml = Nvml {
+        driver_version: library.sys_driver_version().ok(),
+        library_version: library.sys_nvml_version().ok(),
+        cuda_version: cuda_version
+            .and_then(|version| version.try_into().ok())
+            .map(CudaVersion),
+        ..Nvml::default()
+    };
+    let count = library
+        .device_count()
+        .map_err(|error| nvml.error_code = Some(code(error)));
+    send(&Fact::Value(&nvml));
+    for index in 0..count.unwrap_or(0) {
+        match library.device_by_index(index) {
+            Ok(device) => nvml.gpus.push(describe_gpu(library, &device)),
+            Err(error) => nvml.error_code = nvml.error_code.or(Some(code(error))),
+        }
+        send(&Fact::Value(&nvml));
+    }
+}
+
+fn describe_gpu(library: &Library, device: &Device) -> Gpu {
+    let memory = device.memory_info().ok();
+    let capability = device.cuda_compute_capability().ok();
+    let processes = compute_processes(device).into_iter();
+    let processes = processes.map(|process| GpuProcess {
+        id: process.pid,
+        name: library
+            .sys_process_name(process.pid, 1024)
+            .ok()
+            .as_deref()
+            .and_then(program_name),
+        memory_bytes: match process.used_gpu_memory {
+            UsedGpuMemory::Used(bytes) => Some(bytes),
+            UsedGpuMemory::Unavailable => None,
+        },
+    });
+    Gpu {
+        name: device.name().ok(),
+        uuid: device.uuid().ok(),
+        compute_capability: capability.map(|it| (it.major.unsigned_abs(), it.minor.unsigned_abs())),
+        memory_total_bytes: memory.as_ref().map(|memory| memory.total),
+        memory_free_bytes: memory.as_ref().map(|memory| memory.free),
+        is_exclusive: matches!(
+            device.compute_mode(),
+            Ok(ComputeMode::ExclusiveProcess | ComputeMode::ExclusiveThread)
+        ),
+        processes: processes.collect(),
+    }
+}
+
+/// The first releases of driver 535 write longer entries than asked for, which spoils all but the
+/// first and overruns the list. See <https://github.com/XuehaiPan/nvitop/pull/89>.
+pub(crate) fn compute_processes(device: &Device) -> Vec<ProcessInfo> {
+    // Such as `12.535.54.03`. On WSL the driver's own number is that of Windows.
+    let version = device.nvml().sys_nvml_version().unwrap_or_default();
+    let numbers: Vec<u32> = version
+        .split('.')
+        .map_while(|number| number.parse().ok())
+        .collect();
+    let is_spoilt = matches!(numbers[..], [_, 535, ..104, ..])
+        && device
+            .running_compute_processes_count()
+            .is_ok_and(|count| count > 1);
+    if is_spoilt {
+        Vec::new()
+    } else {
+        device.running_compute_processes().unwrap_or_default()
+    }
+}
+
+/// NVML gives a path, and for programs that rewrite their title the arguments too.
+pub(crate) fn program_name(title: &str) -> Option<String> {
+    Some(title.split(" -").next()?.rsplit('/').next()?.to_owned())
+}
+
+fn code(error: NvmlError) -> u32 {
+    match error {
+        NvmlError::UnexpectedVariant(code) => code,
+        known => known.into(),
+    }
+}
+
+fn send(answer: &Fact<&Nvml>) {
+    if let Ok(json) = serde_json::to_string(answer) {
+        protocol::send_fact(SUBJECT, json);
+    }
+}

@@ -1,0 +1,74 @@
+//! Describes a Python environment from its interpreter's answers and its packages' metadata.
+
+mod builds;
+mod distribution;
+mod inventory;
+mod lock_file;
+mod overlaps;
+pub(crate) mod venv;
+mod wheel_libraries;
+
+use std::path::Path;
+
+use distribution::Distribution;
+pub(crate) use inventory::installed_frameworks;
+
+use crate::base::files::{real_path, text};
+use crate::model::snapshot::python::{EnvironmentKind, Package};
+use crate::model::snapshot::{Fact, PythonEnvironment, Run};
+
+/// `run` is of [`crate::model::snapshot::Target::Python`]. No framework is imported.
+pub(crate) fn describe(run: &Run) -> Fact<PythonEnvironment> {
+    if let Some(failure) = run.failure() {
+        return Fact::Unreadable(failure.detail.clone());
+    } else if !run.passed() {
+        return Fact::NotCollected;
+    }
+    let fact = |name| run.fact(name).unwrap_or_default().to_owned();
+    let search_path: Vec<String> = serde_json::from_str(&fact("search_path")).unwrap_or_default();
+    let distributions = Distribution::find_all(&search_path);
+    let modules = fact("modules");
+    let installed: Vec<&str> = modules.split_whitespace().collect();
+    let mut cpu_only = installed.clone();
+    cpu_only.retain(|module| builds::is_cpu_only(module, &distributions));
+    let compiler_files = (distributions
+        .iter()
+        .flat_map(|distribution| &distribution.files))
+    .filter(|file| matches!(file.name(), "ptxas" | "libdevice.10.bc") && file.path.is_file())
+    .map(|file| file.path.to_string_lossy().into_owned());
+    let (kind, prefix) = (kind(&fact("prefix"), &fact("base_prefix")), fact("prefix"));
+    let is_borrowed = |site: &Path| {
+        kind != EnvironmentKind::System
+            && !site.starts_with(&prefix)
+            && !Path::new(&real_path(site)).starts_with(real_path(Path::new(&prefix)))
+    };
+    let package = |Distribution { package, site, .. }| Package {
+        borrowed_from: is_borrowed(&site).then(|| text(&site)),
+        ..package
+    };
+    Fact::Value(PythonEnvironment {
+        interpreter: fact("interpreter"),
+        version: fact("version"),
+        prefix: fact("prefix"),
+        kind,
+        site_packages: fact("site_packages"),
+        search_path,
+        frameworks: builds::worth_testing(&installed, &cpu_only, &distributions),
+        cpu_only: cpu_only.into_iter().map(str::to_owned).collect(),
+        compiler_files: compiler_files.collect(),
+        lock: lock_file::find(Path::new(&fact("prefix"))),
+        overlaps: overlaps::find(&distributions),
+        libraries: wheel_libraries::list(&distributions),
+        packages: distributions.into_iter().map(package).collect(),
+    })
+}
+
+fn kind(prefix: &str, base_prefix: &str) -> EnvironmentKind {
+    if prefix != base_prefix {
+        EnvironmentKind::Venv
+    } else if Path::new(prefix).join("conda-meta").is_dir() {
+        EnvironmentKind::Conda
+    } else {
+        EnvironmentKind::System
+    }
+}

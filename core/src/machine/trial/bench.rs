@@ -1,0 +1,235 @@
+//! Runs any test in the environment under test, with any changes on top.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::num::NonZero;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use procfs::Current;
+
+use crate::base::files;
+use crate::machine::process::{Cancel, Environment, ScratchFolder, side_by_side};
+use crate::machine::program::Program;
+use crate::machine::{probe, program, system};
+use crate::model::snapshot::{
+    Change, Ending, Gpu, LOADER_PATH, Library, ProgramFacts, Run, Target,
+};
+
+const MOST_CHILDREN: u64 = 8;
+/// About what a framework's test takes, of RAM and of GPU memory.
+const CHILD_MEMORY_BYTES: u64 = 1500 << 20;
+const CHILD_GPU_MEMORY_BYTES: u64 = 1 << 30;
+
+pub(crate) struct Bench {
+    pub environment: Environment,
+    pub interpreter: Option<PathBuf>,
+    pub program: Option<ProgramFacts>,
+    pub timeout: Option<Duration>,
+    pub compile_tests: bool,
+    /// How many children may run at once.
+    pub width: usize,
+    /// Held while the user's program runs, so that its runs go one at a time.
+    program_runs: Mutex<usize>,
+    /// What Python's own start-up files set, which no outer variable can outlast.
+    startup_variables: OnceLock<BTreeMap<String, String>>,
+}
+
+/// An environment with changes made. Its link folders last as long as it does.
+struct Changed {
+    environment: Environment,
+    preload: Vec<String>,
+    folders: Vec<ScratchFolder>,
+}
+
+impl Bench {
+    pub fn new(
+        environment: Environment,
+        interpreter: Option<PathBuf>,
+        program: Option<ProgramFacts>,
+    ) -> Self {
+        Self {
+            environment,
+            interpreter,
+            program,
+            timeout: None,
+            compile_tests: false,
+            width: 1,
+            program_runs: Mutex::new(0),
+            startup_variables: OnceLock::new(),
+        }
+    }
+
+    /// A check must not cause the shortage that it would then report.
+    pub fn fit_width(&mut self, gpus: &[Gpu]) {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get) as u64;
+        let memory = procfs::Meminfo::current()
+            .ok()
+            .and_then(|memory| memory.mem_available);
+        let gpu_memory = gpus.iter().filter_map(|gpu| gpu.memory_free_bytes).min();
+        let limits = [
+            Some(cores),
+            memory.map(|bytes| bytes / CHILD_MEMORY_BYTES),
+            gpu_memory.map(|bytes| bytes / CHILD_GPU_MEMORY_BYTES),
+        ];
+        self.width = limits
+            .into_iter()
+            .flatten()
+            .fold(MOST_CHILDREN, u64::min)
+            .max(1) as usize;
+        if gpus.iter().any(|gpu| gpu.is_exclusive) {
+            self.width = 1;
+        }
+    }
+
+    pub fn program_runs_left(&self) -> usize {
+        Program::MOST_RUNS
+            - *self
+                .program_runs
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn run(&self, target: &Target, changes: &[Change], cancel: &Cancel) -> Run {
+        self.run_in(&self.environment, target, changes, cancel)
+    }
+
+    pub fn run_all(&self, jobs: &[(Target, Vec<Change>)], cancel: &Cancel) -> Vec<Run> {
+        side_by_side(jobs, self.width, |(target, changes)| {
+            self.run(target, changes, cancel)
+        })
+    }
+
+    /// Repeats a failed test only as far as the stage that failed, where its probe can stop there.
+    pub fn run_to_failure(&self, failed: &Run, changes: &[Change], cancel: &Cancel) -> Run {
+        let last_stage = failed.failure().map(|stage| stage.name.as_str());
+        self.run_until(
+            &self.environment,
+            &failed.target,
+            changes,
+            last_stage,
+            cancel,
+        )
+    }
+
+    pub fn run_in(
+        &self,
+        environment: &Environment,
+        target: &Target,
+        changes: &[Change],
+        cancel: &Cancel,
+    ) -> Run {
+        self.run_until(environment, target, changes, None, cancel)
+    }
+
+    fn run_until(
+        &self,
+        environment: &Environment,
+        target: &Target,
+        changes: &[Change],
+        last_stage: Option<&str>,
+        cancel: &Cancel,
+    ) -> Run {
+        let not_run = |reason| Run {
+            target: target.clone(),
+            ending: Ending::NotStarted(reason),
+            ..Run::default()
+        };
+        let changed = match Changed::new(environment, changes) {
+            Ok(changed) => changed,
+            Err(error) => return not_run(format!("a temporary folder could not be made: {error}")),
+        };
+        if let (Target::Program, Some(facts)) = (target, &self.program) {
+            let mut runs = self
+                .program_runs
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
+            if *runs == Program::MOST_RUNS {
+                return not_run("it has been run as often as allowed".to_owned());
+            }
+            *runs += 1;
+            return program::run(facts, &changed.environment, self.timeout, cancel);
+        }
+        let setup = probe::Setup {
+            interpreter: self.interpreter.as_deref(),
+            preload: &changed.preload,
+            timeout: self.timeout,
+            last_stage,
+            compile_tests: self.compile_tests,
+            variables: &self.edited_startup_variables(changes),
+        };
+        let run = probe::run(target, &changed.environment, &setup, cancel);
+        if *target == Target::Python && run.passed() {
+            self.startup_variables
+                .get_or_init(|| run.startup_variables());
+        }
+        run
+    }
+
+    fn edited_startup_variables(&self, changes: &[Change]) -> Vec<(String, Option<String>)> {
+        let edited = |(name, value): (&String, &String)| {
+            let mut edited = Some(value.clone());
+            for change in changes
+                .iter()
+                .filter(|change| change.variable() == Some(name))
+            {
+                edited = change.edit(edited.as_deref());
+            }
+            (edited.as_ref() != Some(value)).then(|| (name.clone(), edited))
+        };
+        self.startup_variables
+            .get()
+            .into_iter()
+            .flatten()
+            .filter_map(edited)
+            .collect()
+    }
+
+    pub fn libraries(&self, changes: &[Change], cancel: &Cancel) -> Vec<Library> {
+        let Ok(changed) = Changed::new(&self.environment, changes) else {
+            return Vec::new();
+        };
+        let mut libraries = system::loader::resolve_all(&changed.environment, cancel);
+        for library in &mut libraries {
+            // A trial's link folder is gone by the time that anyone reads the path.
+            if changed
+                .folders
+                .iter()
+                .any(|folder| std::path::Path::new(&library.path).starts_with(folder.path()))
+            {
+                library.path.clone_from(&library.real_path);
+            }
+        }
+        libraries
+    }
+}
+
+impl Changed {
+    fn new(environment: &Environment, changes: &[Change]) -> io::Result<Self> {
+        let mut changed = Self {
+            environment: environment.clone(),
+            preload: Vec::new(),
+            folders: Vec::new(),
+        };
+        for change in changes {
+            match change {
+                Change::Preload { paths } => changed.preload.extend_from_slice(paths),
+                Change::Link { links } => {
+                    let folder = ScratchFolder::new()?;
+                    for link in links {
+                        symlink(&link.target, folder.path().join(&link.name))?;
+                    }
+                    let entry = files::text(folder.path());
+                    changed
+                        .environment
+                        .apply(&Change::put_first(LOADER_PATH, entry));
+                    changed.folders.push(folder);
+                }
+                _ => changed.environment.apply(change),
+            }
+        }
+        Ok(changed)
+    }
+}

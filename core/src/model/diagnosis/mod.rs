@@ -1,0 +1,138 @@
+//! What a check tells the user. `check --json` prints exactly this.
+
+mod finding;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use finding::Remedy;
+pub use finding::{Evidence, Finding, Fix, FixKind, Place, Severity, Step};
+
+/// The version of the JSON output.
+pub(crate) const FORMAT: u32 = 1;
+
+/// The result of a check. Later releases may add fields, ids and kinds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    pub format: u32,
+    pub app_version: String,
+    pub verdict: Verdict,
+    /// The verdict as one plain sentence.
+    pub headline: String,
+    /// What was tested and what was not, in plain sentences.
+    pub coverage: String,
+    pub cards: Vec<Card>,
+    pub tests: Vec<Test>,
+    /// Errors first, then warnings, then notes.
+    pub findings: Vec<Finding>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Ready,
+    Problem,
+    Incomplete,
+}
+
+/// One stage of one test.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Test {
+    pub target: String,
+    pub stage: String,
+    /// The GPU's number among those that CUDA shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<u32>,
+    pub status: TestStatus,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TestStatus {
+    Passed,
+    Failed,
+    Blocked,
+    NotChecked,
+}
+
+/// The state of one layer. Cards come in the order in which the layers depend on each other.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Card {
+    pub area: Area,
+    pub title: String,
+    pub status: CardStatus,
+    /// One plain line.
+    pub summary: String,
+    /// Versions, paths and results, for "Details".
+    pub details: Vec<String>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Area {
+    GraphicsCard,
+    Driver,
+    Cuda,
+    Python,
+    Program,
+    Ollama,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CardStatus {
+    /// Seen only in progress reports.
+    Checking,
+    Working,
+    NeedsAttention,
+    NotWorking,
+    NotChecked,
+}
+
+impl CardStatus {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Checking => "Checking",
+            Self::Working => "Working",
+            Self::NeedsAttention => "Needs attention",
+            Self::NotWorking => "Not working",
+            Self::NotChecked => "Not checked",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is being done, in plain words.
+    pub step: String,
+    /// What is known so far.
+    pub cards: Vec<Card>,
+}
+
+#[cfg(test)]
+mod tests {
+    /// Run with `UPDATE_DOCS=1` to write the file again.
+    #[test]
+    fn the_published_schema_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/schema/check.json");
+        let schema =
+            serde_json::to_string_pretty(&schemars::schema_for!(super::Diagnosis)).unwrap() + "\n";
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, &schema).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(path).unwrap() == schema,
+            "run the tests with UPDATE_DOCS=1"
+        );
+    }
+}

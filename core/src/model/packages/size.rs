@@ -1,0 +1,76 @@
+//! How much a repair or a set-up downloads.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Action, Operation, Tool};
+
+const MEGABYTE: u64 = 1_000_000;
+
+#[derive(Deserialize)]
+struct Megabytes {
+    wheels: BTreeMap<String, u64>,
+    with_dependencies: BTreeMap<String, u64>,
+}
+
+static SIZES: LazyLock<Megabytes> = LazyLock::new(|| {
+    toml::from_str(include_str!(
+        "../../../../resources/tables/download-sizes.toml"
+    ))
+    .expect("the embedded table is valid")
+});
+
+/// `None` unless the table has every package.
+pub(crate) fn download(operation: &Operation) -> Option<u64> {
+    let size = |requirement: &String| {
+        let key = requirement.split(['=', '<', '>', '!', '~']).next()?;
+        let whole = SIZES
+            .with_dependencies
+            .get(key)
+            .filter(|_| operation.action == Action::Install);
+        Some(whole.or(SIZES.wheels.get(key))? * MEGABYTE)
+    };
+    (operation.tool != Tool::Conda).then(|| operation.requirements.iter().map(size).sum())?
+}
+
+pub(crate) fn about(bytes: u64) -> String {
+    match bytes.div_ceil(MEGABYTE) {
+        megabytes @ ..100 => format!("about {megabytes} MB"),
+        megabytes @ ..950 => format!("about {} MB", (megabytes + 5) / 10 * 10),
+        megabytes => format!("about {:.1} GB", megabytes as f64 / 1000.0),
+    }
+}
+
+/// The wheels lie beside their contents while they are unpacked, and those are half as large again.
+pub(crate) fn room_for(download: u64) -> u64 {
+    download / 2 * 5
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::rules::testing::strings;
+
+    #[test]
+    fn a_size_is_given_only_when_every_package_is_known() {
+        let size = |action, words: &[&str]| {
+            download(&Operation::new(Tool::Pip, action, "", &strings(words))).map(about)
+        };
+        let wheels = ["nvidia-cudnn-cu12>=9.1,<10.0", "nvidia-cublas-cu12"];
+        assert_eq!(size(Action::Install, &wheels).unwrap(), "about 1.3 GB");
+        assert_eq!(
+            size(Action::Install, &["torch==2.11.0"]).unwrap(),
+            "about 2.8 GB"
+        );
+        assert_eq!(
+            size(Action::Reinstall, &["torch==2.11.0"]).unwrap(),
+            "about 530 MB"
+        );
+        assert_eq!(
+            size(Action::Install, &["nvidia-cublas", "unheard-of"]),
+            None
+        );
+    }
+}

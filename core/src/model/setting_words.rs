@@ -1,0 +1,122 @@
+//! Scopes and changes in plain words.
+
+use crate::model::snapshot::{Change, List, Resource, Scope, is_recorded};
+
+pub(crate) const TAKEN_BACK: &str = "GPU Ready took this back itself, as no retest confirmed it.";
+pub(crate) const RESTART_PYTHON: [&str; 3] = [
+    "Start Python again. Terminals can stay open.",
+    "In Jupyter, choose Kernel > Restart Kernel.",
+    "In a VS Code notebook, click Restart in the bar above the cells.",
+];
+const REOPEN_TERMINALS: &str = "Open a new terminal. Those that are open keep their old settings.";
+const REOPEN_EDITOR: &str =
+    "In VS Code, close every window with File > Exit, then open your project again.";
+
+/// What a fix reaches, as a phrase that follows "for" or "reaches".
+pub(crate) fn describe_scope(scope: &Scope) -> String {
+    match scope {
+        Scope::Python { prefix, .. } => {
+            format!("the Python environment {prefix}, activated or not, and its notebooks")
+        }
+        Scope::Terminals => "new terminals, and everything started from them".to_owned(),
+        Scope::Program { command } => {
+            format!("{command}, and every other program started from a new terminal")
+        }
+        Scope::Desktop => {
+            "new terminals and, from the next login, programs started by a click".to_owned()
+        }
+    }
+}
+
+/// Where a fix also acts, and where it does not.
+pub(crate) fn describe_bounds(scope: &Scope) -> &'static str {
+    match scope {
+        Scope::Python { .. } => {
+            "It does not reach other environments, programs that are not Python, or a notebook \
+             that is already running."
+        }
+        Scope::Terminals | Scope::Program { .. } => {
+            "It also reaches login shells, and a desktop that reads the same files at login. It \
+             does not reach cron, services, or a Jupyter that is already running."
+        }
+        Scope::Desktop => "It does not reach cron, services, or anything that is already running.",
+    }
+}
+
+/// An instruction with no full stop. It shows no value of a variable outside the allow-list.
+pub(crate) fn describe_change(change: &Change) -> String {
+    let name = change.setting();
+    let shown = |text: &str| match text {
+        _ if !is_recorded(&name) => "a value".to_owned(),
+        "" => "an empty value".to_owned(),
+        _ => text.replace(char::is_control, " "),
+    };
+    match change {
+        Change::Set {
+            value,
+            replaces: None,
+            ..
+        } => format!("Set {name} to {}", shown(value)),
+        Change::Set { .. } if !is_recorded(&name) => format!("Correct {name}"),
+        Change::Set {
+            value,
+            replaces: Some(old),
+            ..
+        } => {
+            format!("Change {name} from {} to {}", shown(old), shown(value))
+        }
+        Change::Unset { .. } => format!("Unset {name}"),
+        Change::Drop { entry, .. } => format!("Take {} out of {name}", shown(entry)),
+        Change::Add {
+            list: List::Paths,
+            entry,
+            ..
+        } => {
+            format!("Put {} first on {name}", shown(entry))
+        }
+        Change::Add { entry, .. } => format!("Add {} to {name}", shown(entry)),
+        Change::Replace { entry, with, .. } => {
+            format!("Replace {} with {} in {name}", shown(entry), shown(with))
+        }
+        Change::Link { links } => {
+            let links = links
+                .iter()
+                .map(|link| format!("{} for {}", link.target, link.name));
+            format!("Use {}", links.collect::<Vec<_>>().join(",\nand "))
+        }
+        Change::Preload { paths } => format!("Load {} when Python starts", paths.join(", ")),
+        Change::Limit { resource, to, .. } => format!(
+            "Set the limit on {} ({name}) to {}",
+            resource.description(),
+            ulimit_amount(*resource, to.soft)
+        ),
+    }
+}
+
+/// What the user still has to do, after a fix or its undo.
+pub(crate) fn reopen_advice(scope: &Scope) -> Vec<String> {
+    let advice: &[&str] = match scope {
+        Scope::Python { .. } => &RESTART_PYTHON,
+        Scope::Terminals => &[
+            REOPEN_TERMINALS,
+            "In Jupyter, choose File > Shut Down, then start Jupyter from the new terminal.",
+            REOPEN_EDITOR,
+        ],
+        Scope::Program { .. } => &[REOPEN_TERMINALS, "Start the program from the new terminal."],
+        Scope::Desktop => {
+            &["Log out and in again. On WSL, closing the program and opening it again is enough."]
+        }
+    };
+    advice.iter().map(|line| (*line).to_owned()).collect()
+}
+
+/// As bash's `ulimit` takes it.
+pub(crate) fn ulimit_amount(resource: Resource, amount: Option<u64>) -> String {
+    match (amount, resource) {
+        (None, _) => "unlimited".to_owned(),
+        (Some(count), Resource::OpenFiles | Resource::Processes | Resource::CpuTime) => {
+            count.to_string()
+        }
+        (Some(bytes), _) => (bytes / 1024).to_string(),
+    }
+}

@@ -1,0 +1,117 @@
+//! Everything read, measured and tried on one machine, as plain data.
+//!
+//! A saved snapshot is judged again elsewhere and by later rules, so every field has a default
+//! and nothing here reads a clock or a disk.
+
+mod change;
+pub(crate) mod cuda_status;
+mod fact;
+pub(crate) mod health;
+pub(crate) mod history;
+pub(crate) mod host;
+mod machine;
+pub(crate) mod nvml_status;
+pub(crate) mod python;
+mod round;
+mod run;
+mod settings;
+
+use crate::model::apps::ollama;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use change::{Change, Link, List, Scope};
+pub(crate) use fact::Fact;
+pub(crate) use host::Host;
+pub(crate) use machine::{
+    CudaVersion, Gpu, GpuProcess, Library, LibraryCopy, Nvml, Platform, PlatformKind, ProgramFacts,
+    Toolkit,
+};
+pub(crate) use python::PythonEnvironment;
+pub(crate) use round::{ActiveFix, Cure, Round, Trial};
+pub(crate) use run::{Ending, Run, Stage, StageStatus, Target};
+pub(crate) use settings::{
+    DEVICE_MASKS, LOADER_PATH, Limit, Origin, Resource, Settings, SettingsSource,
+    TOOLKIT_VARIABLES, is_gpu_setting, is_recorded, loader_folders,
+};
+
+/// The version of the saved form.
+pub(crate) const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Snapshot {
+    pub format: u32,
+    pub app_version: String,
+    /// RFC 3339, in UTC.
+    pub taken_at: String,
+    /// The check stopped after the driver, as asked.
+    pub quick: bool,
+    pub cancelled: bool,
+    pub platform: Platform,
+    pub host: Host,
+    pub nvml: Fact<Nvml>,
+    pub settings: Settings,
+    pub python: Fact<PythonEnvironment>,
+    /// `None` where they were not looked for.
+    pub other_environments: Option<python::OtherEnvironments>,
+    pub program: Fact<ProgramFacts>,
+    pub ollama: Fact<ollama::Ollama>,
+    pub toolkit: Toolkit,
+    /// Other copies of the libraries that were missing or failed.
+    pub library_copies: Vec<LibraryCopy>,
+    /// The first round is the machine as found. Each later one adds one cure.
+    pub rounds: Vec<Round>,
+    pub active_fixes: Vec<ActiveFix>,
+    pub since_last_pass: Option<history::SinceLastPass>,
+    /// The last health test, which only a report adds.
+    pub health: Option<health::HealthTest>,
+}
+
+impl Snapshot {
+    /// The tests of the machine as it was found.
+    pub fn runs(&self) -> &[Run] {
+        self.rounds.first().map_or(&[], |round| &round.runs)
+    }
+
+    pub fn run(&self, target: &Target) -> Option<&Run> {
+        self.rounds.first()?.run(target)
+    }
+
+    /// The test with every cure in place.
+    pub fn last_run(&self, target: &Target) -> Option<&Run> {
+        self.rounds.last()?.run(target)
+    }
+
+    /// The result of a trial on top of every cure.
+    pub fn last_trial(&self, target: &Target, changes: &[Change]) -> Option<&Run> {
+        let mut trials = self.rounds.last()?.trials.iter();
+        Some(
+            &trials
+                .find(|trial| trial.run.target == *target && trial.changes == changes)?
+                .run,
+        )
+    }
+
+    /// The variables that a `.pth` file or `sitecustomize` sets whenever Python starts.
+    pub fn python_startup_variables(&self) -> BTreeMap<String, String> {
+        self.run(&Target::Python)
+            .map(Run::startup_variables)
+            .unwrap_or_default()
+    }
+
+    pub fn gpus(&self) -> &[Gpu] {
+        self.nvml.value().map_or(&[], |nvml| &nvml.gpus)
+    }
+
+    /// The newest CUDA that the driver runs.
+    pub fn driver_cuda(&self) -> Option<CudaVersion> {
+        self.rounds
+            .iter()
+            .rev()
+            .find_map(|round| round.run(&Target::Driver)?.number("cuda_version"))
+            .map(CudaVersion)
+            .or_else(|| self.nvml.value()?.cuda_version)
+    }
+}
