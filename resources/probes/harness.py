@@ -1,4 +1,4 @@
-"""Runs the probe.py beside it, and reports each stage as core/src/probe/protocol.rs expects.
+"""Runs the probe.py beside it, and reports each stage as probe/protocol.rs in core expects.
 
 Runs on Python 3.8 and later, with the standard library alone.
 """
@@ -34,6 +34,10 @@ begun_stages: list[str] = []
 
 class Failure(Exception):
     """A failed check, whose message is the whole story."""
+
+
+class WrongValue(Failure):
+    """The work finished, and its result was not the right one."""
 
 
 def send(event: str, **fields: object) -> None:
@@ -85,7 +89,8 @@ def stage(name: str, optional: bool = False) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:  # noqa: BLE001 (any error is the result)
-        failure = {"detail": describe(error)}
+        kind = "wrong_value" if isinstance(error, WrongValue) else None
+        failure = {"kind": kind, "detail": describe(error)}
         if not isinstance(error, Failure):
             traceback.print_exc()
     report_mapped_files()

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any, Iterator, List, NamedTuple
 
-from harness import Failure
+from harness import WrongValue
 
 Matrix = List[List[float]]
 
@@ -83,7 +83,7 @@ def flatten(values: Any) -> Iterator[float]:
 def compare(actual: Any, expected: Any) -> None:
     computed, right = list(flatten(actual)), list(flatten(expected))
     if len(computed) != len(right):
-        raise Failure(f"wrong value: {len(computed)} elements came back and not {len(right)}")
+        raise WrongValue(f"wrong value: {len(computed)} elements came back and not {len(right)}")
     for index, (value, answer) in enumerate(zip(computed, right)):
         if not abs(value - answer) <= TOLERANCE:
-            raise Failure(f"wrong value: element {index} is {value:g} and should be {answer:g}")
+            raise WrongValue(f"wrong value: element {index} is {value:g} and should be {answer:g}")

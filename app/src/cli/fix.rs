@@ -57,14 +57,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         if is_shown {
             break;
         }
-        let mended =
+        let fixed =
             terminal::interruptible(|cancel, progress| check.fix(&chosen, cancel, progress))?;
-        mended
+        fixed
             .outcomes
             .iter()
             .for_each(|outcome| arguments.say(&describe(outcome)));
-        check = mended.check;
-        if !mended
+        check = fixed.check;
+        if !fixed
             .outcomes
             .iter()
             .any(|outcome| matches!(outcome.result, FixResult::Removed))

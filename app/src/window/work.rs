@@ -133,11 +133,11 @@ impl Worker<'_> {
     }
 
     fn fix(&self, check: &Check, findings: &[usize]) -> Result<Check, Error> {
-        let mended = check.fix(findings, self.cancel, &|progress| self.show(progress))?;
-        notices::outcomes(&mended.outcomes)
+        let fixed = check.fix(findings, self.cancel, &|progress| self.show(progress))?;
+        notices::outcomes(&fixed.outcomes)
             .into_iter()
             .for_each(|notice| self.tell(notice));
-        Ok(mended.check)
+        Ok(fixed.check)
     }
 
     fn set_up(&self, plan: &SetupPlan) -> Result<Check, Error> {

@@ -4,13 +4,13 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use encoding_rs::UTF_8;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Replacement, write_atomically};
 use crate::base::Error;
-use crate::base::files::decode;
 
 /// A record that must not be lost. The error for a damaged one ends in `advice`.
 pub(crate) fn read_record<T: Default + DeserializeOwned>(
@@ -38,7 +38,7 @@ fn read<T: Default + DeserializeOwned>(
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Ok(T::default())),
         read => read.map_err(Error::file("read", path))?,
     };
-    let tree = serde_json::from_str::<Value>(&decode(&bytes));
+    let tree = serde_json::from_str::<Value>(&UTF_8.decode(&bytes).0);
     if tree
         .as_ref()
         .is_ok_and(|tree| tree["format"].as_u64() > Some(format.into()))

@@ -11,8 +11,7 @@ mod preferences;
 pub(crate) mod quoting;
 pub(crate) mod text;
 pub(crate) mod time;
-
-use sha2::{Digest, Sha256};
+pub(crate) mod version;
 
 pub(crate) use atomic::{Replacement, discard_replacement, write_atomically};
 pub use error::Error;
@@ -20,6 +19,7 @@ pub(crate) use folders::{Folders, ensure_owned};
 pub(crate) use lock::Lock;
 pub use log::{log_file, start_log};
 pub use preferences::{load_preference, save_preference};
+use sha2::{Digest, Sha256};
 
 /// The version of this release.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -9,9 +9,9 @@ use crate::flow::repair;
 use crate::machine::options::{EnvironmentChoice, Options};
 use crate::machine::process::Cancel;
 use crate::machine::shell;
-use crate::model::diagnosis::{Finding, Fix, Progress, Remedy};
+use crate::model::diagnosis::{Automatic, Finding, Fix, Progress};
 use crate::model::setting_words;
-use crate::model::snapshot::{Change, Run, Scope, Target};
+use crate::model::snapshot::{Edit, Run, Scope, Target};
 use crate::model::wording::target_name;
 
 /// What became of the fixes, and the state of the machine afterwards.
@@ -100,9 +100,9 @@ impl Check {
         let has_settings = !self.selection(findings).is_empty();
         let so_far = has_settings.then(|| self.fix_settings(findings, cancel, progress));
         let (so_far, options) = (so_far.transpose()?, self.retest_options(has_settings));
-        let mut mended = repair::repair_all(self, so_far, &repairs, &options, cancel, progress)?;
-        mended.check.options = self.options.clone();
-        Ok(mended)
+        let mut fixed = repair::repair_all(self, so_far, &repairs, &options, cancel, progress)?;
+        fixed.check.options = self.options.clone();
+        Ok(fixed)
     }
 
     /// Those of the findings whose fix changes packages.
@@ -130,7 +130,7 @@ impl Check {
         let mut outcomes = Vec::new();
         let mut placements = Vec::new();
         for (finding, fix) in self.selection(findings) {
-            if let Some(Remedy::Undo(id)) = &fix.remedy {
+            if let Some(Automatic::Undo(id)) = &fix.automatic {
                 journal.undo(id)?;
                 outcomes.push(FixOutcome {
                     finding: finding.clone(),
@@ -288,28 +288,28 @@ impl Check {
     }
 
     fn requests(&self, finding: &Finding, fix: &Fix) -> Vec<Request> {
-        let Some(Remedy::Settings {
+        let Some(Automatic::Settings {
             scopes,
-            changes,
+            edits,
             targets,
             ..
-        }) = &fix.remedy
+        }) = &fix.automatic
         else {
             return Vec::new();
         };
-        let real = |change: &Change| {
+        let real = |edit: &Edit| {
             let private = self
-                .private_changes
+                .private_edits
                 .iter()
-                .find(|(recorded, _)| recorded == change);
-            private.map_or(change, |(_, real)| real).clone()
+                .find(|(recorded, _)| recorded == edit);
+            private.map_or(edit, |(_, real)| real).clone()
         };
         let request = |scope: &Scope| Request {
             cause: finding.id.clone(),
             summary: fix.summary.clone(),
             reason: finding.title.clone(),
             scope: scope.clone(),
-            changes: changes.iter().map(real).collect(),
+            edits: edits.iter().map(real).collect(),
             targets: targets.clone(),
         };
         scopes.iter().map(request).collect()
@@ -317,8 +317,8 @@ impl Check {
 }
 
 fn round_of(fix: &Fix) -> Option<usize> {
-    match fix.remedy {
-        Some(Remedy::Settings { round, .. }) => round,
+    match fix.automatic {
+        Some(Automatic::Settings { round, .. }) => round,
         _ => None,
     }
 }
@@ -341,7 +341,7 @@ impl Placement<'_> {
                     self.id = Some(journal.apply(&plan)?);
                     let (terminal, _) = shell::capture(&shell::Capture::default(), cancel);
                     if !settings::arrives(&request, &terminal, cancel) {
-                        self.line_to_copy = settings::line_to_copy(&request.changes);
+                        self.line_to_copy = settings::line_to_copy(&request.edits);
                         self.give_up_scope(
                             journal,
                             "It did not take effect in a new terminal, so it was taken back."

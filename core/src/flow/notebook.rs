@@ -1,6 +1,5 @@
 //! "Check my notebook": a cell that tests the kernel it runs in, and hands the result to the window.
 
-use crate::machine::environments::kernel_process::started_with;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,13 +9,14 @@ use serde::{Deserialize, Serialize};
 use crate::base::files::text;
 use crate::base::{Error, Folders, write_atomically};
 use crate::flow::check::Check;
+use crate::machine::environments::kernel_process::started_with;
 use crate::machine::environments::kernels::Kernel;
 use crate::machine::environments::{identity, kernels};
 use crate::machine::options::{EnvironmentChoice, Options};
 use crate::machine::process::{Cancel, Environment, own_binary};
 use crate::machine::shell;
-use crate::model::diagnosis::{Diagnosis, Evidence, Finding, Fix, Progress, Remedy, Step};
-use crate::model::snapshot::Change;
+use crate::model::diagnosis::{Automatic, Diagnosis, Evidence, Finding, Fix, Progress, Step};
+use crate::model::snapshot::Edit;
 
 const CELL: &str = include_str!("../../../resources/probes/notebook_cell.py");
 const CELL_PLACEHOLDER: &str = r#"["PROGRAM", "RESULT"]"#;
@@ -120,25 +120,25 @@ fn point_at_notebook(
     outside: &[Environment],
     kernels: &[Kernel],
 ) {
-    let Some(Remedy::Settings { changes, .. }) =
-        finding.automatic_fix().and_then(|fix| fix.remedy.as_ref())
+    let Some(Automatic::Settings { edits, .. }) = finding
+        .automatic_fix()
+        .and_then(|fix| fix.automatic.as_ref())
     else {
         return;
     };
-    let is_the_notebooks = |change: &&Change| {
-        change
-            .variable()
+    let is_the_notebooks = |edit: &&Edit| {
+        edit.variable()
             .filter(|name| notebook.contains(name))
             .is_some_and(|name| {
                 let mut values = outside.iter().map(|environment| environment.get(name));
-                values.any(|value| change.edit(value).as_deref() == value)
+                values.any(|value| edit.applied_to(value).as_deref() == value)
             })
     };
-    let Some(change) = changes.iter().find(is_the_notebooks) else {
+    let Some(edit) = edits.iter().find(is_the_notebooks) else {
         return;
     };
-    let name = change.setting();
-    let action = match change.edit(notebook.get(&name)) {
+    let name = edit.setting();
+    let action = match edit.applied_to(notebook.get(&name)) {
         Some(value) if crate::model::snapshot::is_recorded(&name) => {
             format!("Change {name} to {value}")
         }

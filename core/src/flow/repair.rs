@@ -1,16 +1,15 @@
 //! Changes an environment's packages, and keeps the change only if the retest bears it out.
 
-use crate::change::packages::room;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, access};
 
 use crate::base::{Error, time};
-use crate::change::packages::aside::Aside;
+use crate::change::packages::backup::Backup;
 use crate::change::packages::managers::Managers;
 use crate::change::packages::record::{Journal, Record};
 use crate::change::packages::tree::OWN_FOLDER;
-use crate::change::packages::{companions, conflicts, history};
+use crate::change::packages::{companions, conflicts, history, room};
 use crate::change::settings::FixState;
 use crate::flow::check::Check;
 use crate::flow::fixing::{FixOutcome, FixResult, Mended};
@@ -46,8 +45,8 @@ pub(crate) fn repair_all(
     cancel: &Cancel,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Mended, Error> {
-    let (mut latest, mut outcomes) = so_far.map_or((None, Vec::new()), |mended| {
-        (Some(mended.check), mended.outcomes)
+    let (mut latest, mut outcomes) = so_far.map_or((None, Vec::new()), |fixed| {
+        (Some(fixed.check), fixed.outcomes)
     });
     for chosen in findings {
         let check = latest.as_ref().unwrap_or(first);
@@ -160,7 +159,7 @@ impl Attempt<'_> {
                 scope: self.fix.scope.clone(),
                 changes: self.repair.changes(),
                 preview: self.fix.preview.clone(),
-                aside: folder.clone(),
+                backup: folder.clone(),
                 applied_at: time::now(),
                 undone_at: None,
                 note: None,
@@ -182,9 +181,9 @@ impl Attempt<'_> {
         let mut broken = working(&companions::installed(python));
 
         announce("Keeping the present files, so that this can be undone".to_owned());
-        let aside = Aside::at(folder);
+        let backup = Backup::at(folder);
         let place = (python.interpreter.as_str(), python.prefix.as_str());
-        let mut managers = Managers::new(place, environment, &aside.scratch(), cancel, &announce);
+        let mut managers = Managers::new(place, environment, &backup.scratch(), cancel, &announce);
         let install = || {
             let before = managers.conflicts();
             let installed = self
@@ -194,8 +193,8 @@ impl Attempt<'_> {
                 .try_for_each(|it| managers.perform(it));
             installed.map(|()| conflicts::warning(&before, &managers.conflicts()))
         };
-        let warning = aside
-            .around(install)
+        let warning = backup
+            .protect(install)
             .map_err(Error::file("keep the files of", &python.prefix))??;
 
         let still_working = working(&broken);

@@ -3,7 +3,7 @@
 use super::{judge_with, run_of};
 use crate::base::quoting::Dialect;
 use crate::machine::program::Program;
-use crate::model::snapshot::{Change, List, Snapshot, StageStatus, Target};
+use crate::model::snapshot::{Edit, List, Snapshot, StageStatus, Target};
 
 const NEW_ENTRY: &str = "--new=/entry";
 
@@ -29,31 +29,31 @@ pub(super) fn edits(input: &[u8]) {
                 .map(str::to_owned)
                 .collect()
         };
-        for change in [
-            Change::Drop {
+        for edit in [
+            Edit::Drop {
                 name: name.clone(),
                 list,
                 entry: entry.clone(),
             },
-            Change::Replace {
+            Edit::Replace {
                 name: name.clone(),
                 list,
                 entry,
                 with: new.clone(),
             },
-            Change::Add {
+            Edit::Add {
                 name,
                 list,
                 entry: new,
             },
         ] {
-            let once = change.edit(Some(&value));
-            assert_eq!(change.edit(once.as_deref()), once, "{change:?}");
+            let once = edit.applied_to(Some(&value));
+            assert_eq!(edit.applied_to(once.as_deref()), once, "{edit:?}");
             let once = once.unwrap_or_default();
-            if matches!(change, Change::Add { .. }) {
+            if matches!(edit, Edit::Add { .. }) {
                 assert!(once.contains(NEW_ENTRY));
             } else {
-                assert_eq!(others(&once), others(&value), "{change:?}");
+                assert_eq!(others(&once), others(&value), "{edit:?}");
                 assert!(chosen == NEW_ENTRY || !list.split(&once).contains(&chosen));
             }
         }

@@ -20,7 +20,7 @@ use crate::judge::rules::{Failure, proposals};
 use crate::machine::apps::ollama;
 use crate::machine::{environments, probe, program, shell, system};
 use crate::model::diagnosis::Verdict;
-use crate::model::snapshot::{Round, Run, Snapshot, Stage, StageStatus, Target};
+use crate::model::snapshot::{Round, Run, Snapshot, Stage, StageName, StageStatus, Target};
 use crate::report;
 
 /// What probes, shells and the loader print.
@@ -85,7 +85,7 @@ pub(crate) fn as_saved_on_windows(input: &[u8]) -> Option<Vec<u8>> {
 
 pub(crate) fn run_of(target: Target, status: StageStatus, detail: &str) -> Run {
     let stage = Stage {
-        name: "device".to_owned(),
+        name: StageName::Device,
         status,
         detail: detail.to_owned(),
         ..Stage::default()

@@ -31,7 +31,7 @@ fn holds(target: &str, property: fn(&[u8])) {
         .map(|seed| fs::read(seed).unwrap())
         .collect();
     let mut random = Rng::with_seed(1);
-    let changed: Vec<_> = (0..ROUNDS).map(|_| change(&seeds, &mut random)).collect();
+    let changed: Vec<_> = (0..ROUNDS).map(|_| edit(&seeds, &mut random)).collect();
     for input in seeds.iter().chain(&changed) {
         assert!(
             catch_unwind(|| property(input)).is_ok(),
@@ -41,7 +41,7 @@ fn holds(target: &str, property: fn(&[u8])) {
     }
 }
 
-fn change(seeds: &[Vec<u8>], random: &mut Rng) -> Vec<u8> {
+fn edit(seeds: &[Vec<u8>], random: &mut Rng) -> Vec<u8> {
     let mut input = random.choice(seeds).unwrap().clone();
     for _ in 0..random.usize(1..4) {
         let other = random.choice(seeds).unwrap();

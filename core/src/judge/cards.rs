@@ -313,7 +313,7 @@ fn details(snapshot: &Snapshot, area: Area) -> Vec<String> {
             .stages
             .iter()
             .filter(|stage| run.passed_stage(&stage.name))
-            .map(|stage| &stage.name);
+            .map(|stage| stage.name.to_string());
         lines.push(format!(
             "{}{version} passed: {}",
             run.target.id(),

@@ -3,12 +3,12 @@
 //! Reports are read one at a time and only counted. There are at most as many groups as causes,
 //! so time and memory grow with the number of reports and no faster.
 
-use crate::base::Error;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::base::Error;
 use crate::base::text::visible_line;
 use crate::judge::judge;
 use crate::model::diagnosis::{Severity, Verdict};

@@ -4,7 +4,9 @@ use super::cards;
 use crate::judge::rules::is_blocked;
 use crate::judge::{environments, rules, since_last_pass};
 use crate::model::diagnosis::{Area, Diagnosis, Finding, Severity, Test, TestStatus, Verdict};
-use crate::model::snapshot::{Fact, Round, Run, SettingsSource, Snapshot, StageStatus, Target};
+use crate::model::snapshot::{
+    Fact, Round, Run, SettingsSource, Snapshot, StageName, StageStatus, Target,
+};
 use crate::model::wording::{capitalised, target_name};
 use crate::model::{diagnosis, wording};
 pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {
@@ -55,14 +57,17 @@ fn has_unexcused_failure(snapshot: &Snapshot) -> bool {
 }
 
 fn tests(round: &Round, run: &Run) -> Vec<Test> {
-    let test = |stage: &str, device, status, reason: &str| Test {
+    let test = |stage: &StageName, device, status, reason: &str| Test {
         target: run.target.id().to_owned(),
-        stage: stage.to_owned(),
+        stage: stage.to_string(),
         device,
         status,
         reason: reason.to_owned(),
     };
-    let first_stage = run.stages.first().map_or("start", |stage| &stage.name);
+    let first_stage = run
+        .stages
+        .first()
+        .map_or(&StageName::Start, |stage| &stage.name);
     if is_blocked(round, run) {
         return vec![test(
             first_stage,

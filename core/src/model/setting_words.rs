@@ -1,6 +1,6 @@
 //! Scopes and changes in plain words.
 
-use crate::model::snapshot::{Change, List, Resource, Scope, is_recorded};
+use crate::model::snapshot::{Edit, List, Resource, Scope, is_recorded};
 
 pub(crate) const TAKEN_BACK: &str = "GPU Ready took this back itself, as no retest confirmed it.";
 pub(crate) const RESTART_PYTHON: [&str; 3] = [
@@ -44,48 +44,48 @@ pub(crate) fn describe_bounds(scope: &Scope) -> &'static str {
 }
 
 /// An instruction with no full stop. It shows no value of a variable outside the allow-list.
-pub(crate) fn describe_change(change: &Change) -> String {
-    let name = change.setting();
+pub(crate) fn describe_edit(edit: &Edit) -> String {
+    let name = edit.setting();
     let shown = |text: &str| match text {
         _ if !is_recorded(&name) => "a value".to_owned(),
         "" => "an empty value".to_owned(),
         _ => text.replace(char::is_control, " "),
     };
-    match change {
-        Change::Set {
+    match edit {
+        Edit::Set {
             value,
             replaces: None,
             ..
         } => format!("Set {name} to {}", shown(value)),
-        Change::Set { .. } if !is_recorded(&name) => format!("Correct {name}"),
-        Change::Set {
+        Edit::Set { .. } if !is_recorded(&name) => format!("Correct {name}"),
+        Edit::Set {
             value,
             replaces: Some(old),
             ..
         } => {
             format!("Change {name} from {} to {}", shown(old), shown(value))
         }
-        Change::Unset { .. } => format!("Unset {name}"),
-        Change::Drop { entry, .. } => format!("Take {} out of {name}", shown(entry)),
-        Change::Add {
+        Edit::Unset { .. } => format!("Unset {name}"),
+        Edit::Drop { entry, .. } => format!("Take {} out of {name}", shown(entry)),
+        Edit::Add {
             list: List::Paths,
             entry,
             ..
         } => {
             format!("Put {} first on {name}", shown(entry))
         }
-        Change::Add { entry, .. } => format!("Add {} to {name}", shown(entry)),
-        Change::Replace { entry, with, .. } => {
+        Edit::Add { entry, .. } => format!("Add {} to {name}", shown(entry)),
+        Edit::Replace { entry, with, .. } => {
             format!("Replace {} with {} in {name}", shown(entry), shown(with))
         }
-        Change::Link { links } => {
+        Edit::Link { links } => {
             let links = links
                 .iter()
                 .map(|link| format!("{} for {}", link.target, link.name));
             format!("Use {}", links.collect::<Vec<_>>().join(",\nand "))
         }
-        Change::Preload { paths } => format!("Load {} when Python starts", paths.join(", ")),
-        Change::Limit { resource, to, .. } => format!(
+        Edit::Preload { paths } => format!("Load {} when Python starts", paths.join(", ")),
+        Edit::Limit { resource, to, .. } => format!(
             "Set the limit on {} ({name}) to {}",
             resource.description(),
             ulimit_amount(*resource, to.soft)

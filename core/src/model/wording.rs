@@ -3,7 +3,7 @@
 use crate::model::diagnosis::Area;
 use crate::model::packages::frameworks;
 use crate::model::snapshot::health::Phase;
-use crate::model::snapshot::{Platform, PlatformKind, Run, Stage, Target};
+use crate::model::snapshot::{Platform, PlatformKind, Run, Stage, StageName, Target};
 
 impl Area {
     pub(crate) fn of(target: &Target) -> Self {
@@ -36,13 +36,46 @@ pub(crate) fn target_name(target: &Target) -> String {
 
 /// A phrase that follows "while", such as "multiplying matrices".
 pub(crate) fn activity(target: &Target, stage: &Stage) -> String {
-    match (target, stage.name.as_str()) {
-        (Target::Program, "start") => "starting",
-        (Target::Program, "start-cuda") => "looking for the graphics card",
-        (Target::Program, _) => "running",
+    match (target, &stage.name) {
+        (Target::Program, StageName::Start) => "starting",
         (_, name) => describe_stage(name),
     }
     .to_owned()
+}
+
+/// A plain phrase that follows "while".
+fn describe_stage(stage: &StageName) -> &str {
+    match stage {
+        StageName::Load => "loading its library",
+        StageName::LoadUnversioned => "loading the driver by its short name",
+        StageName::Init | StageName::Start => "starting up",
+        StageName::Import => "loading",
+        StageName::Devices | StageName::Device => "looking for the graphics card",
+        StageName::Context => "connecting to the graphics card",
+        StageName::Allocate => "reserving graphics memory",
+        StageName::AllocatePool => "reserving graphics memory from a pool",
+        StageName::AllocateVirtual => "reserving virtual graphics memory",
+        StageName::AllocateVirtualRdma => {
+            "reserving virtual graphics memory that other devices can reach"
+        }
+        StageName::Copy => "copying data to and from the graphics card",
+        StageName::Compile => "compiling a small program for the graphics card",
+        StageName::Kernel => "running a small program on the graphics card",
+        StageName::Elementwise => "doing simple arithmetic",
+        StageName::MatmulSmall => "multiplying small matrices",
+        StageName::Matmul => "multiplying matrices",
+        StageName::MatmulHalf => "multiplying matrices in half precision",
+        StageName::Convolution => "filtering an image (a convolution)",
+        StageName::Solver => "solving equations",
+        StageName::FlaxLayer => "running a Flax layer",
+        StageName::Triton => "compiling a Triton kernel",
+        StageName::TorchCompile => "compiling a function with torch.compile",
+        StageName::Extensions => "loading its add-on packages",
+        StageName::Bitsandbytes => "compressing numbers with bitsandbytes",
+        StageName::StartCuda => "looking for the graphics card",
+        StageName::Run => "running",
+        StageName::Other(name) => name,
+    }
 }
 
 /// The failing stage with its own message, for "Details".
@@ -102,37 +135,6 @@ pub(crate) fn memory_size(bytes: u64) -> String {
     match bytes >> 20 {
         mebibytes @ ..1024 => format!("{mebibytes} MB"),
         mebibytes => format!("{} GB", (mebibytes + 512) >> 10),
-    }
-}
-
-/// A plain phrase that follows "while".
-fn describe_stage(stage: &str) -> &str {
-    match stage {
-        "load" => "loading its library",
-        "load-unversioned" => "loading the driver by its short name",
-        "init" | "start" => "starting up",
-        "import" => "loading",
-        "devices" | "device" => "looking for the graphics card",
-        "context" => "connecting to the graphics card",
-        "allocate" => "reserving graphics memory",
-        "allocate-pool" => "reserving graphics memory from a pool",
-        "allocate-virtual" => "reserving virtual graphics memory",
-        "allocate-virtual-rdma" => "reserving virtual graphics memory that other devices can reach",
-        "copy" => "copying data to and from the graphics card",
-        "compile" => "compiling a small program for the graphics card",
-        "kernel" => "running a small program on the graphics card",
-        "elementwise" => "doing simple arithmetic",
-        "matmul-small" => "multiplying small matrices",
-        "matmul" => "multiplying matrices",
-        "matmul-half" => "multiplying matrices in half precision",
-        "convolution" => "filtering an image (a convolution)",
-        "solver" => "solving equations",
-        "flax-layer" => "running a Flax layer",
-        "triton" => "compiling a Triton kernel",
-        "torch-compile" => "compiling a function with torch.compile",
-        "extensions" => "loading its add-on packages",
-        "bitsandbytes" => "compressing numbers with bitsandbytes",
-        other => other,
     }
 }
 

@@ -7,7 +7,9 @@ use super::{details, reproduce};
 use crate::base::text::visible_line;
 use crate::model::diagnosis::Severity;
 use crate::model::profile::is_gpu_package;
-use crate::model::snapshot::{Run, Snapshot, Stage, StageStatus, Target, is_gpu_setting};
+use crate::model::snapshot::{
+    Run, Snapshot, Stage, StageName, StageStatus, Target, is_gpu_setting,
+};
 use crate::model::wording;
 
 pub(super) fn text(contents: &Contents) -> String {
@@ -105,8 +107,8 @@ fn to_reproduce(snapshot: &Snapshot) -> Vec<(&Run, &Stage)> {
         failures.partition(|(run, _)| run.target.is_workload());
     // A route that the driver's test lets pass may be the very one that the failing work takes.
     let route = snapshot.run(&Target::Driver).and_then(|driver| {
-        let is_taken = |stage: &Stage| match stage.name.as_str() {
-            "load-unversioned" => snapshot.run(&Target::Program).is_some_and(Run::failed),
+        let is_taken = |stage: &Stage| match stage.name {
+            StageName::LoadUnversioned => snapshot.run(&Target::Program).is_some_and(Run::failed),
             _ => !workloads.is_empty(),
         };
         let mut failed = driver

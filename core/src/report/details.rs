@@ -1,14 +1,12 @@
 //! The snapshot as lists of plain text, which every format shows in its own way.
 
-use crate::model::wording::platform_name;
 use serde_json::Value;
 
 use crate::base::text::{visible, visible_line};
 use crate::model::diagnosis::{Diagnosis, Evidence, Fix, FixKind, Place, Step, Test, TestStatus};
 use crate::model::profile::is_gpu_package;
-use crate::model::snapshot::{
-    Change, Ending, Fact, Gpu, Run, SettingsSource, Snapshot, StageStatus,
-};
+use crate::model::snapshot::{Edit, Ending, Fact, Gpu, Run, SettingsSource, Snapshot, StageStatus};
+use crate::model::wording::platform_name;
 use crate::model::{setting_words, wording};
 
 /// True of every check, so that a pass is not read as more than it is.
@@ -271,43 +269,43 @@ pub(super) fn libraries(snapshot: &Snapshot) -> Vec<String> {
 }
 
 fn trials(snapshot: &Snapshot) -> Vec<String> {
-    let describe = |changes: &[Change]| {
-        changes
+    let describe = |edits: &[Edit]| {
+        edits
             .iter()
-            .map(setting_words::describe_change)
+            .map(setting_words::describe_edit)
             .collect::<Vec<_>>()
     };
     let mut lines = Vec::new();
     for round in &snapshot.rounds {
         let mut counted: Vec<((String, Vec<String>), usize)> = Vec::new();
         for trial in &round.trials {
-            let mut changes = describe(&trial.changes);
-            changes.extend(
+            let mut edits = describe(&trial.edits);
+            edits.extend(
                 (trial.withheld > 0)
                     .then(|| format!("changes to {} other variables", trial.withheld)),
             );
-            changes.extend(trial.is_control().then(|| "nothing changed".to_owned()));
+            edits.extend(trial.is_control().then(|| "nothing changed".to_owned()));
             let result = (
                 format!("{} {}", trial.run.target.id(), outcome(&trial.run)),
-                changes,
+                edits,
             );
             match counted.iter_mut().find(|(earlier, _)| *earlier == result) {
                 Some((_, times)) if trial.withheld == 0 => *times += 1,
                 _ => counted.push((result, 1)),
             }
         }
-        for ((result, changes), times) in counted {
+        for ((result, edits), times) in counted {
             lines.push(if times == 1 {
                 result
             } else {
                 format!("{times} times, {result}")
             });
-            lines.extend(changes.iter().map(|change| format!("  with: {change}")));
+            lines.extend(edits.iter().map(|edit| format!("  with: {edit}")));
         }
         if let Some(cure) = &round.cure {
             lines.push(format!(
                 "Kept for what follows: {}",
-                describe(&cure.changes).join("; ")
+                describe(&cure.edits).join("; ")
             ));
         }
     }

@@ -1,4 +1,3 @@
-use crate::judge::comparison::Comparison;
 use std::sync::Arc;
 
 use super::contents::Material;
@@ -7,6 +6,7 @@ use super::redact::{Identity, Redactor};
 use super::{OpenedReport, Report, ReportFormat, ReportNotes};
 use crate::base::text::is_unsafe;
 use crate::fuzz::{tree, write};
+use crate::judge::comparison::Comparison;
 use crate::model::diagnosis::Diagnosis;
 
 /// Each as it is planted, and the part that must not survive.

@@ -1,8 +1,6 @@
 //! Reading a report from another machine. It is data from a stranger: nothing in it is run,
 //! applied or written to disk.
 
-use crate::base::files;
-use crate::judge::comparison::Comparison;
 use std::fs::File;
 use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -14,9 +12,10 @@ use zip::ZipArchive;
 
 use super::bundle::JSON_ENTRY;
 use super::contents::{Account, command_and_output};
-use crate::base::Error;
 use crate::base::files::decode;
 use crate::base::text::{readable_time, visible, visible_line};
+use crate::base::{Error, files};
+use crate::judge::comparison::Comparison;
 use crate::judge::health::judge_health;
 use crate::judge::judge;
 use crate::model::diagnosis::Diagnosis;
@@ -171,7 +170,7 @@ fn describe_syntax_error(error: serde_json::Error) -> String {
     }
 }
 
-/// The way through JSON leaves every remedy behind.
+/// The way through JSON drops whatever would let a fix be applied.
 fn inert<T: Serialize + DeserializeOwned>(result: &T) -> serde_json::Result<T> {
     fn show(value: &mut Value) {
         match value {

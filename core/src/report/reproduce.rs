@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::model::snapshot::{Stage, Target};
+use crate::model::snapshot::{Stage, StageName, Target};
 use crate::model::wording;
 
 static RECIPES: LazyLock<BTreeMap<String, Recipe>> = LazyLock::new(|| {
@@ -20,9 +20,9 @@ struct Recipe {
     start: String,
     /// The stages that later ones need, in order.
     #[serde(default)]
-    chain: Vec<String>,
+    chain: Vec<StageName>,
     #[serde(default)]
-    stages: BTreeMap<String, String>,
+    stages: BTreeMap<StageName, String>,
 }
 
 /// Only a number and a soname of GPU Ready's own list go into it, so no text from the machine
@@ -35,11 +35,11 @@ pub(super) fn script(target: &Target, stage: &Stage) -> Option<String> {
         _ => (RECIPES.get(target.id())?, ""),
     };
     let first_stage = if target.runs_in_python() {
-        "import"
+        StageName::Import
     } else {
-        "load"
+        StageName::Load
     };
-    let is_start = [first_stage, "start"].contains(&stage.name.as_str());
+    let is_start = [first_stage, StageName::Start].contains(&stage.name);
     let earlier = recipe
         .chain
         .iter()
@@ -68,7 +68,7 @@ mod tests {
         script(
             target,
             &Stage {
-                name: stage.to_owned(),
+                name: stage.parse().unwrap(),
                 device: Some(1),
                 ..Stage::default()
             },

@@ -1,6 +1,5 @@
 //! Whole reports, from small machines.
 
-use crate::judge::comparison::Comparison;
 use std::fs;
 use std::io::{Cursor, Write};
 use std::sync::Arc;
@@ -10,12 +9,13 @@ use super::contents::Material;
 use super::markdown::LARGEST_BYTES;
 use super::redact::Identity;
 use super::{OpenedReport, Report, ReportFormat, ReportNotes};
+use crate::judge::comparison::Comparison;
 use crate::judge::judge;
 use crate::judge::rules::testing::{failing, framework, passing};
 use crate::model::diagnosis::Verdict;
 use crate::model::snapshot;
 use crate::model::snapshot::history::{Difference, Layer, SinceLastPass};
-use crate::model::snapshot::{Change, Fact, List, Nvml, Run, Snapshot, Target};
+use crate::model::snapshot::{Edit, Fact, List, Nvml, Run, Snapshot, Target};
 
 fn report_for(user: &str, snapshot: Snapshot, notes: &ReportNotes) -> Report {
     let snapshot = Snapshot {
@@ -58,7 +58,7 @@ fn stub_first(user: &str) -> Snapshot {
     Snapshot::of(vec![run])
         .with_variable("LD_LIBRARY_PATH", &folder)
         .with_library("libcuda.so.1", &format!("{folder}/libcuda.so.1"))
-        .cured_by(vec![Change::Drop {
+        .cured_by(vec![Edit::Drop {
             name: "LD_LIBRARY_PATH".into(),
             list: List::Paths,
             entry: folder,
@@ -113,7 +113,7 @@ fn no_user_name_changes_the_judgement() {
 
 #[test]
 fn a_word_that_a_rule_looks_for_stays_and_the_user_is_told() {
-    let change = Change::Unset {
+    let edit = Edit::Unset {
         name: "CUDA_VISIBLE_DEVICES".into(),
         value: Some("moonshot".into()),
     };
@@ -124,7 +124,7 @@ fn a_word_that_a_rule_looks_for_stays_and_the_user_is_told() {
         "cuInit: no device",
     )])
     .with_variable("CUDA_VISIBLE_DEVICES", "moonshot")
-    .cured_by(vec![change]);
+    .cured_by(vec![edit]);
     let notes = ReportNotes {
         hidden_words: vec!["visible".into(), "moonshot".into()],
         ..ReportNotes::default()

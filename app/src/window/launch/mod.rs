@@ -14,13 +14,13 @@ mod watch;
 use std::{env, process};
 
 use gpu_ready_core::{load_preference, save_preference};
+use instance::Instance;
 pub use overrides::Overrides;
 pub use route::Server;
-
-use super::{Start, renderer};
-use instance::Instance;
 use route::{Renderer, Route};
 use watch::Outcome;
+
+use super::{Start, renderer};
 
 const RENDERER_PREFERENCE: &str = "renderer";
 /// For the user: `opengl` or `cpu`, in place of what was remembered.

@@ -26,7 +26,6 @@ use std::path::PathBuf;
 
 use egui::Ui;
 use gpu_ready_core::{Framework, Place, Program};
-
 pub use offer::{Download, Offer};
 pub use page::Page;
 

@@ -5,7 +5,6 @@ use gpu_ready_core::{Error, Program};
 
 use super::{Action, Purpose, page_heading};
 use crate::window::chooser::expand_home;
-
 use crate::window::theme::{CARD_PADDING, GAP, TINY_GAP, Tone, Type};
 use crate::window::widgets::{Button, Field, Icon, Mark, button_row, card, notice, text};
 use crate::window::wording::sentence;

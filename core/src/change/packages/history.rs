@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::aside::Aside;
+use super::backup::Backup;
 use super::record::{ID_START, Journal, Ledger, Record};
 use crate::base::{Error, Folders, time};
 use crate::change::settings::{FixState, HistoryEntry};
@@ -51,12 +51,14 @@ pub(crate) fn undo(id: &str) -> Result<(), Error> {
 }
 
 fn obstacle(repair: &Record) -> Option<String> {
-    let aside = Aside::at(&repair.aside);
-    match aside.is_whole().then(|| aside.overtaken()) {
-        Some(Ok(overtaken)) => overtaken.map(|name| format!("{name} has been changed since")),
+    let backup = Backup::at(&repair.backup);
+    match backup.is_whole().then(|| backup.changed_since()) {
+        Some(Ok(changed_since)) => {
+            changed_since.map(|name| format!("{name} has been changed since"))
+        }
         _ => Some(format!(
             "the files that were kept in {} are gone",
-            repair.aside.display()
+            repair.backup.display()
         )),
     }
 }
@@ -72,12 +74,12 @@ fn entry(repair: &Record) -> HistoryEntry {
         let obstacle = obstacle(repair);
         active = obstacle.is_none();
         notes.extend(obstacle.map(|it| format!("It can no longer be undone, as {it}.")));
-        let bytes = Aside::at(&repair.aside).bytes();
+        let bytes = Backup::at(&repair.backup).bytes();
         notes.extend((bytes > NOTABLE_BYTES).then(|| {
             format!(
                 "The old files ({}) are kept for Undo. To free that space, delete {}.",
                 size::about(bytes),
-                repair.aside.display()
+                repair.backup.display()
             )
         }));
     }

@@ -15,7 +15,7 @@ use super::tree::{BYTECODE, Listing};
 const MOST_ENTRIES: usize = 1_000_000;
 
 /// A link that was taken away for as long as the manager runs.
-pub(crate) struct Opened {
+pub(crate) struct DetachedLink {
     path: PathBuf,
     target: PathBuf,
     /// What stands in for a link to a folder: real folders, and a link for each file.
@@ -25,8 +25,11 @@ pub(crate) struct Opened {
 type Contents = BTreeMap<PathBuf, Option<PathBuf>>;
 
 /// `root` has no link in it.
-pub(crate) fn open_up(root: &Path, listing: &Listing) -> io::Result<Vec<Opened>> {
-    let mut opened = Vec::new();
+pub(crate) fn detach_outside_links(
+    root: &Path,
+    listing: &Listing,
+) -> io::Result<Vec<DetachedLink>> {
+    let mut detached = Vec::new();
     let mut room = MOST_ENTRIES;
     for (path, _) in listing.iter().filter(|(_, kind)| kind.is_symlink()) {
         let path = root.join(path);
@@ -43,13 +46,13 @@ pub(crate) fn open_up(root: &Path, listing: &Listing) -> io::Result<Vec<Opened>>
                 None => fs::create_dir(entry)?,
             }
         }
-        opened.push(Opened {
+        detached.push(DetachedLink {
             path,
             target,
             contents,
         });
     }
-    Ok(opened)
+    Ok(detached)
 }
 
 fn mirror(real: &Path, link: &Path, room: &mut usize) -> io::Result<Contents> {
@@ -75,9 +78,9 @@ fn mirror(real: &Path, link: &Path, room: &mut usize) -> io::Result<Contents> {
     Ok(contents)
 }
 
-impl Opened {
+impl DetachedLink {
     /// Puts the link back, unless the manager has written there.
-    pub fn close(&self) -> io::Result<()> {
+    pub fn reattach(&self) -> io::Result<()> {
         let mut now = Contents::new();
         let walk = WalkDir::new(&self.path)
             .follow_root_links(false)

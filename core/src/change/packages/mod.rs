@@ -1,11 +1,11 @@
 //! Repairing a Python environment's packages, and setting up a new environment.
 
-pub(crate) mod aside;
+pub(crate) mod backup;
 pub(crate) mod companions;
 pub(crate) mod conflicts;
 pub(crate) mod history;
 pub(crate) mod index;
-mod later;
+mod later_work;
 mod links;
 pub(crate) mod managers;
 pub(crate) mod record;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::aside::Aside;
+use super::backup::Backup;
 use crate::base::{Error, Folders, Lock, json, time};
 use crate::change::settings::FixState;
 use crate::change::setup::Unfinished;
@@ -26,7 +26,8 @@ pub(crate) struct Record {
     pub changes: Vec<String>,
     pub preview: String,
     /// The folder with the files that were kept aside.
-    pub aside: PathBuf,
+    #[serde(rename = "aside")]
+    pub backup: PathBuf,
     /// RFC 3339, in UTC.
     pub applied_at: String,
     pub undone_at: Option<String>,
@@ -154,19 +155,24 @@ impl Journal {
         let Some(repair) = self.ledger.repairs.iter().find(|repair| repair.id == id) else {
             return Ok(());
         };
-        let aside = Aside::at(&repair.aside);
-        let is_restored = (if aside.is_whole() {
-            aside.restore()
+        let backup = Backup::at(&repair.backup);
+        let is_restored = (if backup.is_whole() {
+            backup.restore()
         } else {
             Ok(true)
         })
-        .and_then(|is_restored| aside.discard().map(|()| is_restored))
-        .map_err(Error::file("restore the files kept in", &repair.aside))?;
-        let overtaken = "It was interrupted, and conda has run since, so nothing was put back.";
+        .and_then(|is_restored| backup.discard().map(|()| is_restored))
+        .map_err(Error::file("restore the files kept in", &repair.backup))?;
+        let changed_since = "It was interrupted, and conda has run since, so nothing was put back.";
         self.update(id, |repair| {
             repair.state = FixState::Undone;
             repair.undone_at = Some(time::now());
-            repair.note = (if is_restored { note } else { Some(overtaken) }).map(str::to_owned);
+            repair.note = (if is_restored {
+                note
+            } else {
+                Some(changed_since)
+            })
+            .map(str::to_owned);
         })
     }
 

@@ -9,12 +9,12 @@ use serde::Deserialize;
 
 use super::Request;
 use super::generated::link_folder;
-use super::script::link_change;
+use super::script::link_edit;
 use crate::base::Folders;
 use crate::machine::process::{Cancel, Environment, Job};
 use crate::machine::shell::{SKIP_VARIABLE, new_token};
 use crate::model::setting_words::ulimit_amount;
-use crate::model::snapshot::{Change, Limit, Resource, Scope};
+use crate::model::snapshot::{Edit, Limit, Resource, Scope};
 
 const REPORT_SCRIPT: &str = include_str!("../../../../resources/scripts/report.py");
 const PYTHON_TIMEOUT: Duration = Duration::from_secs(60);
@@ -48,40 +48,38 @@ pub(super) fn arrives_in(
     terminal: &Environment,
     cancel: &Cancel,
 ) -> bool {
-    let edit = |change: &Change| match change {
-        Change::Link { links } => link_change(&link_folder(folders, links)),
-        _ => change.clone(),
+    let on_disk = |edit: &Edit| match edit {
+        Edit::Link { links } => link_edit(&link_folder(folders, links)),
+        _ => edit.clone(),
     };
-    let changes: Vec<Change> = request.changes.iter().map(edit).collect();
+    let edits: Vec<Edit> = request.edits.iter().map(on_disk).collect();
     match &request.scope {
         Scope::Python { interpreter, .. } => ask_python(interpreter, terminal, cancel)
-            .is_some_and(|report| is_in_effect(&changes, &report.environment(), &report.mapped)),
-        _ => is_in_effect(&changes, terminal, &[]),
+            .is_some_and(|report| is_in_effect(&edits, &report.environment(), &report.mapped)),
+        _ => is_in_effect(&edits, terminal, &[]),
     }
 }
 
 /// Making the changes again would alter nothing, and not because some other value stands there.
-fn is_in_effect(changes: &[Change], environment: &Environment, mapped: &[PathBuf]) -> bool {
+fn is_in_effect(edits: &[Edit], environment: &Environment, mapped: &[PathBuf]) -> bool {
     let mut again = environment.clone();
-    changes.iter().for_each(|change| again.apply(change));
+    edits.iter().for_each(|edit| again.apply(edit));
     let is_last = |index: usize| {
-        changes[index + 1..]
+        edits[index + 1..]
             .iter()
-            .all(|later| later.setting() != changes[index].setting())
+            .all(|later| later.setting() != edits[index].setting())
     };
-    let holds = |(index, change): (usize, &Change)| match change {
-        Change::Set { name, value, .. } if is_last(index) => environment.get(name) == Some(value),
-        Change::Limit { resource, to, .. } => {
-            environment.limits.get(resource).is_some_and(|limit| {
-                ulimit_amount(*resource, limit.soft) == ulimit_amount(*resource, to.soft)
-            })
-        }
-        Change::Preload { paths } => paths
+    let holds = |(index, edit): (usize, &Edit)| match edit {
+        Edit::Set { name, value, .. } if is_last(index) => environment.get(name) == Some(value),
+        Edit::Limit { resource, to, .. } => environment.limits.get(resource).is_some_and(|limit| {
+            ulimit_amount(*resource, limit.soft) == ulimit_amount(*resource, to.soft)
+        }),
+        Edit::Preload { paths } => paths
             .iter()
             .all(|path| fs::canonicalize(path).is_ok_and(|real| mapped.contains(&real))),
         _ => true,
     };
-    again.variables == environment.variables && changes.iter().enumerate().all(holds)
+    again.variables == environment.variables && edits.iter().enumerate().all(holds)
 }
 
 fn ask_python(interpreter: &str, terminal: &Environment, cancel: &Cancel) -> Option<PythonReport> {

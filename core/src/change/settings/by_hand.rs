@@ -2,48 +2,47 @@
 
 use super::generated::link_folder;
 use super::safety::objection;
-use super::script::link_change;
+use super::script::link_edit;
 use crate::base::quoting::Dialect;
 use crate::machine::shell::{Shell, User};
 use crate::model::setting_words::ulimit_amount;
-use crate::model::snapshot::{Change, Link, List};
+use crate::model::snapshot::{Edit, Link, List};
 
 /// In the language of the user's shell. `None` for a change that is not safe, or that no later
 /// line can make.
-pub(crate) fn line_to_copy(changes: &[Change]) -> Option<String> {
-    line_for(&User::current().ok()?, changes)
+pub(crate) fn line_to_copy(edits: &[Edit]) -> Option<String> {
+    line_for(&User::current().ok()?, edits)
 }
 
-pub(super) fn line_for(user: &User, changes: &[Change]) -> Option<String> {
-    let is_safe =
-        |change: &&Change| objection(change, None).is_none() && !change.raises_hard_limit();
-    let lines = changes
+pub(super) fn line_for(user: &User, edits: &[Edit]) -> Option<String> {
+    let is_safe = |edit: &&Edit| objection(edit, None).is_none() && !edit.raises_hard_limit();
+    let lines = edits
         .iter()
-        .map(|change| line(user, Some(change).filter(is_safe)?));
+        .map(|edit| line(user, Some(edit).filter(is_safe)?));
     Some(lines.collect::<Option<Vec<_>>>()?.join("\n")).filter(|lines| !lines.is_empty())
 }
 
-fn line(user: &User, change: &Change) -> Option<String> {
+fn line(user: &User, edit: &Edit) -> Option<String> {
     let is_fish = user.shell_kind() == Shell::Fish;
     let dialect = if is_fish {
         Dialect::Fish
     } else {
         Dialect::Posix
     };
-    Some(match change {
-        Change::Set { name, value, .. } if is_fish => dialect.command(["set", "-gx", name, value]),
-        Change::Set { name, value, .. } => format!("export {name}={}", dialect.quote(value)),
-        Change::Unset { name, .. } if is_fish => format!("set -e {name}"),
-        Change::Unset { name, .. } => format!("unset {name}"),
-        Change::Add { name, list, entry } => add(dialect, name, *list, entry),
-        Change::Drop { name, list, entry } => replace(dialect, name, *list, entry, None),
-        Change::Replace {
+    Some(match edit {
+        Edit::Set { name, value, .. } if is_fish => dialect.command(["set", "-gx", name, value]),
+        Edit::Set { name, value, .. } => format!("export {name}={}", dialect.quote(value)),
+        Edit::Unset { name, .. } if is_fish => format!("set -e {name}"),
+        Edit::Unset { name, .. } => format!("unset {name}"),
+        Edit::Add { name, list, entry } => add(dialect, name, *list, entry),
+        Edit::Drop { name, list, entry } => replace(dialect, name, *list, entry, None),
+        Edit::Replace {
             name,
             list,
             entry,
             with,
         } => replace(dialect, name, *list, entry, Some(with)),
-        Change::Link { links } => {
+        Edit::Link { links } => {
             // Beside the generated folder, whose strangers the next fix would clear away.
             let generated = link_folder(&user.folders, links);
             let folder = user
@@ -59,13 +58,13 @@ fn line(user: &User, change: &Change) -> Option<String> {
                 links
                     .iter()
                     .map(link)
-                    .chain(line(user, &link_change(&folder))),
+                    .chain(line(user, &link_edit(&folder))),
             );
             commands.join("; ")
         }
         // In `LD_PRELOAD`, a library that lacks another would stop every command.
-        Change::Preload { .. } => return None,
-        Change::Limit { resource, to, .. } => {
+        Edit::Preload { .. } => return None,
+        Edit::Limit { resource, to, .. } => {
             format!(
                 "ulimit -S -{} {}",
                 resource.option(),
@@ -98,12 +97,12 @@ fn replace(dialect: Dialect, name: &str, list: List, entry: &str, with: Option<&
     match (dialect, with) {
         (Dialect::Posix, _) => {
             // Two copies side by side share a separator, so one pass takes out only the first.
-            let edit = match with {
+            let substitution = match with {
                 None => format!("while [[ ${name} == *\"$_old\"* ]]; do {substitute}; done"),
                 Some(_) => substitute,
             };
             format!(
-                "_old={old} _new={new} {name}=\"{edge}${{{name}-}}{edge}\"; {edit}; \
+                "_old={old} _new={new} {name}=\"{edge}${{{name}-}}{edge}\"; {substitution}; \
                  {name}=${{{name}#?}}; export {name}=\"${{{name}%?}}\""
             )
         }

@@ -1,6 +1,5 @@
 //! The folder of scripts and links, which is rebuilt from the active fixes.
 
-use crate::base::fingerprint;
 use std::collections::BTreeMap;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -9,8 +8,8 @@ use std::{fs, io};
 use super::record::Record;
 use super::script;
 use super::script::Language;
-use crate::base::{Error, Folders, Replacement};
-use crate::model::snapshot::{Change, Link, Scope};
+use crate::base::{Error, Folders, Replacement, fingerprint};
+use crate::model::snapshot::{Edit, Link, Scope};
 
 pub(super) fn folder(folders: &Folders) -> PathBuf {
     folders.data.join("fixes")
@@ -51,8 +50,8 @@ pub(super) fn rebuild(folders: &Folders, active: &[&Record]) -> Result<(), Error
                 .1
                 .push(fix);
         }
-        for change in &fix.request.changes {
-            if let Change::Link { links } = change {
+        for edit in &fix.request.edits {
+            if let Edit::Link { links } = edit {
                 link_folders.push(write_links(folders, links)?);
             }
         }

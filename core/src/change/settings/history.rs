@@ -8,7 +8,7 @@ use super::record::{Ledger, Record};
 use super::{FixState, Journal};
 use crate::base::{Error, Folders, time};
 use crate::change::packages;
-use crate::model::setting_words::{TAKEN_BACK, describe_change, describe_scope, reopen_advice};
+use crate::model::setting_words::{TAKEN_BACK, describe_edit, describe_scope, reopen_advice};
 use crate::model::snapshot::ActiveFix;
 
 /// One fix that GPU Ready made.
@@ -124,7 +124,7 @@ fn entry(ledger: &Ledger, fix: &Record) -> HistoryEntry {
         applied_at: fix.applied_at.clone(),
         undone_at: fix.undone_at.clone(),
         local_time: time::local(&fix.applied_at),
-        changes: request.changes.iter().map(describe_change).collect(),
+        changes: request.edits.iter().map(describe_edit).collect(),
         preview: fix.preview.clone(),
         reopen: reopen_advice(&request.scope),
         notes,

@@ -58,8 +58,8 @@ impl Journal {
     pub fn apply(&mut self, plan: &Plan) -> Result<String, Error> {
         let Plan { request, hooks, .. } = plan;
         let is_same = |fix: &&Record| {
-            (&fix.request.scope, &fix.request.changes, &fix.hooks)
-                == (&request.scope, &request.changes, hooks)
+            (&fix.request.scope, &fix.request.edits, &fix.hooks)
+                == (&request.scope, &request.edits, hooks)
         };
         // Another copy was first, or some of the fix's files have been deleted since.
         let existing = self.ledger.active().find(is_same).map(|fix| fix.id.clone());

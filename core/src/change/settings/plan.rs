@@ -13,7 +13,7 @@ use super::script::{Language, hook_line};
 use crate::base::{Folders, ensure_owned, fingerprint};
 use crate::machine::shell::{User, startup_files};
 use crate::model::setting_words::{describe_bounds, describe_scope};
-use crate::model::snapshot::{Change, Scope, Target};
+use crate::model::snapshot::{Edit, Scope, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Request {
@@ -24,7 +24,8 @@ pub(crate) struct Request {
     /// Why it was needed.
     pub reason: String,
     pub scope: Scope,
-    pub changes: Vec<Change>,
+    #[serde(rename = "changes")]
+    pub edits: Vec<Edit>,
     /// The tests that it was proven on.
     pub targets: Vec<Target>,
 }
@@ -76,7 +77,7 @@ pub(super) fn plan_for(user: &User, request: Request) -> Result<Plan, Unreachabl
         }
         Err(reason) => Err(Unreachable {
             reason,
-            line_to_copy: line_for(user, &request.changes),
+            line_to_copy: line_for(user, &request.edits),
         }),
     }
 }
@@ -88,7 +89,7 @@ fn check(folders: &Folders, request: &Request) -> Result<(), String> {
         .to_str()
         .filter(|data| !data.contains(char::is_control));
     let data = data.ok_or_else(|| format!("{:?} cannot be named in a script", folders.data))?;
-    if request.changes.is_empty() {
+    if request.edits.is_empty() {
         return Err("there is nothing to change".to_owned());
     }
     let prefix = match &request.scope {
@@ -96,22 +97,21 @@ fn check(folders: &Folders, request: &Request) -> Result<(), String> {
         _ => None,
     };
     let is_python = prefix.is_some();
-    let obstacle = |change: &Change| match change {
-        Change::Preload { paths } if paths.is_empty() => Some("there is nothing to load"),
-        Change::Preload { .. } if !is_python => {
+    let obstacle = |edit: &Edit| match edit {
+        Edit::Preload { paths } if paths.is_empty() => Some("there is nothing to load"),
+        Edit::Preload { .. } if !is_python => {
             Some("a library can be loaded ahead only in one Python environment")
         }
-        Change::Link { .. } if data.contains([':', ';', '$']) => {
+        Edit::Link { .. } if data.contains([':', ';', '$']) => {
             Some("the name of GPU Ready's folder cannot go on LD_LIBRARY_PATH")
         }
-        _ if is_python && matches!(change.variable(), Some("PYTHONHOME" | "PYTHONPLATLIBDIR")) => {
+        _ if is_python && matches!(edit.variable(), Some("PYTHONHOME" | "PYTHONPLATLIBDIR")) => {
             Some("Python uses that setting before it reads any file of the environment")
         }
         _ => None,
     };
-    let refusal =
-        |change| objection(change, prefix).or_else(|| obstacle(change).map(str::to_owned));
-    request.changes.iter().find_map(refusal).map_or(Ok(()), Err)
+    let refusal = |edit| objection(edit, prefix).or_else(|| obstacle(edit).map(str::to_owned));
+    request.edits.iter().find_map(refusal).map_or(Ok(()), Err)
 }
 
 fn hooks(user: &User, scope: &Scope) -> Result<Vec<(Hook, Language)>, String> {
@@ -164,17 +164,17 @@ fn hooks(user: &User, scope: &Scope) -> Result<Vec<(Hook, Language)>, String> {
 }
 
 fn preview(folders: &Folders, request: &Request, hooks: &[(Hook, Language)]) -> String {
-    let Request { scope, changes, .. } = request;
+    let Request { scope, edits, .. } = request;
     let mut sections = Vec::new();
     for language in Language::of(scope) {
         if hooks.iter().any(|(_, used)| used == language) {
             let path = script_path(folders, scope, *language);
             let heading = format!("Add to GPU Ready's own script, {}", path.display());
-            sections.push((heading, script::lines(folders, *language, changes)));
+            sections.push((heading, script::lines(folders, *language, edits)));
         }
     }
-    for change in changes {
-        if let Change::Link { links } = change {
+    for edit in edits {
+        if let Edit::Link { links } = edit {
             let heading = format!("Create links in {}", link_folder(folders, links).display());
             let lines = links
                 .iter()

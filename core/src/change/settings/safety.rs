@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::machine::system::exposure::open_to_others;
-use crate::model::snapshot::{Change, List};
+use crate::model::snapshot::{Edit, List};
 
 /// A shell owns these, or cannot work once they are changed.
 const RESERVED_NAMES: &[&str] = &[
@@ -28,22 +28,22 @@ const RESERVED_NAMES: &[&str] = &[
 ];
 
 /// Why a change must not be made. A Python `environment` already runs the code inside it.
-pub(super) fn objection(change: &Change, environment: Option<&str>) -> Option<String> {
-    let name = change.setting();
-    if !change.has_valid_name() {
+pub(super) fn objection(edit: &Edit, environment: Option<&str>) -> Option<String> {
+    let name = edit.setting();
+    if !edit.has_valid_name() {
         return Some(format!("{name:?} is not a name that a shell can set"));
     }
     if RESERVED_NAMES.contains(&name.as_str()) || name.to_uppercase().contains("GPU_READY_") {
         return Some(format!("{name} is not safe to change"));
     }
-    if texts(change).iter().any(|text| text.contains('\0')) {
+    if texts(edit).iter().any(|text| text.contains('\0')) {
         return Some(format!("the value for {name} has a NUL character"));
     }
-    match change {
-        Change::Add {
+    match edit {
+        Edit::Add {
             list, entry: new, ..
         }
-        | Change::Replace {
+        | Edit::Replace {
             list, with: new, ..
         } => {
             if list.split(new) != [new] {
@@ -54,40 +54,40 @@ pub(super) fn objection(change: &Change, environment: Option<&str>) -> Option<St
                 *list == List::Paths && (name.ends_with("PATH") || new.starts_with('/'));
             is_folder.then(|| exposure(Path::new(new)))?
         }
-        Change::Set {
+        Edit::Set {
             value, replaces, ..
         } if name.ends_with("PATH") && !value.is_empty() => {
             let old = List::Paths.split(replaces.as_deref().unwrap_or_default());
             let mut added = value.split(':').filter(|entry| !old.contains(entry));
             added.find_map(|entry| exposure(Path::new(entry)))
         }
-        Change::Link { links } => links.iter().find_map(|link| {
+        Edit::Link { links } => links.iter().find_map(|link| {
             let is_file_name = Path::new(&link.name).file_name() == Some(link.name.as_ref());
             (!is_file_name)
                 .then(|| format!("{:?} cannot be linked to {:?}", link.name, link.target))
                 .or_else(|| exposure(Path::new(&link.target)))
         }),
-        Change::Preload { paths } => (paths.iter().map(Path::new))
+        Edit::Preload { paths } => (paths.iter().map(Path::new))
             .filter(|path| !environment.is_some_and(|prefix| path.starts_with(prefix)))
             .find_map(exposure),
         _ => None,
     }
 }
 
-fn texts(change: &Change) -> Vec<&String> {
-    match change {
-        Change::Set {
+fn texts(edit: &Edit) -> Vec<&String> {
+    match edit {
+        Edit::Set {
             value, replaces, ..
         } => replaces.iter().chain([value]).collect(),
-        Change::Unset { value, .. } => value.iter().collect(),
-        Change::Drop { entry, .. } | Change::Add { entry, .. } => vec![entry],
-        Change::Replace { entry, with, .. } => vec![entry, with],
-        Change::Link { links } => links
+        Edit::Unset { value, .. } => value.iter().collect(),
+        Edit::Drop { entry, .. } | Edit::Add { entry, .. } => vec![entry],
+        Edit::Replace { entry, with, .. } => vec![entry, with],
+        Edit::Link { links } => links
             .iter()
             .flat_map(|link| [&link.name, &link.target])
             .collect(),
-        Change::Preload { paths } => paths.iter().collect(),
-        Change::Limit { .. } => Vec::new(),
+        Edit::Preload { paths } => paths.iter().collect(),
+        Edit::Limit { .. } => Vec::new(),
     }
 }
 

@@ -1,13 +1,13 @@
 //! The text of the generated scripts, and of the lines that load them.
 
-use crate::model::setting_words::ulimit_amount;
 use std::path::Path;
 
 use super::generated::link_folder;
 use super::record::Record;
 use crate::base::Folders;
 use crate::base::quoting::Dialect;
-use crate::model::snapshot::{Change, LOADER_PATH, List, Scope};
+use crate::model::setting_words::ulimit_amount;
+use crate::model::snapshot::{Edit, LOADER_PATH, List, Scope};
 
 const POSIX_TEMPLATE: &str = include_str!("../../../../resources/scripts/fixes.sh");
 const FISH_TEMPLATE: &str = include_str!("../../../../resources/scripts/fixes.fish");
@@ -52,7 +52,7 @@ impl From<Dialect> for Language {
 pub(super) fn generate(folders: &Folders, language: Language, fixes: &[&Record]) -> String {
     let blocks = |indent: &str, block: fn(&str, &str) -> String| -> String {
         let block = |fix: &&Record| {
-            let lines = lines(folders, language, &fix.request.changes);
+            let lines = lines(folders, language, &fix.request.edits);
             block(
                 &fix.id,
                 &lines
@@ -97,7 +97,7 @@ pub(super) fn generate(folders: &Folders, language: Language, fixes: &[&Record])
 }
 
 /// The lines that one fix adds to a script.
-pub(super) fn lines(folders: &Folders, language: Language, changes: &[Change]) -> Vec<String> {
+pub(super) fn lines(folders: &Folders, language: Language, edits: &[Edit]) -> Vec<String> {
     let line = |words: Vec<String>| match language {
         Language::Python => {
             let words: Vec<String> = words.iter().map(|word| python_text(word)).collect();
@@ -105,15 +105,15 @@ pub(super) fn lines(folders: &Folders, language: Language, changes: &[Change]) -
         }
         _ => format!("_gpu_ready_{}", language.dialect().command(words)),
     };
-    changes
+    edits
         .iter()
-        .flat_map(|change| calls(folders, change))
+        .flat_map(|edit| calls(folders, edit))
         .map(line)
         .collect()
 }
 
 /// Each is the name of a function that all templates have, and its arguments.
-fn calls(folders: &Folders, change: &Change) -> Vec<Vec<String>> {
+fn calls(folders: &Folders, edit: &Edit) -> Vec<Vec<String>> {
     let call = |words: &[&str], last: Option<&String>| {
         words
             .iter()
@@ -121,15 +121,15 @@ fn calls(folders: &Folders, change: &Change) -> Vec<Vec<String>> {
             .chain(last.cloned())
             .collect::<Vec<_>>()
     };
-    vec![match change {
-        Change::Set {
+    vec![match edit {
+        Edit::Set {
             name,
             value,
             replaces,
         } => call(&["set", name, value], replaces.as_ref()),
-        Change::Unset { name, value } => call(&["unset", name], value.as_ref()),
-        Change::Drop { name, list, entry } => call(&["drop", name, list.separator(), entry], None),
-        Change::Add { name, list, entry } => {
+        Edit::Unset { name, value } => call(&["unset", name], value.as_ref()),
+        Edit::Drop { name, list, entry } => call(&["drop", name, list.separator(), entry], None),
+        Edit::Add { name, list, entry } => {
             let verb = if *list == List::Paths {
                 "prepend"
             } else {
@@ -137,22 +137,22 @@ fn calls(folders: &Folders, change: &Change) -> Vec<Vec<String>> {
             };
             call(&[verb, name, list.separator(), entry], None)
         }
-        Change::Replace {
+        Edit::Replace {
             name,
             list,
             entry,
             with,
         } => call(&["replace", name, list.separator(), entry, with], None),
-        Change::Link { links } => {
-            return calls(folders, &link_change(&link_folder(folders, links)));
+        Edit::Link { links } => {
+            return calls(folders, &link_edit(&link_folder(folders, links)));
         }
-        Change::Preload { paths } => {
+        Edit::Preload { paths } => {
             return paths
                 .iter()
                 .map(|path| call(&["preload", path], None))
                 .collect();
         }
-        Change::Limit { resource, from, to } => {
+        Edit::Limit { resource, from, to } => {
             let [old, soft, hard] =
                 [from.soft, to.soft, to.hard].map(|amount| ulimit_amount(*resource, amount));
             call(
@@ -164,8 +164,8 @@ fn calls(folders: &Folders, change: &Change) -> Vec<Vec<String>> {
 }
 
 /// What a folder of links does to the environment.
-pub(super) fn link_change(folder: &Path) -> Change {
-    Change::put_first(LOADER_PATH, folder.to_string_lossy())
+pub(super) fn link_edit(folder: &Path) -> Edit {
+    Edit::put_first(LOADER_PATH, folder.to_string_lossy())
 }
 
 /// Does nothing, and succeeds, once the script is gone.

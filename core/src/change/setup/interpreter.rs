@@ -5,9 +5,8 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::base::Error;
+use crate::base::{Error, version};
 use crate::machine::process::{Cancel, Environment, Job, is_executable, side_by_side};
-use crate::model::packages::builds::major_minor;
 
 /// What uv downloads where the machine has no suitable Python.
 const DOWNLOADED_PYTHON: u32 = 12;
@@ -136,6 +135,6 @@ impl Maker {
 pub(crate) fn glibc() -> (u32, u32) {
     // SAFETY: it takes nothing, and returns a static string such as "2.39".
     let version = unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy();
-    // A development release has a third part, and is newer than any table.
-    major_minor(&version).unwrap_or((u32::MAX, 0))
+
+    version::major_minor(&version).unwrap_or((u32::MAX, 0))
 }

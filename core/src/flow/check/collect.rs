@@ -8,7 +8,7 @@ use crate::machine::apps::ollama;
 use crate::machine::environments::Survey;
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment, both};
-use crate::machine::trial::Bench;
+use crate::machine::trial::TestRunner;
 use crate::machine::{environments, probe, system};
 use crate::model::snapshot;
 use crate::model::snapshot::{Fact, Round, Settings, Snapshot, Target};
@@ -39,7 +39,7 @@ impl Surroundings {
 pub(super) fn collect(
     options: &Options,
     cancel: &Cancel,
-) -> Result<(Snapshot, Bench, JoinHandle<Surroundings>), Error> {
+) -> Result<(Snapshot, TestRunner, JoinHandle<Surroundings>), Error> {
     let launch = Environment::current();
     let (mut environment, source) = options.environment.read(cancel);
     let mut interpreter = environments::interpreter_to_test(options, &environment, cancel)?;
@@ -61,9 +61,9 @@ pub(super) fn collect(
     } else {
         Fact::NotCollected
     };
-    let mut bench = Bench::new(environment, interpreter.filter(|_| !options.quick), program);
-    (bench.timeout, bench.compile_tests) = (options.timeout, options.compile_tests);
-    let environment = &bench.environment;
+    let mut runner = TestRunner::new(environment, interpreter.filter(|_| !options.quick), program);
+    (runner.timeout, runner.compile_tests) = (options.timeout, options.compile_tests);
+    let environment = &runner.environment;
     let platform = system::platform::collect();
     let read_files = || {
         both(
@@ -77,7 +77,7 @@ pub(super) fn collect(
                 probe::nvml(environment, options.timeout, cancel)
             })
         },
-        || (options.quick && bench.program.is_none()).then(|| driver_alone(&bench, cancel)),
+        || (options.quick && runner.program.is_none()).then(|| driver_alone(&runner, cancel)),
     );
     let snapshot = Snapshot {
         format: snapshot::FORMAT,
@@ -98,7 +98,7 @@ pub(super) fn collect(
                 .or_else(|| system::scheduler::of(&launch)),
         },
         python,
-        program: bench
+        program: runner
             .program
             .clone()
             .map_or(Fact::NotCollected, Fact::Value),
@@ -106,8 +106,8 @@ pub(super) fn collect(
         active_fixes: settings::active_fixes(),
         ..Snapshot::default()
     };
-    bench.fit_width(snapshot.gpus());
-    Ok((snapshot, bench, surroundings))
+    runner.fit_width(snapshot.gpus());
+    Ok((snapshot, runner, surroundings))
 }
 
 /// Searching a large home folder takes a while, and only the verdict needs the result.
@@ -121,10 +121,10 @@ fn start_survey(
 }
 
 /// One child needs no plan, so it does not wait for NVML to say how many fit.
-fn driver_alone(bench: &Bench, cancel: &Cancel) -> Round {
+fn driver_alone(runner: &TestRunner, cancel: &Cancel) -> Round {
     let (libraries, run) = both(
-        || bench.libraries(&[], cancel),
-        || bench.run(&Target::Driver, &[], cancel),
+        || runner.libraries(&[], cancel),
+        || runner.run(&Target::Driver, &[], cancel),
     );
     Round {
         libraries,

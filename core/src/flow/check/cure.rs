@@ -7,7 +7,7 @@ use crate::judge::rules;
 use crate::judge::rules::Failure;
 use crate::machine::trial::{Budget, Steadiness, Trials};
 use crate::machine::{shell, system, trial};
-use crate::model::snapshot::{Change, Cure, Run, Target, Trial};
+use crate::model::snapshot::{Cure, Edit, Run, Target, Trial};
 use crate::model::wording;
 
 const MOST_CURES: usize = 8;
@@ -82,7 +82,7 @@ impl Session<'_> {
 
     fn attempt(&self, failed: &Run, budget: &mut Budget) -> (Attempt, Vec<Trial>) {
         let mut trials = Trials {
-            bench: &self.bench,
+            runner: &self.runner,
             budget,
             cancel: self.cancel,
             base: &self.cures,
@@ -94,23 +94,23 @@ impl Session<'_> {
             self.snapshot.rounds.len() - 1,
             failed,
         ));
-        candidates.retain(|changes| {
-            changes
+        candidates.retain(|edits| {
+            edits
                 .iter()
-                .all(|change| trial::is_allowed(change, &self.snapshot, &failed.target))
+                .all(|edit| trial::is_allowed(edit, &self.snapshot, &failed.target))
         });
         let attempt = match trials.try_candidates(&candidates) {
             Steadiness::Recovered(run) => Attempt::Recovered(run),
             Steadiness::Unsteady => Attempt::Unsteady,
             Steadiness::Fails(helping) => {
-                let cure = |changes| Cure {
+                let cure = |edits| Cure {
                     target: failed.target.clone(),
-                    changes,
+                    edits,
                     ..Cure::default()
                 };
                 let mut helping = helping.into_iter().take(MOST_CONFIRMATIONS);
                 helping
-                    .find_map(|changes| self.confirm(cure(changes), &mut trials))
+                    .find_map(|edits| self.confirm(cure(edits), &mut trials))
                     .or_else(|| self.search(&mut trials))
                     .unwrap_or(Attempt::Uncured)
             }
@@ -120,16 +120,14 @@ impl Session<'_> {
 
     fn search(&self, trials: &mut Trials) -> Option<Attempt> {
         self.announce("Trying your settings one group at a time");
-        let mut environment = self.bench.environment.clone();
-        self.cures
-            .iter()
-            .for_each(|change| environment.apply(change));
+        let mut environment = self.runner.environment.clone();
+        self.cures.iter().for_each(|edit| environment.apply(edit));
         let cure = trials.search(&trial::suspects(
             &environment,
             &self.snapshot,
             &trials.failed.target,
         ))?;
-        if !trials.holds_in_a_row(&cure.changes) {
+        if !trials.holds_in_a_row(&cure.edits) {
             return trials.has_passed_unchanged().then_some(Attempt::Unsteady);
         }
         self.confirm(cure, trials)
@@ -139,10 +137,10 @@ impl Session<'_> {
     /// `None` leaves the way open for another candidate.
     fn confirm(&self, cure: Cure, trials: &mut Trials) -> Option<Attempt> {
         self.announce("Making sure that the fix works and breaks nothing");
-        let repeats = trials.confirmations(&cure.changes);
-        let job = |changes: &Vec<Change>| (trials.failed, [&self.cures[..], changes].concat());
+        let repeats = trials.confirmations(&cure.edits);
+        let job = |edits: &Vec<Edit>| (trials.failed, [&self.cures[..], edits].concat());
         let jobs: Vec<_> = repeats.iter().map(job).collect();
-        let mut tested = self.test(&[&self.cures[..], &cure.changes].concat(), &jobs);
+        let mut tested = self.test(&[&self.cures[..], &cure.edits].concat(), &jobs);
         let holds = trials.holds(&repeats, std::mem::take(&mut tested.extra_runs));
         if self.cancel.is_cancelled() {
             return Some(Attempt::Uncured);
@@ -171,16 +169,13 @@ impl Session<'_> {
     }
 
     fn adopt(&mut self, mut cure: Cure, tested: Tested) {
-        cure.origins = shell::origins(
-            &[&cure.changes[..], &cure.accomplices].concat(),
-            self.cancel,
-        );
-        self.cures.extend_from_slice(&cure.changes);
-        for change in cure.changes.iter_mut().chain(&mut cure.accomplices) {
-            let recorded = trial::withheld(change, self.private_changes.len() + 1);
-            if recorded != *change {
-                self.private_changes
-                    .push((recorded.clone(), std::mem::replace(change, recorded)));
+        cure.origins = shell::origins(&[&cure.edits[..], &cure.accomplices].concat(), self.cancel);
+        self.cures.extend_from_slice(&cure.edits);
+        for edit in cure.edits.iter_mut().chain(&mut cure.accomplices) {
+            let recorded = trial::withheld(edit, self.private_edits.len() + 1);
+            if recorded != *edit {
+                self.private_edits
+                    .push((recorded.clone(), std::mem::replace(edit, recorded)));
             }
         }
         if let Some(round) = self.snapshot.rounds.last_mut() {
@@ -240,7 +235,7 @@ impl Session<'_> {
         if !stems.is_empty() {
             let copies = system::copies::find(
                 &stems,
-                &self.bench.environment,
+                &self.runner.environment,
                 self.snapshot.python.value(),
             );
             self.snapshot.library_copies.extend(copies);
@@ -252,23 +247,20 @@ impl Session<'_> {
             return;
         }
         let wanted = rules::last_trials(&self.snapshot);
-        let job = |(target, changes): &(Target, Vec<Change>)| {
-            (target.clone(), [&self.cures[..], changes].concat())
+        let job = |(target, edits): &(Target, Vec<Edit>)| {
+            (target.clone(), [&self.cures[..], edits].concat())
         };
         let runs = self
-            .bench
+            .runner
             .run_all(&wanted.iter().map(job).collect::<Vec<_>>(), self.cancel);
         if let Some(round) = self.snapshot.rounds.last_mut() {
-            round.trials.extend(
-                wanted
-                    .into_iter()
-                    .zip(runs)
-                    .map(|((_, changes), run)| Trial {
-                        changes,
-                        withheld: 0,
-                        run,
-                    }),
-            );
+            round
+                .trials
+                .extend(wanted.into_iter().zip(runs).map(|((_, edits), run)| Trial {
+                    edits,
+                    withheld: 0,
+                    run,
+                }));
         }
     }
 }

@@ -5,18 +5,18 @@ mod cure;
 mod review;
 pub(super) mod session;
 
+use std::time::Duration;
+
+use session::Session;
+
+use crate::base::Error;
 use crate::judge::environments::asks;
 use crate::machine::environments::PythonListing;
 use crate::machine::options::Options;
-use crate::model::diagnosis::Progress;
-use std::time::Duration;
-
-use crate::base::Error;
 use crate::machine::process::{Cancel, Environment};
 use crate::machine::{probe, program};
-use crate::model::diagnosis::Diagnosis;
-use crate::model::snapshot::{Change, Ending, Snapshot, Target};
-use session::Session;
+use crate::model::diagnosis::{Diagnosis, Progress};
+use crate::model::snapshot::{Edit, Ending, Snapshot, Target};
 
 /// A finished check: what it found, and what is needed to act on that.
 pub struct Check {
@@ -25,7 +25,7 @@ pub struct Check {
     pub(super) diagnosis: Diagnosis,
     environment: Environment,
     /// Each cure's changes as recorded and as they really are, where the two differ.
-    pub(super) private_changes: Vec<(Change, Change)>,
+    pub(super) private_edits: Vec<(Edit, Edit)>,
     environments: Vec<PythonListing>,
 }
 

@@ -31,7 +31,7 @@ impl Session<'_> {
             .flat_map(|run| [run.target.clone(), run.target.clone()])
             .collect();
         let is_for_this_program = |command: &str| {
-            self.bench
+            self.runner
                 .program
                 .as_ref()
                 .is_some_and(|program| program.command.join(" ") == command)
@@ -53,15 +53,15 @@ impl Session<'_> {
         targets.first()?;
         let environment = self.environment_without(fix)?;
         self.announce("Checking whether an earlier fix is still right");
-        Some(side_by_side(&targets, self.bench.width, |target| {
-            self.bench.run_in(&environment, target, &[], self.cancel)
+        Some(side_by_side(&targets, self.runner.width, |target| {
+            self.runner.run_in(&environment, target, &[], self.cancel)
         }))
     }
 
     /// `None` where the fix does not act on the environment under test.
     fn environment_without(&self, fix: &ActiveFix) -> Option<Environment> {
         if let Scope::Python { prefix, .. } = &fix.scope {
-            let mut environment = self.bench.environment.clone();
+            let mut environment = self.runner.environment.clone();
             settings::bypass(&mut environment, &fix.id);
             return self
                 .snapshot
@@ -79,7 +79,7 @@ impl Session<'_> {
             SettingsSource::Inherited { .. } => false,
         };
         let mut environment = is_like_a_terminal.then(|| terminal(Some(&fix.id)))?;
-        let interpreter = self.bench.interpreter.as_deref();
+        let interpreter = self.runner.interpreter.as_deref();
         environments::enter(&self.options, interpreter, &mut environment, self.cancel);
         Some(environment)
     }

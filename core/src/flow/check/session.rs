@@ -11,19 +11,21 @@ use crate::judge::{cards, judge};
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, both, side_by_side};
 use crate::machine::system;
-use crate::machine::trial::Bench;
+use crate::machine::trial::TestRunner;
 use crate::model::diagnosis::Progress;
-use crate::model::snapshot::{Change, Fact, PythonEnvironment, Round, Run, Snapshot, Target};
+use crate::model::snapshot::{
+    Edit, Fact, PythonEnvironment, Round, Run, Snapshot, StageName, Target,
+};
 use crate::model::{libraries, wording};
 
 pub(in crate::flow) struct Session<'a> {
     pub options: Options,
     pub snapshot: Snapshot,
-    pub bench: Bench,
+    pub runner: TestRunner,
     pub cancel: &'a Cancel,
     /// Every cure so far, with nothing withheld.
-    pub cures: Vec<Change>,
-    pub private_changes: Vec<(Change, Change)>,
+    pub cures: Vec<Edit>,
+    pub private_edits: Vec<(Edit, Edit)>,
     /// Off just after a fix, which has shown that it is needed.
     pub reviews_fixes: bool,
     surroundings: JoinHandle<Surroundings>,
@@ -39,7 +41,7 @@ pub(in crate::flow) struct Tested {
 
 enum Task<'a> {
     Test(&'a Target),
-    Repeat(&'a Run, &'a [Change]),
+    Repeat(&'a Run, &'a [Edit]),
 }
 
 impl<'a> Session<'a> {
@@ -54,14 +56,14 @@ impl<'a> Session<'a> {
             step: "Looking at this computer".to_owned(),
             cards: cards::waiting(has_program),
         });
-        let (snapshot, bench, surroundings) = collect::collect(options, cancel)?;
+        let (snapshot, runner, surroundings) = collect::collect(options, cancel)?;
         let mut session = Self {
             options: options.clone(),
             snapshot,
-            bench,
+            runner,
             cancel,
             cures: Vec::new(),
-            private_changes: Vec::new(),
+            private_edits: Vec::new(),
             reviews_fixes: true,
             surroundings,
             progress,
@@ -81,7 +83,7 @@ impl<'a> Session<'a> {
             .is_some_and(|nvml| nvml.error_code.is_some());
         if nvml_failed || snapshot.run(&Target::Driver).is_some_and(Run::failed) {
             let (host, platform) = (&mut snapshot.host, &snapshot.platform);
-            system::host::investigate(host, platform, &self.bench.environment, self.cancel);
+            system::host::investigate(host, platform, &self.runner.environment, self.cancel);
         }
     }
 
@@ -105,7 +107,7 @@ impl<'a> Session<'a> {
         }
         self.snapshot.cancelled = self.cancel.is_cancelled();
         self.snapshot.since_last_pass = past_checks::since_last_pass(&self.snapshot);
-        self.snapshot.other_environments = survey.others(&self.snapshot, &self.bench);
+        self.snapshot.other_environments = survey.others(&self.snapshot, &self.runner);
         let diagnosis = judge(&self.snapshot);
         survey.record(&self.snapshot, &diagnosis);
         past_checks::record_check(&self.snapshot, diagnosis.verdict);
@@ -119,8 +121,8 @@ impl<'a> Session<'a> {
             options: self.options,
             snapshot: self.snapshot,
             diagnosis,
-            environment: self.bench.environment,
-            private_changes: self.private_changes,
+            environment: self.runner.environment,
+            private_edits: self.private_edits,
             environments: survey.listings(),
         }
     }
@@ -141,15 +143,15 @@ impl<'a> Session<'a> {
     }
 
     /// Runs every test with `changes` made, beside repeats of failed runs with changes of their own.
-    pub fn test(&self, changes: &[Change], repeats: &[(&Run, Vec<Change>)]) -> Tested {
-        let (bench, cancel) = (&self.bench, self.cancel);
+    pub fn test(&self, edits: &[Edit], repeats: &[(&Run, Vec<Edit>)]) -> Tested {
+        let (runner, cancel) = (&self.runner, self.cancel);
         let (libraries, interpreter) = both(
-            || bench.libraries(changes, cancel),
+            || runner.libraries(edits, cancel),
             || {
-                bench
+                runner
                     .interpreter
                     .is_some()
-                    .then(|| bench.run(&Target::Python, changes, cancel))
+                    .then(|| runner.run(&Target::Python, edits, cancel))
             },
         );
         let python = interpreter
@@ -177,9 +179,9 @@ impl<'a> Session<'a> {
             .collect();
         let repeats = repeats
             .iter()
-            .map(|(failed, changes)| Task::Repeat(failed, changes));
+            .map(|(failed, edits)| Task::Repeat(failed, edits));
         let tasks: Vec<Task> = pending.iter().map(Task::Test).chain(repeats).collect();
-        let program = self.bench.program.is_some().then_some(Target::Program);
+        let program = self.runner.program.is_some().then_some(Target::Program);
         let partial = Mutex::new((
             round,
             [pending.clone(), program.clone().into_iter().collect()].concat(),
@@ -195,12 +197,14 @@ impl<'a> Session<'a> {
         arrive(None);
         // Once the driver has failed, the tests above it could only fail or hang too.
         let above_driver = self.cancel.child();
-        let mut runs = side_by_side(&tasks, bench.width, |task| match task {
-            Task::Repeat(failed, changes) => bench.run_to_failure(failed, changes, cancel),
+        let mut runs = side_by_side(&tasks, runner.width, |task| match task {
+            Task::Repeat(failed, edits) => runner.run_to_failure(failed, edits, cancel),
             Task::Test(target) => {
-                let run = bench.run(target, changes, &above_driver);
+                let run = runner.run(target, edits, &above_driver);
                 if run.target == Target::Driver
-                    && run.failure().is_some_and(|stage| stage.name != "compile")
+                    && run
+                        .failure()
+                        .is_some_and(|stage| stage.name != StageName::Compile)
                 {
                     above_driver.cancel();
                 }
@@ -211,7 +215,7 @@ impl<'a> Session<'a> {
         let extra_runs = runs.split_off(pending.len());
         // Alone, since it may want the whole GPU.
         if let Some(program) = program {
-            arrive(Some(self.bench.run(&program, changes, self.cancel)));
+            arrive(Some(self.runner.run(&program, edits, self.cancel)));
         }
         (round, pending) = partial.into_inner().unwrap_or_else(PoisonError::into_inner);
         debug_assert!(pending.is_empty());

@@ -1,6 +1,5 @@
 //! Runs the test: one child for each GPU in turn.
 
-use crate::model::wording::health_step;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ use crate::machine::system;
 use crate::model::health::{Health, HealthProgress, Reading};
 use crate::model::snapshot::Ending;
 use crate::model::snapshot::health::{End, HealthTest, Phase};
+use crate::model::wording::health_step;
 
 const TIMEOUT: Duration = Duration::from_secs(90);
 

@@ -1,6 +1,5 @@
 //! Makes, registers and tests a new environment, or leaves nothing.
 
-use crate::change::packages::room;
 use std::fs;
 use std::path::Path;
 
@@ -9,7 +8,7 @@ use crate::base::Error;
 use crate::base::quoting::quote;
 use crate::change::packages::managers::Managers;
 use crate::change::packages::record::Journal;
-use crate::change::packages::tree;
+use crate::change::packages::{room, tree};
 use crate::change::setup::{Unfinished, kernel};
 use crate::flow::check::Check;
 use crate::machine::environments::choose_environment;

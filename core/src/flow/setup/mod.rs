@@ -2,15 +2,15 @@
 
 mod making;
 
-use crate::change::packages::room;
-use crate::change::setup::choice::Situation;
-use crate::change::setup::interpreter::{self, Maker};
-use crate::change::setup::{Framework, kernel};
 use std::path::{Path, PathBuf};
 
 use crate::base::{Error, Folders};
 use crate::change::packages::index::IndexSettings;
 use crate::change::packages::managers::find_uv;
+use crate::change::packages::room;
+use crate::change::setup::choice::Situation;
+use crate::change::setup::interpreter::{self, Maker};
+use crate::change::setup::{Framework, kernel};
 use crate::flow::check::Check;
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment};

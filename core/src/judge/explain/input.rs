@@ -1,8 +1,7 @@
 //! From bytes to text: encodings, binary files and notebooks.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Write};
 
-use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::notebook;
@@ -36,16 +35,14 @@ pub(crate) fn scan(reader: impl Read) -> Result<Scan, Error> {
         ));
     }
     let mut scan = Scan::default();
-    let whole = head.as_slice().chain(&mut reader);
+    let mut decoded = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding))
+        .strip_bom(true)
+        .build(head.as_slice().chain(&mut reader));
     if notebook::is_notebook(&start, head.len() as u64 == HEAD_BYTES) {
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        let decoded = decoder
-            .encoding(Some(encoding))
-            .strip_bom(true)
-            .build(whole);
         notebook::scan_outputs(BufReader::new(decoded), &mut scan)?;
     } else {
-        scan_text(whole, encoding, &mut scan).map_err(unreadable)?;
+        io::copy(&mut decoded, &mut scan).map_err(unreadable)?;
     }
     if reader.limit() == 0 {
         Err(too_large())
@@ -54,24 +51,15 @@ pub(crate) fn scan(reader: impl Read) -> Result<Scan, Error> {
     }
 }
 
-fn scan_text(
-    mut reader: impl Read,
-    encoding: &'static Encoding,
-    scan: &mut Scan,
-) -> io::Result<()> {
-    let mut decoder = encoding.new_decoder_with_bom_removal();
-    let mut bytes = Vec::new();
-    // No byte becomes more than three in UTF-8.
-    let mut text = String::with_capacity(4 * HEAD_BYTES as usize);
-    loop {
-        bytes.clear();
-        text.clear();
-        let is_last = reader.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)? == 0;
-        let _ = decoder.decode_to_string(&bytes, &mut text, is_last);
-        scan.push(&text);
-        if is_last {
-            return Ok(());
-        }
+impl Write for Scan {
+    /// The decoder hands over whole characters.
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.push(&String::from_utf8_lossy(text));
+        Ok(text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -8,7 +8,6 @@ use serde_json::{Value, from_value, json, to_value};
 use super::busy::is_busy;
 use super::judge_health;
 use crate::model::health::{Health, HealthVerdict};
-
 use crate::model::snapshot::health::{GpuTest, HealthTest, Phase, Sample};
 
 const BUILT: &str = include_str!("../../../../tests/fixtures/health/built.toml");

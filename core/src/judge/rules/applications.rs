@@ -2,7 +2,7 @@
 
 use super::Experiment;
 use crate::model::diagnosis::{Evidence, Finding};
-use crate::model::snapshot::{Change, Snapshot, Target};
+use crate::model::snapshot::{Edit, Snapshot, Target};
 
 struct Application {
     name: &'static str,
@@ -28,7 +28,7 @@ impl Application {
     }
 
     fn experiment(&self, snapshot: &Snapshot) -> Experiment {
-        let set = |(name, value): &(&str, &str)| Change::Set {
+        let set = |(name, value): &(&str, &str)| Edit::Set {
             name: (*name).to_owned(),
             value: (*value).to_owned(),
             replaces: snapshot.settings.variables.get(*name).cloned(),

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use crate::model::diagnosis::{Area, Finding};
-use crate::model::snapshot::cuda_status::OUT_OF_MEMORY;
-use crate::model::snapshot::{Change, List, PythonEnvironment, Round, Run, Snapshot, Target};
+use crate::model::snapshot::{
+    Edit, List, PythonEnvironment, Round, Run, Snapshot, StageName, Target,
+};
 use crate::model::wording;
 
 pub(crate) struct Failure<'a> {
@@ -20,7 +21,7 @@ pub(crate) struct Failure<'a> {
 /// A failure, and the part of its cure that edits one variable or limit.
 pub(crate) struct Cured<'a> {
     pub failure: Failure<'a>,
-    pub changes: Vec<Change>,
+    pub edits: Vec<Edit>,
     /// Every test that the cure got further.
     pub targets: Vec<Target>,
 }
@@ -42,9 +43,9 @@ impl<'a> Failure<'a> {
         let cures = snapshot.rounds[..round_index]
             .iter()
             .filter_map(|round| round.cure.as_ref());
-        for change in cures.flat_map(|cure| &cure.changes) {
-            if let Some(name) = change.variable() {
-                let edited = change.edit(variables.remove(name).as_deref());
+        for edit in cures.flat_map(|cure| &cure.edits) {
+            if let Some(name) = edit.variable() {
+                let edited = edit.applied_to(variables.remove(name).as_deref());
                 variables.extend(edited.map(|value| (name.to_owned(), value)));
             }
         }
@@ -62,8 +63,10 @@ impl<'a> Failure<'a> {
     }
 
     /// The name of the stage that failed.
-    pub fn stage(&self) -> &'a str {
-        self.run.failure().map_or("", |stage| &stage.name)
+    pub fn stage(&self) -> &'a StageName {
+        self.run
+            .failure()
+            .map_or(&StageName::Start, |stage| &stage.name)
     }
 
     pub fn is_driver(&self) -> bool {
@@ -99,30 +102,19 @@ impl<'a> Failure<'a> {
             .any(|phrase| text.contains(&phrase.to_lowercase()))
     }
 
-    pub fn is_out_of_memory(&self) -> bool {
-        self.run.code() == Some(OUT_OF_MEMORY)
-            || self.mentions(&[
-                "out of memory",
-                "OUT_OF_MEMORY",
-                "OutOfMemory",
-                "RESOURCE_EXHAUSTED",
-                "ALLOC_FAILED",
-            ])
-    }
-
     /// The change that removes a variable, if it is set.
-    pub fn unset(&self, name: &str) -> Option<Change> {
+    pub fn unset(&self, name: &str) -> Option<Edit> {
         let value = self.variable(name)?.to_owned();
-        Some(Change::Unset {
+        Some(Edit::Unset {
             name: name.to_owned(),
             value: Some(value),
         })
     }
 
     /// The change that gives a variable a value, unless it has that value.
-    pub fn set(&self, name: &str, value: &str) -> Option<Change> {
+    pub fn set(&self, name: &str, value: &str) -> Option<Edit> {
         let replaces = self.variable(name).map(str::to_owned);
-        (replaces.as_deref() != Some(value)).then(|| Change::Set {
+        (replaces.as_deref() != Some(value)).then(|| Edit::Set {
             name: name.to_owned(),
             value: value.to_owned(),
             replaces,
@@ -149,11 +141,11 @@ impl<'a> Failure<'a> {
 impl Cured<'_> {
     /// The variable that the cure edits.
     pub fn variable_name(&self) -> Option<&str> {
-        self.changes.first()?.variable()
+        self.edits.first()?.variable()
     }
 
     /// The variable that the cure edits, if it is one of these, and its value before.
-    pub fn edits(&self, names: &[&'static str]) -> Option<(&'static str, &str)> {
+    pub fn edited_variable(&self, names: &[&'static str]) -> Option<(&'static str, &str)> {
         let name = names
             .iter()
             .find(|name| Some(**name) == self.variable_name())?;
@@ -162,9 +154,9 @@ impl Cured<'_> {
 
     /// The entries that the cure takes out of a variable or corrects.
     pub fn dropped(&self, variable: &str) -> Vec<&str> {
-        (self.changes.iter())
-            .filter_map(|change| match change {
-                Change::Drop { name, entry, .. } | Change::Replace { name, entry, .. }
+        (self.edits.iter())
+            .filter_map(|edit| match edit {
+                Edit::Drop { name, entry, .. } | Edit::Replace { name, entry, .. }
                     if name == variable =>
                 {
                     Some(entry.as_str())
@@ -176,10 +168,10 @@ impl Cured<'_> {
 
     /// The libraries that the cure puts first.
     pub fn supplied(&self) -> Vec<&str> {
-        (self.changes.iter())
-            .flat_map(|change| match change {
-                Change::Link { links } => links.iter().map(|link| link.target.as_str()).collect(),
-                Change::Preload { paths } => paths.iter().map(String::as_str).collect(),
+        (self.edits.iter())
+            .flat_map(|edit| match edit {
+                Edit::Link { links } => links.iter().map(|link| link.target.as_str()).collect(),
+                Edit::Preload { paths } => paths.iter().map(String::as_str).collect(),
                 _ => Vec::new(),
             })
             .collect()

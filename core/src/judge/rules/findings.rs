@@ -2,12 +2,10 @@
 
 use super::relevance::is_bystander;
 use super::{Cured, Failure, all, applications, fallback, is_blocked, matters};
-use crate::model::diagnosis::{Evidence, Finding, Remedy, Severity};
-use crate::model::snapshot::{Change, Cure, Run, Snapshot, Stage, StageStatus, Target};
+use crate::model::diagnosis::{Automatic, Evidence, Finding, Severity};
+use crate::model::snapshot::{Cure, Edit, Run, Snapshot, Stage, StageName, StageStatus, Target};
 use crate::model::wording;
 use crate::model::wording::target_name;
-
-const CANNOT_USE: &str = " can't use the graphics card.";
 
 pub(crate) fn findings(snapshot: &Snapshot) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -25,6 +23,10 @@ pub(crate) fn findings(snapshot: &Snapshot) -> Vec<Finding> {
     }
     findings.extend(fallback::notes(snapshot));
     findings.sort_by_key(|finding| finding.severity);
+    // It is not saved, and a finding must equal its saved form.
+    findings
+        .iter_mut()
+        .for_each(|finding| finding.stopped_work.clear());
     findings
 }
 
@@ -59,11 +61,11 @@ fn cured_in_round(snapshot: &Snapshot, index: usize) -> Vec<Finding> {
     };
     let targets: Vec<Target> = helped.iter().map(|run| run.target.clone()).collect();
     let mut findings = Vec::new();
-    for changes in by_setting(&cure.changes) {
+    for edits in by_setting(&cure.edits) {
         let views: Vec<Cured> = (witnesses.iter())
             .map(|run| Cured {
                 failure: Failure::new(snapshot, index, run),
-                changes: changes.clone(),
+                edits: edits.clone(),
                 targets: targets.clone(),
             })
             .collect();
@@ -71,7 +73,7 @@ fn cured_in_round(snapshot: &Snapshot, index: usize) -> Vec<Finding> {
             continue;
         };
         complete(&mut finding, &helped, any_matters);
-        add_proof(&mut finding, cure, &changes, next.run(&cure.target));
+        add_proof(&mut finding, cure, &edits, next.run(&cure.target));
         applications::qualify(&mut finding, snapshot, &targets);
         findings.push(finding);
     }
@@ -79,15 +81,15 @@ fn cured_in_round(snapshot: &Snapshot, index: usize) -> Vec<Finding> {
 }
 
 /// Independent culprits that one search found each get their own finding.
-fn by_setting(changes: &[Change]) -> Vec<Vec<Change>> {
-    let mut groups: Vec<Vec<Change>> = Vec::new();
-    for change in changes {
+fn by_setting(edits: &[Edit]) -> Vec<Vec<Edit>> {
+    let mut groups: Vec<Vec<Edit>> = Vec::new();
+    for edit in edits {
         match groups
             .iter_mut()
-            .find(|group| group[0].setting() == change.setting())
+            .find(|group| group[0].setting() == edit.setting())
         {
-            Some(group) => group.push(change.clone()),
-            None => groups.push(vec![change.clone()]),
+            Some(group) => group.push(edit.clone()),
+            None => groups.push(vec![edit.clone()]),
         }
     }
     groups
@@ -109,9 +111,10 @@ fn uncured(snapshot: &Snapshot) -> Vec<Finding> {
             complete(&mut finding, &[run], matters(&failure));
             if is_bystander(&failure) {
                 finding.severity = Severity::Note;
-                finding
-                    .effect
-                    .push_str(" The other tools that were tested don't need it.");
+                finding.set_effect(format!(
+                    "{} The other tools that were tested don't need it.",
+                    finding.effect
+                ));
             }
             Some(finding)
         })
@@ -122,10 +125,10 @@ fn complete(finding: &mut Finding, runs: &[&Run], matters: bool) {
     finding.targets = runs.iter().map(|run| run.target.id().to_owned()).collect();
     if !matters {
         finding.severity = Severity::Note;
-        finding.effect = "None of the work that was tested depends on this.".to_owned();
+        finding.set_effect("None of the work that was tested depends on this.");
     }
     if finding.effect.is_empty() {
-        finding.effect = effect(runs);
+        add_effect(finding, runs);
     }
     let symptoms = runs
         .iter()
@@ -137,25 +140,25 @@ fn complete(finding: &mut Finding, runs: &[&Run], matters: bool) {
     }));
 }
 
-fn effect(runs: &[&Run]) -> String {
-    let workloads: Vec<String> = runs
+fn add_effect(finding: &mut Finding, runs: &[&Run]) {
+    let mut workloads = runs
         .iter()
         .filter(|run| run.target.is_workload())
-        .map(|run| target_name(&run.target))
-        .collect();
+        .peekable();
     match runs.first().map(|run| &run.target) {
-        Some(Target::Driver) => driver_effect(runs[0]),
-        Some(Target::Python) => "Nothing in this Python environment can run.".to_owned(),
-        _ if workloads.is_empty() => {
-            "Programs built with the CUDA toolkit can't use the graphics card.".to_owned()
+        Some(Target::Driver) => finding.set_effect(driver_effect(runs[0])),
+        Some(Target::Python) => finding.set_effect("Nothing in this Python environment can run."),
+        _ if workloads.peek().is_none() => {
+            finding.set_effect("Programs built with the CUDA toolkit can't use the graphics card.")
         }
-        _ => wording::capitalised(&format!("{}{CANNOT_USE}", wording::list(workloads))),
+        _ => finding.add_stopped_work(workloads.map(|run| target_name(&run.target))),
     }
 }
 
 /// On a shared server, one card is often taken while the others are free.
 fn driver_effect(driver: &Run) -> String {
-    let has_worked = |stage: &&Stage| stage.name == "kernel" && stage.status == StageStatus::Passed;
+    let has_worked =
+        |stage: &&Stage| stage.name == StageName::Kernel && stage.status == StageStatus::Passed;
     let working = driver
         .stages
         .iter()
@@ -173,26 +176,12 @@ fn driver_effect(driver: &Run) -> String {
     }
 }
 
-/// One sentence about all the work, where both effects are just that.
-fn joined_effects(first: &str, second: &str) -> String {
-    match first
-        .strip_suffix(CANNOT_USE)
-        .zip(second.strip_suffix(CANNOT_USE))
-    {
-        Some((earlier, later)) => {
-            let later = later.replace("Your program", "your program");
-            format!("{} and {later}{CANNOT_USE}", earlier.replace(" and ", ", "))
-        }
-        None => format!("{first} {second}"),
-    }
-}
-
-fn add_proof(finding: &mut Finding, cure: &Cure, changes: &[Change], after: Option<&Run>) {
+fn add_proof(finding: &mut Finding, cure: &Cure, edits: &[Edit], after: Option<&Run>) {
     let is_culprit = |setting: &str| {
-        changes
+        edits
             .iter()
             .chain(&cure.accomplices)
-            .any(|change| change.setting() == setting)
+            .any(|edit| edit.setting() == setting)
     };
     let origins = cure
         .origins
@@ -205,7 +194,7 @@ fn add_proof(finding: &mut Finding, cure: &Cure, changes: &[Change], after: Opti
         });
     finding.evidence.splice(0..0, origins);
     if !cure.accomplices.is_empty() {
-        let others = wording::list(cure.accomplices.iter().map(Change::setting));
+        let others = wording::list(cure.accomplices.iter().map(Edit::setting));
         finding
             .cause
             .push_str(&format!(" It fails only together with {others}."));
@@ -238,8 +227,13 @@ fn merge(findings: &mut Vec<Finding>, finding: Finding) {
             finding.title,
             finding.effect,
         );
-    } else if finding.severity == same.severity && !same.effect.contains(&finding.effect) {
-        same.effect = joined_effects(&same.effect, &finding.effect);
+        same.stopped_work = finding.stopped_work;
+    } else if finding.severity == same.severity {
+        if !same.stopped_work.is_empty() && !finding.stopped_work.is_empty() {
+            same.add_stopped_work(finding.stopped_work);
+        } else if !same.effect.contains(&finding.effect) {
+            same.set_effect(format!("{} {}", same.effect, finding.effect));
+        }
     }
     append_new(&mut same.targets, finding.targets);
     append_new(&mut same.evidence, finding.evidence);
@@ -253,21 +247,21 @@ fn merge(findings: &mut Vec<Finding>, finding: Finding) {
             continue;
         };
         if let (
-            Some(Remedy::Settings {
-                changes,
+            Some(Automatic::Settings {
+                edits,
                 targets,
                 round,
                 ..
             }),
-            Some(Remedy::Settings {
-                changes: more_changes,
+            Some(Automatic::Settings {
+                edits: more_edits,
                 targets: more_targets,
                 round: later_round,
                 ..
             }),
-        ) = (&mut earlier.remedy, fix.remedy)
+        ) = (&mut earlier.automatic, fix.automatic)
         {
-            append_new(changes, more_changes);
+            append_new(edits, more_edits);
             append_new(targets, more_targets);
             *round = later_round;
             earlier.preview = format!("{}\n{}", earlier.preview, fix.preview);

@@ -26,10 +26,10 @@ pub(crate) use relevance::{deserves_trials, is_blocked, matters};
 
 use crate::judge::apps::ollama;
 use crate::model::diagnosis::Finding;
-use crate::model::snapshot::{Change, Snapshot, Target};
+use crate::model::snapshot::{Edit, Snapshot, Target};
 
 /// Changes to try together.
-pub(crate) type Experiment = Vec<Change>;
+pub(crate) type Experiment = Vec<Edit>;
 
 /// Write `Rule { id: "...", uncured, ..Rule::SILENT }` with the parts that the cause needs.
 ///

@@ -81,7 +81,7 @@ fn is_on_users_path(failure: &Failure, name: &str) -> bool {
 mod tests {
     use crate::judge::judge;
     use crate::judge::rules::testing::{failing, framework, passing};
-    use crate::model::snapshot::{Change, Run, Snapshot};
+    use crate::model::snapshot::{Edit, Run, Snapshot};
 
     fn broken(module: &str) -> Run {
         failing(
@@ -130,7 +130,7 @@ mod tests {
         );
         let beside_torch = |module| Snapshot::of(vec![broken(module), passing(framework("torch"))]);
         assert_eq!(beside_torch("cupy").alarms(), ["unexplained-failure"]);
-        let cure = Change::Unset {
+        let cure = Edit::Unset {
             name: "NUMBA_OPT".to_owned(),
             value: None,
         };

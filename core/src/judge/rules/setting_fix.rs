@@ -1,9 +1,9 @@
 //! Turns a cure into a fix, with the narrowest scope that reaches the failing work.
 
 use super::{Cured, Failure, matters};
-use crate::model::diagnosis::{Fix, FixKind, Remedy};
-use crate::model::setting_words::{describe_change, describe_scope};
-use crate::model::snapshot::{Change, Run, Scope, Snapshot, Target};
+use crate::model::diagnosis::{Automatic, Fix, FixKind};
+use crate::model::setting_words::{describe_edit, describe_scope};
+use crate::model::snapshot::{Edit, Run, Scope, Snapshot, Target};
 
 impl Cured<'_> {
     pub fn fix(&self, summary: impl Into<String>) -> Fix {
@@ -31,23 +31,23 @@ impl Cured<'_> {
         let last_run = self.snapshot.last_run(self.target());
         // Taking a bad value away is right even if a second fault remains. Adding something is
         // right only if the test then works.
-        let only_corrects = self.changes.iter().all(|change| {
+        let only_corrects = self.edits.iter().all(|edit| {
             !matches!(
-                change,
-                Change::Add { .. } | Change::Link { .. } | Change::Preload { .. }
+                edit,
+                Edit::Add { .. } | Edit::Link { .. } | Edit::Preload { .. }
             )
         });
         let targets = self.work().cloned().collect();
         let mut fix = setting_fix(
             summary,
             scopes,
-            self.changes.clone(),
+            self.edits.clone(),
             targets,
             Some(self.round_index),
         );
         if last_run.is_some_and(Run::failed) && !only_corrects {
             fix.proven = false;
-            fix.remedy = None;
+            fix.automatic = None;
         } else if last_run.is_some_and(|run| !run.passed() && !run.failed()) {
             fix.proven = false;
             fix.summary.push_str(
@@ -86,17 +86,17 @@ impl Cured<'_> {
             .program
             .value()
             .filter(|_| self.targets.contains(&Target::Program));
-        match (program, self.changes.as_slice()) {
-            (_, [Change::Preload { .. }]) => Vec::new(),
-            (Some(program), [Change::Link { .. }]) => {
+        match (program, self.edits.as_slice()) {
+            (_, [Edit::Preload { .. }]) => Vec::new(),
+            (Some(program), [Edit::Link { .. }]) => {
                 vec![Scope::Program {
                     command: program.command.join(" "),
                 }]
             }
             _ if self
-                .changes
+                .edits
                 .iter()
-                .any(|change| comes_from_desktop(self.snapshot, change)) =>
+                .any(|edit| comes_from_desktop(self.snapshot, edit)) =>
             {
                 vec![Scope::Desktop, Scope::Terminals]
             }
@@ -106,15 +106,15 @@ impl Cured<'_> {
 }
 
 /// GPU Ready was itself handed the bad value by a desktop, so every clicked program is.
-fn comes_from_desktop(snapshot: &Snapshot, change: &Change) -> bool {
+fn comes_from_desktop(snapshot: &Snapshot, edit: &Edit) -> bool {
     let launch = &snapshot.settings.launch_variables;
     let has_desktop = launch
         .get("XDG_SESSION_TYPE")
         .is_some_and(|kind| kind == "x11" || kind == "wayland");
-    let inherited = change.variable().and_then(|name| launch.get(name));
+    let inherited = edit.variable().and_then(|name| launch.get(name));
     let removes = matches!(
-        change,
-        Change::Unset { .. } | Change::Drop { .. } | Change::Replace { .. } | Change::Set { .. }
+        edit,
+        Edit::Unset { .. } | Edit::Drop { .. } | Edit::Replace { .. } | Edit::Set { .. }
     );
     let origins = snapshot
         .rounds
@@ -122,20 +122,20 @@ fn comes_from_desktop(snapshot: &Snapshot, change: &Change) -> bool {
         .filter_map(|round| round.cure.as_ref())
         .flat_map(|cure| &cure.origins);
     let is_set_at_login = origins
-        .filter(|origin| origin.setting == change.setting())
+        .filter(|origin| origin.setting == edit.setting())
         .all(|origin| origin.file.contains("environment") || origin.file.contains("profile"));
     has_desktop
         && !snapshot.platform.is_wsl()
         && removes
         && is_set_at_login
-        && inherited.is_some_and(|value| change.edit(Some(value)).as_ref() != Some(value))
+        && inherited.is_some_and(|value| edit.applied_to(Some(value)).as_ref() != Some(value))
 }
 
 /// A proven fix. `round` is the round whose cure it is.
 pub(super) fn setting_fix(
     summary: String,
     scopes: Vec<Scope>,
-    changes: Vec<Change>,
+    edits: Vec<Edit>,
     targets: Vec<Target>,
     round: Option<usize>,
 ) -> Fix {
@@ -144,15 +144,15 @@ pub(super) fn setting_fix(
         summary,
         scope: scopes.first().map(describe_scope).unwrap_or_default(),
         proven: true,
-        preview: changes
+        preview: edits
             .iter()
-            .map(describe_change)
+            .map(describe_edit)
             .collect::<Vec<_>>()
             .join("\n"),
         steps: Vec::new(),
-        remedy: (!scopes.is_empty()).then_some(Remedy::Settings {
+        automatic: (!scopes.is_empty()).then_some(Automatic::Settings {
             scopes,
-            changes,
+            edits,
             targets,
             round,
         }),

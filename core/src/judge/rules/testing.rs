@@ -3,7 +3,7 @@
 use super::{Experiment, Failure, findings, proposals};
 use crate::model::diagnosis::{Finding, Severity};
 use crate::model::snapshot::{
-    Change, Cure, Ending, Library, Round, Run, Snapshot, Stage, StageStatus, Target,
+    Cure, Edit, Ending, Library, Round, Run, Snapshot, Stage, StageName, StageStatus, Target,
 };
 use crate::testing::assert_redaction_keeps_judgement;
 
@@ -13,7 +13,7 @@ pub(crate) fn framework(module: &str) -> Target {
 
 pub(crate) fn passing(target: Target) -> Run {
     let stage = Stage {
-        name: "load".to_owned(),
+        name: StageName::Load,
         status: StageStatus::Passed,
         ..Stage::default()
     };
@@ -27,7 +27,7 @@ pub(crate) fn passing(target: Target) -> Run {
 
 pub(crate) fn failing(target: Target, stage: &str, code: Option<i32>, detail: &str) -> Run {
     let stage = Stage {
-        name: stage.to_owned(),
+        name: stage.parse().unwrap(),
         status: StageStatus::Failed,
         code,
         detail: detail.to_owned(),
@@ -85,7 +85,7 @@ impl Snapshot {
     }
 
     /// Adds a round in which these changes have made everything pass.
-    pub fn cured_by(mut self, changes: Vec<Change>) -> Self {
+    pub fn cured_by(mut self, edits: Vec<Edit>) -> Self {
         let target = self
             .runs()
             .iter()
@@ -100,7 +100,7 @@ impl Snapshot {
             .collect();
         self.rounds[0].cure = Some(Cure {
             target,
-            changes,
+            edits,
             ..Cure::default()
         });
         self.rounds.push(Round {
@@ -111,8 +111,8 @@ impl Snapshot {
     }
 
     pub fn cured_by_first_proposal(self) -> Self {
-        let changes = self.proposals().remove(0);
-        self.cured_by(changes)
+        let edits = self.proposals().remove(0);
+        self.cured_by(edits)
     }
 
     /// The ids of the findings above a note.

@@ -12,7 +12,7 @@ use super::installation::prefix_of;
 use super::managers::folder_in;
 use crate::base::files::{entries, read_small_file, real_path, text};
 use crate::machine::process::{Cancel, Environment, JOB_VARIABLE, Job};
-use crate::model::snapshot::{Change, List};
+use crate::model::snapshot::{Edit, List};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const SOURCE_ALL: &str = r#"for script; do . "$script"; done >/dev/null; exec /usr/bin/env -0"#;
@@ -34,13 +34,13 @@ pub(super) fn activate(interpreter: &Path, environment: &mut Environment, cancel
             .iter()
             .for_each(|(name, _)| environment.remove(name));
         let entry = text(&active.join("bin"));
-        environment.apply(&Change::Drop {
+        environment.apply(&Edit::Drop {
             name: name.clone(),
             list,
             entry,
         });
     }
-    environment.apply(&Change::Add {
+    environment.apply(&Edit::Add {
         name,
         list,
         entry: text(&prefix.join("bin")),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::installation::{Installation, interpreter_of, is_obsolete};
 use super::managers::folder_in;
-use super::memory::Memory;
+use super::remembered::Remembered;
 use super::survey::Survey;
 use crate::base::Error;
 use crate::machine::options::{EnvironmentChoice, Options};
@@ -25,7 +25,7 @@ pub(crate) fn interpreter_to_test(
     if let Some(path) = &options.python {
         return named_interpreter(path, environment).map(Some);
     }
-    let memory = Memory::load();
+    let remembered = Remembered::load();
     let default = default_interpreter(environment);
     // Activating an environment and then typing `gpu-ready check` names it as clearly as can be.
     let is_activated = options.environment == EnvironmentChoice::Current
@@ -33,7 +33,7 @@ pub(crate) fn interpreter_to_test(
             || environment
                 .get("CONDA_DEFAULT_ENV")
                 .is_some_and(|name| name != "base"));
-    let chosen = memory.chosen.clone().filter(|path| is_there(path));
+    let chosen = remembered.chosen.clone().filter(|path| is_there(path));
     if chosen.is_some() && !is_activated {
         return Ok(chosen);
     }
@@ -43,7 +43,7 @@ pub(crate) fn interpreter_to_test(
     if options.quick || options.program.is_some() || default.as_deref().is_some_and(default_suits) {
         return Ok(default);
     }
-    let other = chosen.or_else(|| last_used(Survey::registered(environment, memory)));
+    let other = chosen.or_else(|| last_used(Survey::registered(environment, remembered)));
     let has_nothing = |default| lacks_frameworks(default, environment, options, cancel);
     Ok(other
         .filter(|_| default.as_deref().is_none_or(has_nothing))

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::{InstalledFramework, PythonKind, PythonListing};
 use crate::base::files::{entries, text};
+use crate::base::version;
 use crate::judge::environments;
 use crate::machine::probe;
 use crate::machine::process::{Environment, is_executable};
@@ -149,7 +150,7 @@ fn full_version(prefix: &Path, minor: String, settings: Option<&venv::Settings>)
         .filter(|full| full.starts_with(&format!("{minor}.")));
     // virtualenv writes 3.12.3.final.0.
     full.map_or(minor, |full| {
-        full.split('.').take(3).collect::<Vec<_>>().join(".")
+        version::shortened(full.trim_end_matches(".final.0"), 3)
     })
 }
 

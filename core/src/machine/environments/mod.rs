@@ -10,33 +10,34 @@ pub(crate) mod kernel_process;
 pub(crate) mod kernels;
 mod listing;
 mod managers;
-mod memory;
+mod remembered;
 mod survey;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use choice::interpreter_to_test;
+use installation::Installation;
 pub(crate) use installation::identity;
 pub use listing::{InstalledFramework, LastResult, PythonKind, PythonListing};
+use remembered::Remembered;
 pub(crate) use survey::Survey;
 
 use crate::base::Error;
 use crate::machine::options::{EnvironmentChoice, Options};
 use crate::machine::process::{Cancel, Environment};
-use installation::Installation;
-use memory::Memory;
 
 /// Every environment that can be found, those with GPU tools first. None of them is run.
 pub fn list_environments(settings: EnvironmentChoice, cancel: &Cancel) -> Vec<PythonListing> {
     let (environment, _) = settings.read(cancel);
-    Survey::take(&environment, Memory::load(), cancel).listings()
+    Survey::take(&environment, Remembered::load(), cancel).listings()
 }
 
 /// Keeps an environment in the list. `path` is its folder, its project's folder or its Python.
 pub fn add_environment(path: &Path) -> Result<PythonListing, Error> {
     let installation = picked(path)?;
-    let memory = Memory::update(|memory| memory.add(&installation.listing.interpreter))?;
-    Ok(memory.annotate(&installation))
+    let remembered =
+        Remembered::update(|remembered| remembered.add(&installation.listing.interpreter))?;
+    Ok(remembered.annotate(&installation))
 }
 
 /// Remembers the environment that the user works in, which later checks test unless they are
@@ -46,11 +47,11 @@ pub fn choose_environment(path: Option<&Path>) -> Result<(), Error> {
         .map(picked)
         .transpose()?
         .map(|found| found.listing.interpreter);
-    Memory::update(|memory| {
+    Remembered::update(|remembered| {
         chosen
             .iter()
-            .for_each(|interpreter| memory.add(interpreter));
-        memory.chosen = chosen;
+            .for_each(|interpreter| remembered.add(interpreter));
+        remembered.chosen = chosen;
     })
     .map(drop)
 }

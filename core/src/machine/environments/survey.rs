@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::installation::{Installation, identity, interpreter_of};
-use super::memory::Memory;
+use super::remembered::Remembered;
 use super::{LastResult, PythonListing, choice, home_search, kernels, managers};
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment};
-use crate::machine::trial::Bench;
+use crate::machine::trial::TestRunner;
 use crate::model::diagnosis::{Area, CardStatus, Diagnosis, Verdict};
 use crate::model::snapshot::python::OtherEnvironments;
 use crate::model::snapshot::{Run, Snapshot, Target};
@@ -18,7 +18,7 @@ const SYSTEM_PYTHONS: [&str; 2] = ["/usr/bin/python3", "/usr/local/bin/python3"]
 #[derive(Default)]
 pub(crate) struct Survey {
     pub(super) installations: Vec<Installation>,
-    memory: Memory,
+    remembered: Remembered,
     /// The identity of the one under test.
     tested: Option<PathBuf>,
     was_named: bool,
@@ -29,19 +29,19 @@ impl Survey {
         let was_named = options.python.is_some();
         Self {
             was_named,
-            ..Self::take(environment, Memory::load(), cancel)
+            ..Self::take(environment, Remembered::load(), cancel)
         }
     }
 
     /// Those that the user or a manager has registered.
-    pub(super) fn registered(environment: &Environment, memory: Memory) -> Self {
+    pub(super) fn registered(environment: &Environment, remembered: Remembered) -> Self {
         let mut survey = Self {
-            memory,
+            remembered,
             ..Self::default()
         };
         let managed = managers::prefixes(environment);
         let managed = managed.iter().filter_map(|prefix| interpreter_of(prefix));
-        for interpreter in managed.chain(survey.memory.added.clone()) {
+        for interpreter in managed.chain(survey.remembered.added.clone()) {
             survey.add(&interpreter, environment);
         }
         for kernel in kernels::find(environment) {
@@ -60,8 +60,8 @@ impl Survey {
         survey
     }
 
-    pub(super) fn take(environment: &Environment, memory: Memory, cancel: &Cancel) -> Self {
-        let mut survey = Self::registered(environment, memory);
+    pub(super) fn take(environment: &Environment, remembered: Remembered, cancel: &Cancel) -> Self {
+        let mut survey = Self::registered(environment, remembered);
         let home = managers::folder_in("HOME", environment);
         let in_home = home.map(|home| home_search::environments_under(&home, cancel));
         let in_home = in_home
@@ -100,7 +100,7 @@ impl Survey {
         let mut listings: Vec<PythonListing> = self
             .installations
             .iter()
-            .map(|found| self.memory.annotate(found))
+            .map(|found| self.remembered.annotate(found))
             .collect();
         listings.sort_by_cached_key(|it| {
             let standing = Reverse((!it.frameworks.is_empty(), it.is_chosen, it.is_default));
@@ -110,7 +110,11 @@ impl Survey {
     }
 
     /// Counts the GPU environments that this check leaves out.
-    pub fn others(&mut self, snapshot: &Snapshot, bench: &Bench) -> Option<OtherEnvironments> {
+    pub fn others(
+        &mut self,
+        snapshot: &Snapshot,
+        runner: &TestRunner,
+    ) -> Option<OtherEnvironments> {
         if snapshot.quick {
             return None;
         }
@@ -119,18 +123,20 @@ impl Survey {
             .python
             .value()
             .map(|it| Path::new(&it.interpreter))
-            .or(bench.interpreter.as_deref());
+            .or(runner.interpreter.as_deref());
         if let Some(tested) = tested {
-            self.add(tested, &bench.environment);
+            self.add(tested, &runner.environment);
         }
         self.tested = tested.map(identity);
         let is_chosen =
-            self.tested.is_some() && self.memory.chosen.as_deref().map(identity) == self.tested;
+            self.tested.is_some() && self.remembered.chosen.as_deref().map(identity) == self.tested;
         let others = self
             .installations
             .iter()
             .filter(|found| Some(&found.identity) != self.tested.as_ref() && found.is_for_gpu_work);
-        let states: Vec<CardStatus> = others.map(|it| self.memory.annotate(it).status()).collect();
+        let states: Vec<CardStatus> = others
+            .map(|it| self.remembered.annotate(it).status())
+            .collect();
         let count = |wanted| states.iter().filter(|status| **status == wanted).count();
         Some(OtherEnvironments {
             untested: count(CardStatus::NotChecked),
@@ -147,8 +153,9 @@ impl Survey {
         let Some((tested, result)) = tested.zip(own_result(snapshot, diagnosis)) else {
             return;
         };
-        self.memory.keep_result(tested, result.clone());
-        if let Err(error) = Memory::update(|memory| memory.keep_result(tested, result)) {
+        self.remembered.keep_result(tested, result.clone());
+        if let Err(error) = Remembered::update(|remembered| remembered.keep_result(tested, result))
+        {
             tracing::warn!(%error, "the environment's result was not kept");
         }
     }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::transcript;
 use crate::fuzz::judge_with;
 use crate::machine::process::Finished;
-use crate::model::snapshot::{Ending, Run, Snapshot, Target};
+use crate::model::snapshot::{Ending, Run, Snapshot, StageName, Target};
 
 pub(crate) fn transcripts(input: &[u8]) {
     let target = match input.len() % 3 {
@@ -21,7 +21,7 @@ pub(crate) fn transcripts(input: &[u8]) {
             stderr: vec![],
             elapsed: Duration::ZERO,
         };
-        transcript::read(&target, "load", &finished)
+        transcript::read(&target, StageName::Load, &finished)
     };
     let run = read(input);
     assert!(!run.output.contains('\x1b'));

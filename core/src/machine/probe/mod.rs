@@ -9,8 +9,6 @@ mod python;
 mod status;
 mod transcript;
 
-use crate::model::libraries::LIBRARIES;
-use crate::model::packages::frameworks::framework;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -20,7 +18,9 @@ pub(crate) use nvml::{compute_processes, nvml, program_name};
 pub(crate) use python::lost_installation;
 
 use crate::machine::process::{CHILD_ARGUMENT, Cancel, Environment, Finished, Job, own_binary};
-use crate::model::snapshot::{Ending, Run, Target};
+use crate::model::libraries::LIBRARIES;
+use crate::model::packages::frameworks::framework;
+use crate::model::snapshot::{Ending, Run, StageName, Target};
 
 /// An idle GPU can take many seconds to wake.
 const NATIVE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -39,7 +39,7 @@ pub(crate) struct Setup<'a> {
     pub variables: &'a [(String, Option<String>)],
     pub timeout: Option<Duration>,
     /// A Python probe stops after this stage, and leaves the next one unfinished.
-    pub last_stage: Option<&'a str>,
+    pub last_stage: Option<&'a StageName>,
     /// Adds the slow stages that build kernels with the machine's own compilers.
     pub compile_tests: bool,
 }
@@ -59,18 +59,22 @@ pub(crate) fn run(
     let timeout = setup.timeout.unwrap_or(default_timeout);
     let in_python = |source| python::run(source, environment, setup, timeout, cancel);
     let (first_stage, finished) = match target {
-        Target::Driver | Target::Library(_) => {
-            ("load", run_self(target.id(), environment, timeout, cancel))
-        }
-        Target::Python => ("start", in_python(python::INTERPRETER_PROBE)),
+        Target::Driver | Target::Library(_) => (
+            StageName::Load,
+            run_self(target.id(), environment, timeout, cancel),
+        ),
+        Target::Python => (StageName::Start, in_python(python::INTERPRETER_PROBE)),
         Target::Framework(module) => match framework(module) {
-            Some(framework) => ("import", in_python(framework.source)),
+            Some(framework) => (StageName::Import, in_python(framework.source)),
             None => (
-                "import",
+                StageName::Import,
                 not_started(format!("there is no test for {module}")),
             ),
         },
-        Target::Program => ("run", not_started("a program is not a probe".to_owned())),
+        Target::Program => (
+            StageName::Run,
+            not_started("a program is not a probe".to_owned()),
+        ),
     };
     let mut run = transcript::read(target, first_stage, &finished);
     if *target == Target::Python && run.failed() {

@@ -11,6 +11,7 @@ use nvml_wrapper::{Device, Nvml as Library};
 
 use super::protocol::Event;
 use super::{NATIVE_TIMEOUT, protocol, run_self};
+use crate::base::version;
 use crate::machine::process::{Cancel, Environment};
 use crate::model::snapshot::{CudaVersion, Ending, Fact, Gpu, GpuProcess, Nvml};
 
@@ -116,10 +117,7 @@ fn describe_gpu(library: &Library, device: &Device) -> Gpu {
 pub(crate) fn compute_processes(device: &Device) -> Vec<ProcessInfo> {
     // Such as `12.535.54.03`. On WSL the driver's own number is that of Windows.
     let version = device.nvml().sys_nvml_version().unwrap_or_default();
-    let numbers: Vec<u32> = version
-        .split('.')
-        .map_while(|number| number.parse().ok())
-        .collect();
+    let numbers = version::numbers(&version);
     let is_spoilt = matches!(numbers[..], [_, 535, ..104, ..])
         && device
             .running_compute_processes_count()

@@ -6,6 +6,8 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::snapshot::{FailureKind, StageName};
+
 /// Sets our lines apart from whatever libraries and start-up files print.
 const TAG: &str = "@gpu-ready-probe@";
 
@@ -13,7 +15,7 @@ const TAG: &str = "@gpu-ready-probe@";
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Event {
     Begin {
-        stage: String,
+        stage: StageName,
         device: Option<u32>,
         optional: bool,
     },
@@ -34,6 +36,7 @@ pub(crate) enum Event {
 pub(crate) struct Failure {
     /// A CUDA status, never one of cuBLAS or cuDNN, whose numbers mean other things.
     pub code: Option<i32>,
+    pub kind: Option<FailureKind>,
     pub detail: String,
 }
 
@@ -41,6 +44,7 @@ impl Failure {
     pub fn new(detail: impl Into<String>) -> Self {
         Self {
             code: None,
+            kind: None,
             detail: detail.into(),
         }
     }

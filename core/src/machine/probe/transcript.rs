@@ -5,12 +5,12 @@ use super::{protocol, status};
 use crate::machine::process::Finished;
 use crate::model::libraries;
 use crate::model::libraries::is_gpu_library;
-use crate::model::snapshot::{Ending, Run, Stage, StageStatus, Target, is_recorded};
+use crate::model::snapshot::{Ending, Run, Stage, StageName, StageStatus, Target, is_recorded};
 
 const KEPT_OUTPUT_BYTES: usize = 8000;
 
 /// `first_stage` takes the blame when the child ends before it reports anything.
-pub(super) fn read(target: &Target, first_stage: &str, finished: &Finished) -> Run {
+pub(super) fn read(target: &Target, first_stage: StageName, finished: &Finished) -> Run {
     let (events, printed) = protocol::receive(&finished.stdout_text());
     let output = strip_ansi_escapes::strip_str(printed + &finished.stderr_text());
     let mut run = Run {
@@ -59,9 +59,10 @@ fn record(run: &mut Run, event: Event) {
                 return;
             };
             stage.status = StageStatus::Passed;
-            if let Some(Failure { code, detail }) = failure {
+            if let Some(Failure { code, kind, detail }) = failure {
                 stage.status = StageStatus::Failed;
                 stage.code = code.or_else(|| status::code_in(&detail));
+                stage.kind = kind;
                 stage.detail = detail;
             }
         }
@@ -82,10 +83,10 @@ fn record(run: &mut Run, event: Event) {
     }
 }
 
-fn blame_last_stage(run: &mut Run, first_stage: &str) {
+fn blame_last_stage(run: &mut Run, first_stage: StageName) {
     if run.stages.is_empty() {
         run.stages.push(Stage {
-            name: first_stage.to_owned(),
+            name: first_stage,
             ..Stage::default()
         });
     }
@@ -129,7 +130,7 @@ mod tests {
             stderr: vec![],
             elapsed: Duration::ZERO,
         };
-        read(&Target::Driver, "load", &finished)
+        read(&Target::Driver, StageName::Load, &finished)
     }
 
     #[test]
@@ -147,7 +148,14 @@ mod tests {
             (&[BEGIN, END], "init"),
         ] {
             for ending in [Ending::Exited(0), Ending::Signalled(11), Ending::TimedOut] {
-                assert_eq!(transcript(lines, ending).failure().unwrap().name, stage);
+                assert_eq!(
+                    transcript(lines, ending)
+                        .failure()
+                        .unwrap()
+                        .name
+                        .to_string(),
+                    stage
+                );
             }
             let cancelled = transcript(lines, Ending::Cancelled);
             assert!(!cancelled.passed() && !cancelled.failed());

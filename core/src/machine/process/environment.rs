@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Access, access};
 use rustix::process::{Resource as SystemResource, getrlimit};
 
-use crate::model::snapshot::{Change, Limit, Resource, is_recorded};
+use crate::model::snapshot::{Edit, Limit, Resource, is_recorded};
 
 /// The last 256 private-use characters stand for bytes that are not UTF-8.
 const FIRST_RAW_BYTE: u32 = 0x10_FF00;
@@ -78,8 +78,8 @@ impl Environment {
     }
 
     /// Edits a variable or a limit. Links and preloads need files, which are the caller's job.
-    pub fn apply(&mut self, change: &Change) {
-        if let Change::Limit { resource, from, to } = change {
+    pub fn apply(&mut self, edit: &Edit) {
+        if let Edit::Limit { resource, from, to } = edit {
             if self
                 .limits
                 .get(resource)
@@ -87,12 +87,12 @@ impl Environment {
             {
                 self.limits.insert(*resource, *to);
             }
-        } else if let Some(name) = change.variable() {
+        } else if let Some(name) = edit.variable() {
             let current = self
                 .variables
                 .get(OsStr::new(name))
                 .map(|value| as_text(value));
-            match change.edit(current.as_deref()) {
+            match edit.applied_to(current.as_deref()) {
                 edited if edited.as_deref() == current.as_deref() => {}
                 Some(value) => self.set(name, as_bytes(&value)),
                 None => self.remove(name),

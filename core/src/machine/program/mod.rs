@@ -10,14 +10,14 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use command::Program;
+use trace::Trace;
+use watcher::Watcher;
 
 use crate::judge::explain;
 use crate::machine::probe;
 use crate::machine::process::{Cancel, Environment, Finished, Job};
 use crate::machine::system::{elf, loader};
-use crate::model::snapshot::{Ending, ProgramFacts, Run, Stage, StageStatus, Target};
-use trace::Trace;
-use watcher::Watcher;
+use crate::model::snapshot::{Ending, ProgramFacts, Run, Stage, StageName, StageStatus, Target};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// It may be writing its own files when the deadline comes.
@@ -53,7 +53,7 @@ pub(crate) fn run(
     let mut run = judge(&finished, trace, started_cuda);
     // The loader gives up at the first missing library, and a trial should supply them all.
     let executable = Path::new(&program.command[0]);
-    if run.failed_stage("start").is_some() && !elf::needed(executable).is_empty() {
+    if run.failed_stage(&StageName::Start).is_some() && !elf::needed(executable).is_empty() {
         run.missing.extend(loader::unresolved(
             executable,
             Path::new(&program.folder),
@@ -120,65 +120,77 @@ fn judge(finished: &Finished, trace: Trace, started_cuda: bool) -> Run {
     let gpu_error = explain::gpu_error_line(&output);
     let (failed, unfinished) = (StageStatus::Failed, StageStatus::Unfinished);
     let (stop, status, detail) = match ending {
-        Ending::Cancelled => ("start", unfinished, "cancelled".to_owned()),
-        Ending::NotStarted(_) => ("start", failed, how_it_ended()),
+        Ending::Cancelled => (StageName::Start, unfinished, "cancelled".to_owned()),
+        Ending::NotStarted(_) => (StageName::Start, failed, how_it_ended()),
         // The watcher itself can be the reason.
         Ending::Exited(1..) if lacks_thread_storage => (
-            "start",
+            StageName::Start,
             unfinished,
             format!("it could not be watched: {}", how_it_ended()),
         ),
         Ending::Exited(1) if version_error.is_some() && !trace.called_init => (
-            "start",
+            StageName::Start,
             failed,
             version_error.unwrap_or_default().to_owned(),
         ),
-        Ending::Exited(127) if loader_error.is_some() => {
-            ("start", failed, loader_error.unwrap_or_default().to_owned())
-        }
+        Ending::Exited(127) if loader_error.is_some() => (
+            StageName::Start,
+            failed,
+            loader_error.unwrap_or_default().to_owned(),
+        ),
         Ending::Exited(0) | Ending::TimedOut if gpu_error.is_some() => (
-            if started_cuda { "run" } else { "start-cuda" },
+            if started_cuda {
+                StageName::Run
+            } else {
+                StageName::StartCuda
+            },
             failed,
             format!("it printed: {}", gpu_error.unwrap_or_default()),
         ),
         Ending::TimedOut if started_cuda => (
-            "run",
+            StageName::Run,
             unfinished,
             "started, not proven: it was still running at the deadline".to_owned(),
         ),
         Ending::TimedOut => (
-            "start-cuda",
+            StageName::StartCuda,
             unfinished,
             "started, not proven: it had not used CUDA by the deadline".to_owned(),
         ),
         // A static or set-user-id program leaves no trace, and a script can start one.
         Ending::Exited(0) if trace.may_be_partial() => (
-            "start-cuda",
+            StageName::StartCuda,
             unfinished,
             "it exited with status 0, but what it loaded could not be watched".to_owned(),
         ),
-        Ending::Exited(0) if started_cuda => ("run", StageStatus::Passed, String::new()),
+        Ending::Exited(0) if started_cuda => (StageName::Run, StageStatus::Passed, String::new()),
         Ending::Exited(0) => (
-            "start-cuda",
+            StageName::StartCuda,
             failed,
             "it exited with status 0 without having started CUDA".to_owned(),
         ),
         _ => (
-            if started_cuda { "run" } else { "start-cuda" },
+            if started_cuda {
+                StageName::Run
+            } else {
+                StageName::StartCuda
+            },
             failed,
             how_it_ended(),
         ),
     };
-    let stage = |name: &str, status, detail| Stage {
-        name: name.to_owned(),
+    let stage = |name, status, detail| Stage {
+        name,
         status,
         detail,
         ..Stage::default()
     };
-    let before = ["start", "start-cuda"]
+    let before = [StageName::Start, StageName::StartCuda]
         .into_iter()
         .take_while(|name| *name != stop);
+    let before: Vec<StageName> = before.collect();
     let stages = before
+        .into_iter()
         .map(|name| stage(name, StageStatus::Passed, String::new()))
         .chain([stage(stop, status, detail)]);
     Run {

@@ -14,7 +14,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use super::trace::{MARKER, Trace};
 use crate::base::files::text;
 use crate::machine::process::{Environment, ScratchFolder};
-use crate::model::snapshot::Change;
+use crate::model::snapshot::Edit;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/watcher.so"));
 const LOG_PLACEHOLDER: &[u8] = b"@GPU_READY_LOG@";
@@ -47,8 +47,8 @@ impl Watcher {
         let path = text(&own_files.join(library.as_raw_fd().to_string()));
 
         let mut environment = environment.clone();
-        environment.apply(&Change::put_first("LD_AUDIT", path));
-        environment.apply(&Change::put_first("GLIBC_TUNABLES", SPARE_THREAD_STORAGE));
+        environment.apply(&Edit::put_first("LD_AUDIT", path));
+        environment.apply(&Edit::put_first("GLIBC_TUNABLES", SPARE_THREAD_STORAGE));
         if !environment.contains(PROFILER_VARIABLE) {
             environment.set(PROFILER_VARIABLE, MARKER);
         }

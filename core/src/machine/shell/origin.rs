@@ -6,36 +6,33 @@ use std::path::{Path, PathBuf};
 use super::User;
 use super::trace::{Line, Step, Trace, trace};
 use crate::machine::process::Cancel;
-use crate::model::snapshot::{Change, Origin, Resource};
+use crate::model::snapshot::{Edit, Origin, Resource};
 
 /// At most one for each change. A change that only adds something has none.
-pub(crate) fn origins(changes: &[Change], cancel: &Cancel) -> Vec<Origin> {
+pub(crate) fn origins(edits: &[Edit], cancel: &Cancel) -> Vec<Origin> {
     User::current()
-        .map(|user| origins_for(&user, changes, cancel))
+        .map(|user| origins_for(&user, edits, cancel))
         .unwrap_or_default()
 }
 
-pub(crate) fn origins_for(user: &User, changes: &[Change], cancel: &Cancel) -> Vec<Origin> {
-    let changes: Vec<&Change> = changes.iter().filter(|change| has_origin(change)).collect();
-    if changes.is_empty() {
+pub(crate) fn origins_for(user: &User, edits: &[Edit], cancel: &Cancel) -> Vec<Origin> {
+    let edits: Vec<&Edit> = edits.iter().filter(|edit| has_origin(edit)).collect();
+    if edits.is_empty() {
         return Vec::new();
     }
-    let mut names: Vec<&str> = changes
-        .iter()
-        .filter_map(|change| change.variable())
-        .collect();
+    let mut names: Vec<&str> = edits.iter().filter_map(|edit| edit.variable()).collect();
     names.sort_unstable();
     names.dedup();
     let trace = trace(user, &names, cancel);
     let mut origins = Vec::new();
-    for change in changes {
-        let line = match (change, change.variable()) {
-            (Change::Limit { resource, .. }, _) => limit_line(&trace, *resource),
+    for edit in edits {
+        let line = match (edit, edit.variable()) {
+            (Edit::Limit { resource, .. }, _) => limit_line(&trace, *resource),
             (_, name) => (names.iter().position(|other| Some(*other) == name))
-                .and_then(|index| variable_line(user, &trace, change, index)),
+                .and_then(|index| variable_line(user, &trace, edit, index)),
         };
         let origin = line.map(|Line { file, number }| Origin {
-            setting: change.setting(),
+            setting: edit.setting(),
             file: file.to_string_lossy().into_owned(),
             line: number,
         });
@@ -44,36 +41,36 @@ pub(crate) fn origins_for(user: &User, changes: &[Change], cancel: &Cancel) -> V
     origins
 }
 
-fn has_origin(change: &Change) -> bool {
-    match change {
-        Change::Set { replaces: None, .. } | Change::Add { .. } => false,
-        Change::Limit { .. } => true,
-        _ => change.variable().is_some() && change.has_valid_name(),
+fn has_origin(edit: &Edit) -> bool {
+    match edit {
+        Edit::Set { replaces: None, .. } | Edit::Add { .. } => false,
+        Edit::Limit { .. } => true,
+        _ => edit.variable().is_some() && edit.has_valid_name(),
     }
 }
 
-fn bad_text(change: &Change) -> &str {
-    match change {
-        Change::Set {
+fn bad_text(edit: &Edit) -> &str {
+    match edit {
+        Edit::Set {
             replaces: value, ..
         }
-        | Change::Unset { value, .. } => value.as_deref().unwrap_or_default(),
-        Change::Drop { entry, .. } | Change::Replace { entry, .. } => entry,
+        | Edit::Unset { value, .. } => value.as_deref().unwrap_or_default(),
+        Edit::Drop { entry, .. } | Edit::Replace { entry, .. } => entry,
         _ => "",
     }
 }
 
-fn variable_line(user: &User, trace: &Trace, change: &Change, index: usize) -> Option<Line> {
-    let (name, bad) = (change.variable()?, bad_text(change));
+fn variable_line(user: &User, trace: &Trace, edit: &Edit, index: usize) -> Option<Line> {
+    let (name, bad) = (edit.variable()?, bad_text(edit));
     let last_value = &trace
         .steps
         .last()
         .and_then(|step| step.values[index].clone());
     let is_bad = |step: &Step| {
         let value = step.values[index].as_deref();
-        match change {
-            Change::Unset { value: None, .. } => value.is_some() && value == last_value.as_deref(),
-            _ => change.edit(value).as_deref() != value,
+        match edit {
+            Edit::Unset { value: None, .. } => value.is_some() && value == last_value.as_deref(),
+            _ => edit.applied_to(value).as_deref() != value,
         }
     };
     // The start of the last unbroken run of steps that have the bad value.

@@ -5,10 +5,11 @@ mod windows;
 
 use std::path::{Path, PathBuf};
 
-use crate::base::{Error, Folders, ensure_owned, load_preference, save_preference};
-use crate::machine::process::Environment;
 use entry::Entry;
 use windows::{DESKTOP, START_MENU};
+
+use crate::base::{Error, Folders, ensure_owned, load_preference, save_preference};
+use crate::machine::process::Environment;
 
 const ICON: &[u8] = include_bytes!("../../../../resources/icon/gpu-ready.png");
 const PACKAGED_PROGRAM: &str = "/usr/bin/gpu-ready";

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::base::files::{entries, text};
 use crate::machine::process::{Cancel, Environment, Job, is_executable};
-use crate::model::snapshot::{Change, List, TOOLKIT_VARIABLES, Toolkit};
+use crate::model::snapshot::{Edit, List, TOOLKIT_VARIABLES, Toolkit};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -53,7 +53,7 @@ pub(crate) fn collect(environment: &Environment, cancel: &Cancel) -> Toolkit {
 
 fn compiler_runs(folder: &str, environment: &Environment, cancel: &Cancel) -> bool {
     let mut environment = environment.clone();
-    environment.apply(&Change::Add {
+    environment.apply(&Edit::Add {
         name: "PATH".to_owned(),
         list: List::Paths,
         entry: format!("{folder}/bin"),

@@ -1,7 +1,7 @@
 //! The blind search: the smallest set of removals that gets a test further. It knows nothing of
 //! the culprit, only the order in which to suspect.
 
-use crate::model::snapshot::Change;
+use crate::model::snapshot::Edit;
 
 /// Singles tried when no clean environment works, since the test also needs some of its settings.
 const MOST_SINGLES: usize = 16;
@@ -22,17 +22,17 @@ pub(super) trait Tester {
     /// How many trials run side by side.
     fn width(&self) -> usize;
     /// `None` once the trials are used up.
-    fn test(&mut self, experiments: Vec<Vec<Change>>) -> Option<Vec<Outcome>>;
+    fn test(&mut self, experiments: Vec<Vec<Edit>>) -> Option<Vec<Outcome>>;
 }
 
 pub(super) struct Found {
-    pub changes: Vec<Change>,
+    pub edits: Vec<Edit>,
     /// Another cure, where the culprit fails only together with these.
-    pub accomplices: Vec<Change>,
+    pub accomplices: Vec<Edit>,
 }
 
-pub(super) fn search(tiers: &[Vec<Change>], tester: &mut impl Tester) -> Option<Found> {
-    let cumulative: Vec<Vec<Change>> = (1..=tiers.len())
+pub(super) fn search(tiers: &[Vec<Edit>], tester: &mut impl Tester) -> Option<Found> {
+    let cumulative: Vec<Vec<Edit>> = (1..=tiers.len())
         .map(|count| tiers[..count].concat())
         .collect();
     let (mut pool, mut goal, saw_difference) = best(cumulative, tester)?;
@@ -43,7 +43,7 @@ pub(super) fn search(tiers: &[Vec<Change>], tester: &mut impl Tester) -> Option<
             .flatten()
             .flatten()
             .take(MOST_SINGLES)
-            .map(|change| vec![change.clone()]);
+            .map(|edit| vec![edit.clone()]);
         (pool, goal, _) = best(
             tiers.iter().skip(1).cloned().chain(singles).collect(),
             tester,
@@ -52,19 +52,16 @@ pub(super) fn search(tiers: &[Vec<Change>], tester: &mut impl Tester) -> Option<
     if goal <= Outcome::Different {
         return None;
     }
-    let changes = shrink(pool, goal, tester)?;
-    let accomplices = accomplices(&changes, tiers, goal, tester).unwrap_or_default();
-    Some(Found {
-        changes,
-        accomplices,
-    })
+    let edits = shrink(pool, goal, tester)?;
+    let accomplices = accomplices(&edits, tiers, goal, tester).unwrap_or_default();
+    Some(Found { edits, accomplices })
 }
 
 /// The first experiment with the best outcome, and whether any changed the failure at all.
 fn best(
-    experiments: Vec<Vec<Change>>,
+    experiments: Vec<Vec<Edit>>,
     tester: &mut impl Tester,
-) -> Option<(Vec<Change>, Outcome, bool)> {
+) -> Option<(Vec<Edit>, Outcome, bool)> {
     let mut best = (Vec::new(), Outcome::Same);
     for batch in experiments.chunks(tester.width()) {
         for (experiment, outcome) in batch.iter().zip(tester.test(batch.to_vec())?) {
@@ -81,8 +78,8 @@ fn best(
 
 /// The last removal of the shortest prefix that works is needed. Keep it, and repeat on what came
 /// before. That takes a logarithmic number of batches per culprit.
-fn shrink(mut pool: Vec<Change>, goal: Outcome, tester: &mut impl Tester) -> Option<Vec<Change>> {
-    let mut needed: Vec<Change> = Vec::new();
+fn shrink(mut pool: Vec<Edit>, goal: Outcome, tester: &mut impl Tester) -> Option<Vec<Edit>> {
+    let mut needed: Vec<Edit> = Vec::new();
     loop {
         // The shortest prefix that works is at least `low` and at most `high` long.
         let (mut low, mut high) = (usize::from(needed.is_empty()), pool.len());
@@ -120,16 +117,16 @@ fn shrink(mut pool: Vec<Change>, goal: Outcome, tester: &mut impl Tester) -> Opt
 
 /// If the test also works with the culprit in place and all else gone, it is half of a pair.
 fn accomplices(
-    changes: &[Change],
-    tiers: &[Vec<Change>],
+    edits: &[Edit],
+    tiers: &[Vec<Edit>],
     goal: Outcome,
     tester: &mut impl Tester,
-) -> Option<Vec<Change>> {
+) -> Option<Vec<Edit>> {
     let others = |count: usize| {
         tiers[..count]
             .iter()
             .flatten()
-            .filter(|change| !changes.contains(change))
+            .filter(|edit| !edits.contains(edit))
             .cloned()
             .collect::<Vec<_>>()
     };
@@ -156,7 +153,7 @@ mod tests {
             self.width
         }
 
-        fn test(&mut self, experiments: Vec<Vec<Change>>) -> Option<Vec<Outcome>> {
+        fn test(&mut self, experiments: Vec<Vec<Edit>>) -> Option<Vec<Outcome>> {
             self.trials += experiments.len();
             Some(
                 experiments
@@ -167,8 +164,8 @@ mod tests {
         }
     }
 
-    fn variable(number: usize) -> Change {
-        Change::Unset {
+    fn variable(number: usize) -> Edit {
+        Edit::Unset {
             name: format!("V{number}"),
             value: None,
         }
@@ -202,7 +199,7 @@ mod tests {
                 let (found, trials) = search_100(width, |is_set| passes_unless(is_set(culprit)));
                 let found = found.unwrap();
                 assert_eq!(
-                    (found.changes, found.accomplices),
+                    (found.edits, found.accomplices),
                     (vec![variable(culprit)], vec![])
                 );
                 assert!(
@@ -218,13 +215,13 @@ mod tests {
         let (found, _) = search_100(3, |is_set| {
             passes_unless(is_set(2) || is_set(40) || is_set(95))
         });
-        assert_eq!(found.unwrap().changes, [2, 40, 95].map(variable));
+        assert_eq!(found.unwrap().edits, [2, 40, 95].map(variable));
 
         let found = search_100(3, |is_set| passes_unless(is_set(7) && is_set(93)))
             .0
             .unwrap();
         assert_eq!(
-            (found.changes, found.accomplices),
+            (found.edits, found.accomplices),
             (vec![variable(7)], vec![variable(93)])
         );
     }
@@ -239,7 +236,7 @@ mod tests {
                     Outcome::Different
                 }
             });
-            assert_eq!(found.unwrap().changes, [variable(culprit)]);
+            assert_eq!(found.unwrap().edits, [variable(culprit)]);
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::machine::process::Environment;
 use crate::model::snapshot::{
-    Change, DEVICE_MASKS, Limit, List, Resource, Snapshot, Target, is_gpu_setting, is_recorded,
+    DEVICE_MASKS, Edit, Limit, List, Resource, Snapshot, Target, is_gpu_setting, is_recorded,
 };
 
 /// A clean environment has these too.
@@ -37,7 +37,7 @@ pub(crate) fn suspects(
     environment: &Environment,
     snapshot: &Snapshot,
     target: &Target,
-) -> Vec<Vec<Change>> {
+) -> Vec<Vec<Edit>> {
     let mut environment = environment.clone();
     if target.runs_in_python() {
         for (name, value) in snapshot.python_startup_variables() {
@@ -48,46 +48,46 @@ pub(crate) fn suspects(
         .variables
         .keys()
         .filter_map(|name| name.to_str());
-    let mut all: Vec<(Tier, Change)> = (variables
+    let mut all: Vec<(Tier, Edit)> = (variables
         .filter(|name| is_variable_name(name) && !KEPT_VARIABLES.contains(name)))
     .flat_map(|name| removals(name, &environment.variables[OsStr::new(name)]))
     .chain(lifted_limits(&environment))
-    .filter(|change| is_allowed(change, snapshot, target))
-    .map(|change| (tier(&change), change))
+    .filter(|edit| is_allowed(edit, snapshot, target))
+    .map(|edit| (tier(&edit), edit))
     .collect();
     all.sort_by_key(|(tier, _)| *tier);
     let tiers = all.chunk_by(|(a, _), (b, _)| a == b);
     tiers
-        .map(|tier| tier.iter().map(|(_, change)| change.clone()).collect())
+        .map(|tier| tier.iter().map(|(_, edit)| edit.clone()).collect())
         .collect()
 }
 
 /// Holds for the rules' candidates as well.
-pub(crate) fn is_allowed(change: &Change, snapshot: &Snapshot, target: &Target) -> bool {
+pub(crate) fn is_allowed(edit: &Edit, snapshot: &Snapshot, target: &Target) -> bool {
     let is_mask = |name: &str| DEVICE_MASKS.contains(&name) || name == "NVIDIA_VISIBLE_DEVICES";
-    match change.variable() {
+    match edit.variable() {
         Some(name) if name.starts_with("GPU_READY_") => false,
         Some(name) if is_mask(name) && snapshot.settings.scheduler.is_some() => false,
         // Any other variable could make the user's program write somewhere else.
         Some(name) if *target == Target::Program => is_gpu_setting(name),
-        None if *target == Target::Program => matches!(change, Change::Link { .. }),
+        None if *target == Target::Program => matches!(edit, Edit::Link { .. }),
         _ => true,
     }
 }
 
 /// The change as a snapshot may keep it: of a variable outside the allow-list, only the name.
-pub(crate) fn withheld(change: &Change, number: usize) -> Change {
-    match change {
-        Change::Unset { name, .. } if !is_recorded(name) => Change::Unset {
+pub(crate) fn withheld(edit: &Edit, number: usize) -> Edit {
+    match edit {
+        Edit::Unset { name, .. } if !is_recorded(name) => Edit::Unset {
             name: name.clone(),
             value: None,
         },
-        Change::Drop { name, list, .. } if !is_recorded(name) => Change::Drop {
+        Edit::Drop { name, list, .. } if !is_recorded(name) => Edit::Drop {
             name: name.clone(),
             list: *list,
             entry: format!("(private entry {number})"),
         },
-        _ => change.clone(),
+        _ => edit.clone(),
     }
 }
 
@@ -97,11 +97,11 @@ fn is_variable_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-fn removals(name: &str, bytes: &OsStr) -> Vec<Change> {
+fn removals(name: &str, bytes: &OsStr) -> Vec<Edit> {
     let value = bytes.to_string_lossy();
     let Some(list) = list_kind(name, &value) else {
         let value = bytes.to_str().map(str::to_owned);
-        return vec![Change::Unset {
+        return vec![Edit::Unset {
             name: name.to_owned(),
             value,
         }];
@@ -114,7 +114,7 @@ fn removals(name: &str, bytes: &OsStr) -> Vec<Change> {
     }
     entries
         .into_iter()
-        .map(|entry| Change::Drop {
+        .map(|entry| Edit::Drop {
             name: name.to_owned(),
             list,
             entry: entry.to_owned(),
@@ -146,18 +146,18 @@ fn list_kind(name: &str, value: &str) -> Option<List> {
     }
 }
 
-fn tier(change: &Change) -> Tier {
-    match change {
-        Change::Limit { .. } => Tier::Limit,
-        Change::Drop { name, entry, .. } if name == "LD_LIBRARY_PATH" => {
+fn tier(edit: &Edit) -> Tier {
+    match edit {
+        Edit::Limit { .. } => Tier::Limit,
+        Edit::Drop { name, entry, .. } if name == "LD_LIBRARY_PATH" => {
             if Path::new(entry).join("libcuda.so.1").exists() {
                 Tier::DriverFolder
             } else {
                 Tier::LoaderEntry
             }
         }
-        _ if change.variable().is_some_and(is_gpu_setting) => Tier::GpuSetting,
-        Change::Drop {
+        _ if edit.variable().is_some_and(is_gpu_setting) => Tier::GpuSetting,
+        Edit::Drop {
             list: List::Paths, ..
         } => Tier::PathEntry,
         _ => Tier::OtherVariable,
@@ -174,7 +174,7 @@ fn usual(resource: Resource) -> Option<u64> {
     }
 }
 
-fn lifted_limits(environment: &Environment) -> Vec<Change> {
+fn lifted_limits(environment: &Environment) -> Vec<Edit> {
     let own = Environment::current().limits;
     let size = |limit: Option<u64>| limit.unwrap_or(u64::MAX);
     let larger = |a: Option<u64>, b: Option<u64>| if size(a) < size(b) { b } else { a };
@@ -191,7 +191,7 @@ fn lifted_limits(environment: &Environment) -> Vec<Change> {
             soft = own.hard;
         }
         let differs = size(from.soft) < size(soft) || is_stack && from.soft != soft;
-        differs.then(|| Change::Limit {
+        differs.then(|| Edit::Limit {
             resource: *resource,
             from: *from,
             to: Limit {
@@ -231,9 +231,9 @@ mod tests {
         );
         let mut snapshot = Snapshot::default();
         snapshot.settings.scheduler = scheduler.map(str::to_owned);
-        let name = |change: &Change| match change {
-            Change::Drop { entry, .. } => entry.clone(),
-            _ => change.setting(),
+        let name = |edit: &Edit| match edit {
+            Edit::Drop { entry, .. } => entry.clone(),
+            _ => edit.setting(),
         };
         suspects(&environment, &snapshot, target)
             .iter()

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::search::{Outcome, Tester};
-use super::{Bench, search};
+use super::{TestRunner, search};
 use crate::machine::process::{Cancel, side_by_side};
-use crate::model::snapshot::cuda_status::{DEVICE_UNAVAILABLE, OUT_OF_MEMORY};
-use crate::model::snapshot::{Change, Cure, DEVICE_MASKS, Ending, Run, Target, Trial, is_recorded};
+use crate::model::snapshot::cuda_status::DEVICE_UNAVAILABLE;
+use crate::model::snapshot::{Cure, DEVICE_MASKS, Edit, Ending, Run, Target, Trial, is_recorded};
 
 const MOST_TRIALS: usize = 240;
 /// The time for trials is this many times that of the slowest test, within the two bounds.
@@ -41,7 +41,7 @@ impl Budget {
 
 pub(crate) enum Steadiness {
     /// It fails every time. Holds the rules' candidates that helped, the best first.
-    Fails(Vec<Vec<Change>>),
+    Fails(Vec<Vec<Edit>>),
     /// It passed every repeat, of which this is one.
     Recovered(Box<Run>),
     Unsteady,
@@ -56,19 +56,19 @@ enum Length {
 }
 
 pub(crate) struct Trials<'a> {
-    pub bench: &'a Bench,
+    pub runner: &'a TestRunner,
     pub budget: &'a mut Budget,
     pub cancel: &'a Cancel,
     /// The cures of earlier rounds.
-    pub base: &'a [Change],
+    pub base: &'a [Edit],
     pub failed: &'a Run,
     pub record: Vec<Trial>,
 }
 
 impl Trials<'_> {
     /// Tries the rules' candidates beside a control.
-    pub fn try_candidates(&mut self, candidates: &[Vec<Change>]) -> Steadiness {
-        let mut helping: Vec<(Outcome, Vec<Change>)> = Vec::new();
+    pub fn try_candidates(&mut self, candidates: &[Vec<Edit>]) -> Steadiness {
+        let mut helping: Vec<(Outcome, Vec<Edit>)> = Vec::new();
         // A failure that crowding could cause is repeated alone before it is believed.
         let beside_control = if self.may_be_crowding() {
             0
@@ -94,26 +94,25 @@ impl Trials<'_> {
             helping.extend(runs.iter().map(|run| self.outcome(run)).zip(batch.to_vec()));
         }
         helping.retain(|(outcome, _)| *outcome > Outcome::Different);
-        helping.sort_by_key(|(outcome, changes)| (std::cmp::Reverse(*outcome), changes.len()));
-        Steadiness::Fails(helping.into_iter().map(|(_, changes)| changes).collect())
+        helping.sort_by_key(|(outcome, edits)| (std::cmp::Reverse(*outcome), edits.len()));
+        Steadiness::Fails(helping.into_iter().map(|(_, edits)| edits).collect())
     }
 
-    pub fn search(&mut self, tiers: &[Vec<Change>]) -> Option<Cure> {
+    pub fn search(&mut self, tiers: &[Vec<Edit>]) -> Option<Cure> {
         // A full card is no reason to move the user's work to one that they did not choose.
         let mut tiers = tiers.to_vec();
-        let is_mask = |change: &Change| {
-            change
-                .variable()
+        let is_mask = |edit: &Edit| {
+            edit.variable()
                 .is_some_and(|name| DEVICE_MASKS.contains(&name))
         };
         for tier in tiers.iter_mut().filter(|_| self.finds_gpu_taken()) {
-            tier.retain(|change| !is_mask(change));
+            tier.retain(|edit| !is_mask(edit));
         }
         tiers.retain(|tier| !tier.is_empty());
         let found = search::search(&tiers, self)?;
         Some(Cure {
             target: self.failed.target.clone(),
-            changes: found.changes,
+            edits: found.edits,
             accomplices: found.accomplices,
             origins: Vec::new(),
         })
@@ -121,11 +120,11 @@ impl Trials<'_> {
 
     /// The search ends on some setting even if the test passes at random, and no symptom backs its
     /// choice. So its cure must first pass several times in a row, and the control fail as often.
-    pub fn holds_in_a_row(&mut self, changes: &[Change]) -> bool {
+    pub fn holds_in_a_row(&mut self, edits: &[Edit]) -> bool {
         let streak = match self.failed.target {
             Target::Program => {
                 let spare = self
-                    .bench
+                    .runner
                     .program_runs_left()
                     .saturating_sub(PROGRAM_RESERVE);
                 PROGRAM_STREAK.min(spare / 2)
@@ -133,8 +132,8 @@ impl Trials<'_> {
             _ => STREAK,
         };
         // The controls run whatever the cure did, since they tell whether the test is flaky.
-        let [cure_holds, control_holds] = [changes, &[]].map(|changes| {
-            let experiments = vec![changes.to_vec(); streak];
+        let [cure_holds, control_holds] = [edits, &[]].map(|edits| {
+            let experiments = vec![edits.to_vec(); streak];
             let runs = self.run_unbudgeted(&experiments, Length::ToFailure);
             self.holds(&experiments, runs)
         });
@@ -148,7 +147,7 @@ impl Trials<'_> {
 
     /// The runs that confirm a cure: with it and without it, in turn, so that neither a flaky test
     /// nor one that has started to pass by itself proves anything.
-    pub fn confirmations(&self, changes: &[Change]) -> Vec<Vec<Change>> {
+    pub fn confirmations(&self, edits: &[Edit]) -> Vec<Vec<Edit>> {
         let is_quick = self.failed.milliseconds < QUICK_MILLISECONDS
             && matches!(self.failed.target, Target::Driver | Target::Library(_));
         let pairs = match self.failed.target {
@@ -156,16 +155,16 @@ impl Trials<'_> {
             Target::Program => 1,
             _ => 2,
         };
-        let cycle = [Vec::new(), changes.to_vec()];
+        let cycle = [Vec::new(), edits.to_vec()];
         // The next round's own run with the cure completes the last pair.
         cycle.into_iter().cycle().take(2 * pairs - 1).collect()
     }
 
     /// Keeps the results of repeats, and tells whether the cure held in each.
-    pub fn holds(&mut self, experiments: &[Vec<Change>], runs: Vec<Run>) -> bool {
-        let holds = experiments.iter().zip(&runs).all(|(changes, run)| {
+    pub fn holds(&mut self, experiments: &[Vec<Edit>], runs: Vec<Run>) -> bool {
+        let holds = experiments.iter().zip(&runs).all(|(edits, run)| {
             let is_further = run.gets_further_than(self.failed);
-            if changes.is_empty() {
+            if edits.is_empty() {
                 run.failed() && !is_further
             } else {
                 is_further
@@ -183,12 +182,7 @@ impl Trials<'_> {
     }
 
     fn finds_gpu_taken(&self) -> bool {
-        matches!(self.failed.code(), Some(OUT_OF_MEMORY | DEVICE_UNAVAILABLE))
-            || self
-                .failed
-                .error_text()
-                .to_lowercase()
-                .contains("out of memory")
+        self.failed.is_out_of_memory() || self.failed.code() == Some(DEVICE_UNAVAILABLE)
     }
 
     fn repeat_alone(&mut self) -> Steadiness {
@@ -209,9 +203,9 @@ impl Trials<'_> {
         }
     }
 
-    fn run(&mut self, experiments: Vec<Vec<Change>>, length: Length) -> Option<Vec<Run>> {
+    fn run(&mut self, experiments: Vec<Vec<Edit>>, length: Length) -> Option<Vec<Run>> {
         let lacks_program_runs = self.failed.target == Target::Program
-            && self.bench.program_runs_left() < experiments.len() + PROGRAM_RESERVE;
+            && self.runner.program_runs_left() < experiments.len() + PROGRAM_RESERVE;
         if lacks_program_runs || self.cancel.is_cancelled() || Instant::now() > self.budget.deadline
         {
             return None;
@@ -222,34 +216,32 @@ impl Trials<'_> {
         Some(runs)
     }
 
-    fn run_unbudgeted(&self, experiments: &[Vec<Change>], length: Length) -> Vec<Run> {
-        side_by_side(experiments, self.bench.width, |changes| {
-            let changes = [self.base, changes].concat();
+    fn run_unbudgeted(&self, experiments: &[Vec<Edit>], length: Length) -> Vec<Run> {
+        side_by_side(experiments, self.runner.width, |edits| {
+            let edits = [self.base, edits].concat();
             match length {
-                Length::Whole => self.bench.run(&self.failed.target, &changes, self.cancel),
-                Length::ToFailure => self
-                    .bench
-                    .run_to_failure(self.failed, &changes, self.cancel),
+                Length::Whole => self.runner.run(&self.failed.target, &edits, self.cancel),
+                Length::ToFailure => self.runner.run_to_failure(self.failed, &edits, self.cancel),
             }
         })
     }
 
-    fn keep(&mut self, experiments: &[Vec<Change>], runs: Vec<Run>) {
-        for (changes, run) in experiments.iter().zip(runs) {
-            let recorded: Vec<Change> = changes
+    fn keep(&mut self, experiments: &[Vec<Edit>], runs: Vec<Run>) {
+        for (edits, run) in experiments.iter().zip(runs) {
+            let recorded: Vec<Edit> = edits
                 .iter()
-                .filter(|change| change.variable().is_none_or(is_recorded))
+                .filter(|edit| edit.variable().is_none_or(is_recorded))
                 .cloned()
                 .collect();
             tracing::info!(
                 target = run.target.id(),
-                changes = changes.len(),
+                edits = edits.len(),
                 passed = run.passed(),
                 "trial"
             );
             self.record.push(Trial {
-                withheld: changes.len() - recorded.len(),
-                changes: recorded,
+                withheld: edits.len() - recorded.len(),
+                edits: recorded,
                 run,
             });
         }
@@ -286,11 +278,11 @@ impl Tester for Trials<'_> {
         if self.failed.target == Target::Program {
             1
         } else {
-            self.bench.width
+            self.runner.width
         }
     }
 
-    fn test(&mut self, experiments: Vec<Vec<Change>>) -> Option<Vec<Outcome>> {
+    fn test(&mut self, experiments: Vec<Vec<Edit>>) -> Option<Vec<Outcome>> {
         let runs = self.run(experiments, Length::ToFailure)?;
         Some(runs.iter().map(|run| self.outcome(run)).collect())
     }

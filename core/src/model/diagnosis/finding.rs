@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Area;
 use crate::base::quoting::quote;
-use crate::model::snapshot::{Change, Scope, Target};
+use crate::model::snapshot::{Edit, Scope, Target};
+use crate::model::wording;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -25,6 +26,9 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     /// The best first.
     pub fixes: Vec<Fix>,
+    /// The work that it keeps off the card, for as long as `effect` says only that.
+    #[serde(skip)]
+    pub(crate) stopped_work: Vec<String>,
 }
 
 #[derive(
@@ -63,7 +67,7 @@ pub struct Fix {
     pub steps: Vec<Step>,
     /// Never saved, so nothing in a report can be applied.
     #[serde(skip)]
-    pub(crate) remedy: Option<Remedy>,
+    pub(crate) automatic: Option<Automatic>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -93,13 +97,13 @@ pub enum Place {
     Windows,
 }
 
-/// What GPU Ready does when the user accepts a fix.
+/// What GPU Ready does by itself when the user accepts a fix.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Remedy {
+pub(crate) enum Automatic {
     Settings {
         /// The places to try, the narrowest first.
         scopes: Vec<Scope>,
-        changes: Vec<Change>,
+        edits: Vec<Edit>,
         /// The tests that it was proven on.
         targets: Vec<Target>,
         /// The round whose cure it is; `None` for a fix of a note.
@@ -128,6 +132,7 @@ impl Finding {
             cause: cause.into(),
             evidence: Vec::new(),
             fixes: Vec::new(),
+            stopped_work: Vec::new(),
         }
     }
 
@@ -137,8 +142,20 @@ impl Finding {
     }
 
     pub(crate) fn with_effect(mut self, effect: impl Into<String>) -> Self {
-        self.effect = effect.into();
+        self.set_effect(effect);
         self
+    }
+
+    pub(crate) fn set_effect(&mut self, effect: impl Into<String>) {
+        self.effect = effect.into();
+        self.stopped_work.clear();
+    }
+
+    /// Words the effect from these names, such as "JAX", and any that were added before.
+    pub(crate) fn add_stopped_work(&mut self, names: impl IntoIterator<Item = String>) {
+        self.stopped_work.extend(names);
+        let work = wording::capitalised(&wording::list(&self.stopped_work));
+        self.effect = format!("{work} can't use the graphics card.");
     }
 
     pub(crate) fn with_evidence(mut self, text: impl Into<String>) -> Self {
@@ -157,7 +174,7 @@ impl Finding {
 
     /// The fix that GPU Ready can apply by itself.
     pub fn automatic_fix(&self) -> Option<&Fix> {
-        self.fixes.iter().find(|fix| fix.remedy.is_some())
+        self.fixes.iter().find(|fix| fix.automatic.is_some())
     }
 }
 
@@ -185,7 +202,7 @@ impl Fix {
             proven: false,
             preview: commands.join("\n"),
             steps,
-            remedy: None,
+            automatic: None,
         }
     }
 }
@@ -208,10 +225,10 @@ impl Step {
     }
 
     /// `change` follows "Open the file, and". `as_root` is for a file that the user cannot save.
-    pub(crate) fn edit_line(file: &str, line: u32, change: &str, as_root: bool) -> Self {
+    pub(crate) fn edit_line(file: &str, line: u32, edit: &str, as_root: bool) -> Self {
         let editor = if as_root { "sudo nano" } else { "nano" };
         Self::linux(format!(
-            "Open the file, and {change}. Save with Ctrl+O and Enter, and leave with Ctrl+X."
+            "Open the file, and {edit}. Save with Ctrl+O and Enter, and leave with Ctrl+X."
         ))
         .with_command(format!("{editor} +{line} {}", quote(file)))
     }

@@ -2,11 +2,10 @@
 
 mod finding;
 
+pub(crate) use finding::Automatic;
+pub use finding::{Evidence, Finding, Fix, FixKind, Place, Severity, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-pub(crate) use finding::Remedy;
-pub use finding::{Evidence, Finding, Fix, FixKind, Place, Severity, Step};
 
 /// The version of the JSON output.
 pub(crate) const FORMAT: u32 = 1;

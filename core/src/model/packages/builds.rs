@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use pep440_rs::{Version, VersionSpecifiers};
 use serde::Deserialize;
 
+use crate::base::version;
 use crate::model::snapshot::{Snapshot, Target};
 
 pub(crate) type Capability = (u32, u32);
@@ -46,16 +47,10 @@ static TORCH_BUILDS: LazyLock<TorchBuilds> = LazyLock::new(|| {
     .expect("the embedded table is valid")
 });
 
-/// Reads a compute capability or a version such as `8.6`.
-pub(crate) fn major_minor(text: &str) -> Option<(u32, u32)> {
-    let (major, minor) = text.split_once('.')?;
-    Some((major.parse().ok()?, minor.parse().ok()?))
-}
-
 /// That of the GPU which programs get by default.
 pub(crate) fn capability(snapshot: &Snapshot) -> Option<Capability> {
     let driver = snapshot.last_run(&Target::Driver);
-    (driver.and_then(|run| major_minor(run.fact("device.0.compute_capability")?)))
+    (driver.and_then(|run| version::major_minor(run.fact("device.0.compute_capability")?)))
         .or_else(|| snapshot.gpus().first()?.compute_capability)
 }
 

@@ -2,7 +2,7 @@
 
 use super::size;
 use crate::base::quoting::quote;
-use crate::model::diagnosis::{Fix, Remedy};
+use crate::model::diagnosis::{Automatic, Fix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tool {
@@ -37,7 +37,7 @@ pub(crate) struct Operation {
     pub variables: Vec<(String, String)>,
 }
 
-/// The operations that mend one fault, which stand or fall together.
+/// The operations that fix one fault, which stand or fall together.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Repair {
     pub operations: Vec<Operation>,
@@ -180,8 +180,8 @@ impl Repair {
 
 impl Fix {
     pub(crate) fn repair(&self) -> Option<&Repair> {
-        match &self.remedy {
-            Some(Remedy::Packages(repair)) => Some(repair),
+        match &self.automatic {
+            Some(Automatic::Packages(repair)) => Some(repair),
             _ => None,
         }
     }

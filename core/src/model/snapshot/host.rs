@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Fact;
+use crate::base::version;
 
 pub(crate) const NVIDIA_VENDOR: u16 = 0x10de;
 pub(crate) const WSL_LIBRARIES: &str = "/usr/lib/wsl/lib";
@@ -236,12 +237,7 @@ impl Wsl {
 /// `580.95.05` of `/usr/lib/libcuda.so.580.95.05`. A soname's own number is no driver version.
 pub(crate) fn driver_version_of(path: &str) -> Option<&str> {
     let (_, version) = path.rsplit_once(".so.")?;
-    branch_of(version)
+    version::major(version)
         .filter(|branch| *branch >= 100)
         .map(|_| version)
-}
-
-/// 580 of `580.95.05`.
-pub(crate) fn branch_of(version: &str) -> Option<u32> {
-    version.split('.').next()?.parse().ok()
 }

@@ -3,8 +3,8 @@
 //! A saved snapshot is judged again elsewhere and by later rules, so every field has a default
 //! and nothing here reads a clock or a disk.
 
-mod change;
 pub(crate) mod cuda_status;
+mod edit;
 mod fact;
 pub(crate) mod health;
 pub(crate) mod history;
@@ -15,13 +15,11 @@ pub(crate) mod python;
 mod round;
 mod run;
 mod settings;
+mod stage;
 
-use crate::model::apps::ollama;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-pub(crate) use change::{Change, Link, List, Scope};
+pub(crate) use edit::{Edit, Link, List, Scope};
 pub(crate) use fact::Fact;
 pub(crate) use host::Host;
 pub(crate) use machine::{
@@ -30,11 +28,15 @@ pub(crate) use machine::{
 };
 pub(crate) use python::PythonEnvironment;
 pub(crate) use round::{ActiveFix, Cure, Round, Trial};
-pub(crate) use run::{Ending, Run, Stage, StageStatus, Target};
+pub(crate) use run::{Ending, Run, Target};
+use serde::{Deserialize, Serialize};
 pub(crate) use settings::{
     DEVICE_MASKS, LOADER_PATH, Limit, Origin, Resource, Settings, SettingsSource,
     TOOLKIT_VARIABLES, is_gpu_setting, is_recorded, loader_folders,
 };
+pub(crate) use stage::{FailureKind, Stage, StageName, StageStatus};
+
+use crate::model::apps::ollama;
 
 /// The version of the saved form.
 pub(crate) const FORMAT: u32 = 1;
@@ -85,11 +87,11 @@ impl Snapshot {
     }
 
     /// The result of a trial on top of every cure.
-    pub fn last_trial(&self, target: &Target, changes: &[Change]) -> Option<&Run> {
+    pub fn last_trial(&self, target: &Target, edits: &[Edit]) -> Option<&Run> {
         let mut trials = self.rounds.last()?.trials.iter();
         Some(
             &trials
-                .find(|trial| trial.run.target == *target && trial.changes == changes)?
+                .find(|trial| trial.run.target == *target && trial.edits == edits)?
                 .run,
         )
     }

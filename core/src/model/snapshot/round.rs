@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Library, Origin, Run, Scope, Target};
+use super::{Edit, Library, Origin, Run, Scope, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -32,7 +32,8 @@ impl Round {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Trial {
-    pub changes: Vec<Change>,
+    #[serde(rename = "changes")]
+    pub edits: Vec<Edit>,
     /// How many more changes it had, to variables outside the allow-list.
     pub withheld: usize,
     pub run: Run,
@@ -40,7 +41,7 @@ pub(crate) struct Trial {
 
 impl Trial {
     pub fn is_control(&self) -> bool {
-        self.changes.is_empty() && self.withheld == 0
+        self.edits.is_empty() && self.withheld == 0
     }
 }
 
@@ -49,9 +50,10 @@ impl Trial {
 #[serde(default)]
 pub(crate) struct Cure {
     pub target: Target,
-    pub changes: Vec<Change>,
+    #[serde(rename = "changes")]
+    pub edits: Vec<Edit>,
     /// Another cure of the same test, which shows that the culprits fail only together.
-    pub accomplices: Vec<Change>,
+    pub accomplices: Vec<Edit>,
     pub origins: Vec<Origin>,
 }
 

@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::cuda_status::{DEVICE_UNAVAILABLE, OUT_OF_MEMORY};
+use super::cuda_status::OUT_OF_MEMORY;
+use super::{FailureKind, Stage, StageName, StageStatus};
 
 /// What a test is of. Each depends only on those before it, and costs more.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -66,28 +67,6 @@ pub(crate) struct Run {
     pub milliseconds: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Stage {
-    pub name: String,
-    pub device: Option<u32>,
-    pub status: StageStatus,
-    /// A route that only some programs take, so its failure does not fail the run.
-    pub optional: bool,
-    /// The status that the failing call returned.
-    pub code: Option<i32>,
-    pub detail: String,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum StageStatus {
-    Passed,
-    Failed,
-    #[default]
-    Unfinished,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Ending {
@@ -116,19 +95,15 @@ impl fmt::Display for Ending {
     }
 }
 
-impl Stage {
-    /// Other programs hold the GPU's memory, or the whole of a GPU in exclusive mode.
-    pub fn found_gpu_taken(&self) -> bool {
-        matches!(self.name.as_str(), "init" | "context" | "allocate")
-            && matches!(self.code, Some(OUT_OF_MEMORY | DEVICE_UNAVAILABLE))
-    }
-}
-
 impl Run {
     /// It is a framework that works until it has to compile a kernel of its own.
     pub fn fails_only_to_compile(&self) -> bool {
-        let is_compiling =
-            |stage: &Stage| matches!(stage.name.as_str(), "compile" | "triton" | "torch-compile");
+        let is_compiling = |stage: &Stage| {
+            matches!(
+                stage.name,
+                StageName::Compile | StageName::Triton | StageName::TorchCompile
+            )
+        };
         matches!(self.target, Target::Framework(_)) && self.failure().is_some_and(is_compiling)
     }
 
@@ -198,7 +173,20 @@ impl Run {
 
     pub fn computed_wrong_value(&self) -> bool {
         self.failure()
-            .is_some_and(|stage| stage.detail.starts_with("wrong value"))
+            .is_some_and(|stage| stage.kind == Some(FailureKind::WrongValue))
+    }
+
+    /// By the driver's status, or by the words in which frameworks and libraries say so.
+    pub fn is_out_of_memory(&self) -> bool {
+        const PHRASES: [&str; 5] = [
+            "out of memory",
+            "out_of_memory",
+            "outofmemory",
+            "resource_exhausted",
+            "alloc_failed",
+        ];
+        let text = self.error_text().to_lowercase();
+        self.code() == Some(OUT_OF_MEMORY) || PHRASES.iter().any(|phrase| text.contains(phrase))
     }
 
     pub fn crashed(&self) -> bool {
@@ -206,17 +194,17 @@ impl Run {
     }
 
     /// The stage of that name that failed on some device, needed or optional.
-    pub fn failed_stage(&self, name: &str) -> Option<&Stage> {
+    pub fn failed_stage(&self, name: &StageName) -> Option<&Stage> {
         self.stages
             .iter()
-            .find(|stage| stage.name == name && stage.status == StageStatus::Failed)
+            .find(|stage| stage.name == *name && stage.status == StageStatus::Failed)
     }
 
-    pub fn passed_stage(&self, name: &str) -> bool {
+    pub fn passed_stage(&self, name: &StageName) -> bool {
         let mut named = self
             .stages
             .iter()
-            .filter(|stage| stage.name == name)
+            .filter(|stage| stage.name == *name)
             .peekable();
         named.peek().is_some() && named.all(|stage| stage.status == StageStatus::Passed)
     }

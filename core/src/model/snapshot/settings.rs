@@ -98,7 +98,7 @@ pub(crate) struct Limit {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Origin {
-    /// As [`super::Change::setting`] names it.
+    /// As [`super::Edit::setting`] names it.
     pub setting: String,
     pub file: String,
     pub line: u32,

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::{Identity, Redactor};
 use crate::model::snapshot::{
-    Change, Ending, Fact, List, ProgramFacts, Round, Run, Snapshot, Target, Trial,
+    Edit, Ending, Fact, List, ProgramFacts, Round, Run, Snapshot, Target, Trial,
 };
 
 fn identity(user: &str) -> Identity {
@@ -465,7 +465,7 @@ fn the_users_words_go_and_are_counted() {
 
 #[test]
 fn tags_and_field_names_survive_words_that_data_does_not() {
-    let drop = |entry: &str| Change::Drop {
+    let drop = |entry: &str| Edit::Drop {
         name: "PATH".into(),
         list: List::Paths,
         entry: entry.into(),
@@ -478,7 +478,7 @@ fn tags_and_field_names_survive_words_that_data_does_not() {
             ..Run::default()
         };
         let trials = vec![Trial {
-            changes: vec![drop(entry)],
+            edits: vec![drop(entry)],
             run,
             withheld: 0,
         }];

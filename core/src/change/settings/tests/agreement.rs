@@ -1,4 +1,4 @@
-//! Every generated script against `Change::edit`, in the real shells and Python.
+//! Every generated script against `Edit::edit`, in the real shells and Python.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -42,7 +42,7 @@ const PIECES: &[&str] = &[
 const GAPS: &[&str] = &[":", ":", " ", " ", ",", ",", "", "  ", "\n", "\t"];
 
 /// A value, and a change that is likely to act on it.
-fn case(name: String) -> impl Strategy<Value = (Option<String>, Change)> {
+fn case(name: String) -> impl Strategy<Value = (Option<String>, Edit)> {
     let parts = prop::collection::vec((select(GAPS), select(PIECES)), 0..5);
     let lists = select(&[List::Paths, List::Flags, List::Options][..]);
     let choices = (0..7, 0..8usize, select(PIECES), any::<[bool; 2]>());
@@ -68,55 +68,55 @@ fn case(name: String) -> impl Strategy<Value = (Option<String>, Change)> {
             Some(other.to_owned()).filter(|_| is_tidy)
         };
         let name = name.clone();
-        let change = match kind {
-            0 => Change::Set {
+        let edit = match kind {
+            0 => Edit::Set {
                 name,
                 value: entry,
                 replaces: old,
             },
-            1 => Change::Unset { name, value: old },
-            2 | 3 => Change::Drop { name, list, entry },
-            4 | 5 => Change::Add { name, list, entry },
-            _ => Change::Replace {
+            1 => Edit::Unset { name, value: old },
+            2 | 3 => Edit::Drop { name, list, entry },
+            4 | 5 => Edit::Add { name, list, entry },
+            _ => Edit::Replace {
                 name,
                 list,
                 entry,
                 with: other.into(),
             },
         };
-        (value, change)
+        (value, edit)
     })
 }
 
 /// The environment before, and the changes. fish keeps a name that ends in PATH as a list.
-fn cases(scratch: &Scratch) -> (Environment, Vec<Change>) {
+fn cases(scratch: &Scratch) -> (Environment, Vec<Edit>) {
     let mut runner = TestRunner::deterministic();
     let mut environment = scratch.user.base.clone();
-    let mut changes = Vec::new();
+    let mut edits = Vec::new();
     for index in 0..700 {
         let name = format!("CASE_{index}{}", if index % 4 == 0 { "_PATH" } else { "" });
-        let (value, change) = case(name.clone()).new_tree(&mut runner).unwrap().current();
-        if objection(&change, None).is_none() {
+        let (value, edit) = case(name.clone()).new_tree(&mut runner).unwrap().current();
+        if objection(&edit, None).is_none() {
             value
                 .into_iter()
                 .for_each(|value| environment.set(&name, value));
-            changes.push(change);
+            edits.push(edit);
         }
     }
-    (environment, changes)
+    (environment, edits)
 }
 
-fn assert_agrees(before: &Environment, changes: &[Change], listing: &str, reader: &str) {
-    for change in changes {
-        let name = change.variable().unwrap();
+fn assert_agrees(before: &Environment, edits: &[Edit], listing: &str, reader: &str) {
+    for edit in edits {
+        let name = edit.variable().unwrap();
         let found = listing
             .split('\0')
             .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
-        let expected = change.edit(before.get(name));
+        let expected = edit.applied_to(before.get(name));
         assert_eq!(
             found,
             expected.as_deref(),
-            "{reader}: {change:?} of {:?}",
+            "{reader}: {edit:?} of {:?}",
             before.get(name)
         );
     }
@@ -175,20 +175,20 @@ fn read_with(scratch: &Scratch, shell: &str, arguments: &[String]) -> String {
 
 #[test]
 fn every_shell_edits_as_a_trial_does() {
-    let (_, changes) = cases(&Scratch::new("bash"));
-    assert!(changes.len() > 500);
-    for changes in changes.chunks(100) {
+    let (_, edits) = cases(&Scratch::new("bash"));
+    assert!(edits.len() > 500);
+    for edits in edits.chunks(100) {
         let mut scratch = Scratch::new("bash");
         let (mut before, _) = cases(&scratch);
         before.variables.retain(|name, _| {
             let name = name.to_str().unwrap();
-            !name.starts_with("CASE_") || changes.iter().any(|change| change.setting() == name)
+            !name.starts_with("CASE_") || edits.iter().any(|edit| edit.setting() == name)
         });
-        scratch.fix(&Scope::Terminals, changes);
+        scratch.fix(&Scope::Terminals, edits);
         scratch.user.base = before.clone();
         for (shell, arguments) in readers(&scratch, "env -0") {
             let listing = read_with(&scratch, shell, &arguments);
-            assert_agrees(&before, changes, &listing, shell);
+            assert_agrees(&before, edits, &listing, shell);
             assert!(!listing.contains("_gpu_ready_"), "{shell}");
         }
         assert!(!scratch.path("injected").exists());
@@ -198,26 +198,26 @@ fn every_shell_edits_as_a_trial_does() {
 #[test]
 fn python_edits_as_a_trial_does() {
     let mut scratch = Scratch::new("bash");
-    let (before, mut changes) = cases(&scratch);
+    let (before, mut edits) = cases(&scratch);
     let scope = scratch.venv("venv");
     // The re-execution edits everything a second time.
-    changes.push(add("LD_LIBRARY_PATH", List::Paths, "/usr/lib"));
-    scratch.fix(&scope, &changes);
+    edits.push(add("LD_LIBRARY_PATH", List::Paths, "/usr/lib"));
+    scratch.fix(&scope, &edits);
     scratch.user.base = before.clone();
     let list = "import os; os.execv('/usr/bin/env', ['env', '-0'])";
     let listing = scratch.run(&scratch.text_path("venv/bin/python"), &["-c", list]);
-    assert_agrees(&before, &changes, &listing, "python");
+    assert_agrees(&before, &edits, &listing, "python");
 }
 
 #[test]
 fn a_variable_that_is_not_exported_counts_as_unset_and_a_read_only_one_is_left() {
     let scratch = Scratch::new("bash");
-    let changes = [
+    let edits = [
         add("LOCAL", List::Flags, "--a"),
         unset("FIXED", "1"),
         set("LAST", "1", None),
     ];
-    scratch.fix(&Scope::Terminals, &changes);
+    scratch.fix(&Scope::Terminals, &edits);
     for shell in ["dash", "bash", "zsh"] {
         let command = format!(
             "set -eu; LOCAL=--unseen; export FIXED=1; readonly FIXED; . {}; printenv LOCAL FIXED LAST",
@@ -235,7 +235,7 @@ fn a_variable_that_is_not_exported_counts_as_unset_and_a_read_only_one_is_left()
 fn every_limit_changes_in_every_shell_and_in_python_only_while_it_has_the_bad_value() {
     let mut scratch = Scratch::new("bash");
     let scope = scratch.venv("venv");
-    let mut changes = Vec::new();
+    let mut edits = Vec::new();
     for (resource, limit) in &mut scratch.user.base.limits {
         let roomy = match resource {
             Resource::OpenFiles => 1024,
@@ -247,7 +247,7 @@ fn every_limit_changes_in_every_shell_and_in_python_only_while_it_has_the_bad_va
             soft: Some(soft / 2),
             ..*limit
         };
-        changes.push(Change::Limit {
+        edits.push(Edit::Limit {
             resource: *resource,
             from,
             to: Limit {
@@ -257,17 +257,15 @@ fn every_limit_changes_in_every_shell_and_in_python_only_while_it_has_the_bad_va
         });
         *limit = from;
     }
-    scratch.fix(&Scope::Terminals, &changes);
-    scratch.fix(&scope, &changes);
+    scratch.fix(&Scope::Terminals, &edits);
+    scratch.fix(&scope, &edits);
     let show = "import resource as r; print([r.getrlimit(kind) for kind in range(10)])";
     let bad = scratch.user.base.clone();
     for open_files in [bad.limits[&Resource::OpenFiles].soft, Some(100)] {
         let mut start = bad.clone();
         start.limits.get_mut(&Resource::OpenFiles).unwrap().soft = open_files;
         scratch.user.base = start.clone();
-        changes
-            .iter()
-            .for_each(|change| scratch.user.base.apply(change));
+        edits.iter().for_each(|edit| scratch.user.base.apply(edit));
         let expected = scratch.run("python3", &["-c", show]);
         scratch.user.base = start;
         for (shell, arguments) in readers(&scratch, &format!("python3 -c '{show}'")) {
@@ -296,14 +294,14 @@ fn a_lowered_hard_limit_is_raised_where_permitted_and_left_in_silence_elsewhere(
             soft: Some(count),
             hard: Some(count),
         });
-        let changes = [Change::Limit {
+        let edits = [Edit::Limit {
             resource: Resource::OpenFiles,
             from,
             to,
         }];
-        scratch.fix(&Scope::Terminals, &changes);
+        scratch.fix(&Scope::Terminals, &edits);
         assert_eq!(
-            scratch.arrives(&Scope::Terminals, &changes),
+            scratch.arrives(&Scope::Terminals, &edits),
             is_permitted,
             "{shell}"
         );
@@ -332,14 +330,14 @@ fn the_line_to_copy_does_what_the_fix_would() {
     for shell in SHELLS {
         let mut scratch = Scratch::new(shell);
         let with = "--b='$(x) & y'".to_owned();
-        let changes = [
+        let edits = [
             set("NEW", AWKWARD, None),
             unset("OLD", "1"),
             drop_entry("ONE_PATH", List::Paths, "/b*"),
             add("TWO_PATH", List::Paths, "/usr/lib"),
             add("FLAGS", List::Flags, "--c=''"),
             add("OPTIONS", List::Options, "a:b"),
-            Change::Replace {
+            Edit::Replace {
                 name: "FLAGS".into(),
                 list: List::Flags,
                 entry: "--a".into(),
@@ -353,11 +351,11 @@ fn the_line_to_copy_does_what_the_fix_would() {
         ] {
             scratch.user.base.set(name, value);
         }
-        let lines = line_for(&scratch.user, &changes).unwrap();
+        let lines = line_for(&scratch.user, &edits).unwrap();
         assert_eq!(
             line_for(
                 &scratch.user,
-                &[Change::Preload {
+                &[Edit::Preload {
                     paths: vec!["/bin/sh".into()]
                 }]
             ),
@@ -366,8 +364,8 @@ fn the_line_to_copy_does_what_the_fix_would() {
         let links = line_for(&scratch.user, &[link("libx.so", "/bin/sh")]).unwrap();
         scratch.write(scratch.startup_file(), format!("{lines}\n{links}\n"));
         let (terminal, mut expected) = (scratch.terminal(), scratch.user.base.clone());
-        changes.iter().for_each(|change| expected.apply(change));
-        for name in changes.iter().map(Change::setting) {
+        edits.iter().for_each(|edit| expected.apply(edit));
+        for name in edits.iter().map(Edit::setting) {
             assert_eq!(terminal.get(&name), expected.get(&name), "{shell}: {name}");
         }
         assert!(

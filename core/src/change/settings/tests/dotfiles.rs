@@ -274,11 +274,11 @@ fn reading_the_line_twice_adds_an_entry_once_and_leaves_no_empty_one() {
     let scratch = Scratch::new("bash");
     scratch.write(".profile", ". ~/.bashrc\n");
     scratch.write(".bashrc", "export PYTHONPATH=/bad\n");
-    let changes = [
+    let edits = [
         add("LD_LIBRARY_PATH", List::Paths, "/usr/lib"),
         drop_entry("PYTHONPATH", List::Paths, "/bad"),
     ];
-    scratch.fix(&Scope::Terminals, &changes);
+    scratch.fix(&Scope::Terminals, &edits);
     let terminal = scratch.terminal();
     assert_eq!(
         (terminal.get("LD_LIBRARY_PATH"), terminal.get("PYTHONPATH")),
@@ -294,7 +294,7 @@ fn new_flags_join_the_users_own_with_their_quotes() {
             scratch.startup_file(),
             "export XLA_FLAGS=\"--own='a  b'\n   --old=0\"\n",
         );
-        let changes = [
+        let edits = [
             add(
                 "XLA_FLAGS",
                 List::Flags,
@@ -302,7 +302,7 @@ fn new_flags_join_the_users_own_with_their_quotes() {
             ),
             drop_entry("XLA_FLAGS", List::Flags, "--old=0"),
         ];
-        scratch.fix(&Scope::Terminals, &changes);
+        scratch.fix(&Scope::Terminals, &edits);
         let expected = "--own='a  b' --xla_gpu_enable_command_buffer=''";
         assert_eq!(
             scratch.terminal().get("XLA_FLAGS"),

@@ -66,11 +66,11 @@ fn fix_twice_and_undo(user: &User) -> Result<(), Error> {
     };
     let mut journal = Journal::open_in(user.folders.clone())?;
     let mut ids = Vec::new();
-    for (scope, change) in [
+    for (scope, edit) in [
         (Scope::Desktop, link("libx.so", "/bin/sh")),
         (python, unset("A", "1")),
     ] {
-        let id = journal.apply(&plan_for(user, request(&scope, &[change])).unwrap())?;
+        let id = journal.apply(&plan_for(user, request(&scope, &[edit])).unwrap())?;
         journal.mark_verified(&id)?;
         ids.push(id);
     }

@@ -17,41 +17,41 @@ use super::plan::{Unreachable, plan_for};
 use super::{FixState, HistoryEntry, Journal, Request};
 use crate::machine::process::Cancel;
 use crate::machine::shell::testing::Scratch;
-use crate::model::snapshot::{Change, Link, List, Scope};
+use crate::model::snapshot::{Edit, Link, List, Scope};
 
-fn set(name: &str, value: &str, replaces: Option<&str>) -> Change {
-    Change::Set {
+fn set(name: &str, value: &str, replaces: Option<&str>) -> Edit {
+    Edit::Set {
         name: name.into(),
         value: value.into(),
         replaces: replaces.map(Into::into),
     }
 }
 
-fn unset(name: &str, value: &str) -> Change {
-    Change::Unset {
+fn unset(name: &str, value: &str) -> Edit {
+    Edit::Unset {
         name: name.into(),
         value: Some(value.into()),
     }
 }
 
-fn add(name: &str, list: List, entry: &str) -> Change {
-    Change::Add {
+fn add(name: &str, list: List, entry: &str) -> Edit {
+    Edit::Add {
         name: name.into(),
         list,
         entry: entry.into(),
     }
 }
 
-fn drop_entry(name: &str, list: List, entry: &str) -> Change {
-    Change::Drop {
+fn drop_entry(name: &str, list: List, entry: &str) -> Edit {
+    Edit::Drop {
         name: name.into(),
         list,
         entry: entry.into(),
     }
 }
 
-fn link(name: &str, target: &str) -> Change {
-    Change::Link {
+fn link(name: &str, target: &str) -> Edit {
+    Edit::Link {
         links: vec![Link {
             name: name.into(),
             target: target.into(),
@@ -59,17 +59,17 @@ fn link(name: &str, target: &str) -> Change {
     }
 }
 
-fn harmless() -> [Change; 1] {
+fn harmless() -> [Edit; 1] {
     [set("FIXED", "1", None)]
 }
 
-fn request(scope: &Scope, changes: &[Change]) -> Request {
+fn request(scope: &Scope, edits: &[Edit]) -> Request {
     Request {
         cause: "environment-setting".into(),
         summary: "Correct a setting".into(),
         reason: "The GPU test failed with it".into(),
         scope: scope.clone(),
-        changes: changes.to_vec(),
+        edits: edits.to_vec(),
         targets: Vec::new(),
     }
 }
@@ -80,10 +80,10 @@ impl Scratch {
     }
 
     /// Applies a fix without looking whether it arrives.
-    fn fix(&self, scope: &Scope, changes: &[Change]) -> String {
+    fn fix(&self, scope: &Scope, edits: &[Edit]) -> String {
         let mut journal = self.journal();
         let id = journal
-            .apply(&plan_for(&self.user, request(scope, changes)).unwrap())
+            .apply(&plan_for(&self.user, request(scope, edits)).unwrap())
             .unwrap();
         journal.mark_verified(&id).unwrap();
         id
@@ -93,8 +93,8 @@ impl Scratch {
         self.journal().undo(id).unwrap();
     }
 
-    fn arrives(&self, scope: &Scope, changes: &[Change]) -> bool {
-        let request = request(scope, changes);
+    fn arrives(&self, scope: &Scope, edits: &[Edit]) -> bool {
+        let request = request(scope, edits);
         arrives_in(
             &self.user.folders,
             &request,
@@ -120,8 +120,8 @@ impl Scratch {
         history_in(&self.user.folders).unwrap()
     }
 
-    fn refusal(&self, change: Change) -> Unreachable {
-        plan_for(&self.user, request(&Scope::Terminals, &[change])).unwrap_err()
+    fn refusal(&self, edit: Edit) -> Unreachable {
+        plan_for(&self.user, request(&Scope::Terminals, &[edit])).unwrap_err()
     }
 
     fn venv(&self, name: &str) -> Scope {

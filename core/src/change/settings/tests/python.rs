@@ -10,7 +10,7 @@ use crate::machine::shell::testing::{DEADLINE, tool};
 const SHOW: &str = "import os; print(os.environ.get('XLA_FLAGS'))";
 const ANSWER: &str = "import ctypes; print(ctypes.CDLL('libanswer.so.1').answer())";
 
-fn flag() -> [Change; 1] {
+fn flag() -> [Edit; 1] {
     [add("XLA_FLAGS", List::Flags, "--fixed")]
 }
 
@@ -122,9 +122,9 @@ fn a_change_for_the_loader_takes_one_restart_that_keeps_arguments_input_and_flag
         .base
         .set("LD_LIBRARY_PATH", scratch.path("bad"));
     assert_eq!(python(&scratch, "venv", ANSWER), "7");
-    let changes = [link("libanswer.so.1", &good)];
-    scratch.fix(&scope, &changes);
-    assert!(scratch.arrives(&scope, &changes));
+    let edits = [link("libanswer.so.1", &good)];
+    scratch.fix(&scope, &edits);
+    assert!(scratch.arrives(&scope, &edits));
     let program = format!(
         "{ANSWER}\nimport os, sys\nprint(sys.argv, sys.flags.optimize, sys.prefix[-4:], \
          [name for name in os.environ if 'READY' in name])"
@@ -239,16 +239,16 @@ fn a_preloaded_library_beats_an_rpath_and_its_loss_does_not_break_python() {
         &["-shared", "-fPIC", "user.c", &bad, rpath, "-o", "user.so"],
     );
     let ask = "import ctypes; print(ctypes.CDLL('./user.so').ask())";
-    let changes = [Change::Preload {
+    let edits = [Edit::Preload {
         paths: vec![good.clone()],
     }];
-    assert!(plan_for(&scratch.user, request(&Scope::Terminals, &changes)).is_err());
-    scratch.fix(&scope, &changes);
-    assert!(scratch.arrives(&scope, &changes));
+    assert!(plan_for(&scratch.user, request(&Scope::Terminals, &edits)).is_err());
+    scratch.fix(&scope, &edits);
+    assert!(scratch.arrives(&scope, &edits));
     assert_eq!(python(&scratch, "venv", ask), "42");
     fs::remove_file(good).unwrap();
     assert_eq!(python(&scratch, "venv", ask), "7");
-    assert!(!scratch.arrives(&scope, &changes));
+    assert!(!scratch.arrives(&scope, &edits));
 }
 
 #[test]
@@ -340,18 +340,14 @@ fn it_reaches_a_real_conda_environment_however_it_is_started() {
         "{origins:?}"
     );
 
-    let changes = [
-        bad,
-        flag()[0].clone(),
-        Change::Preload { paths: vec![good] },
-    ];
+    let edits = [bad, flag()[0].clone(), Edit::Preload { paths: vec![good] }];
     let both = format!("{SHOW}; {ANSWER}");
     assert_eq!(
         scratch.type_in(&format!("python -c \"{both}\"")),
         "--bad\n7"
     );
-    scratch.fix(&scope, &changes);
-    assert!(scratch.arrives(&scope, &changes));
+    scratch.fix(&scope, &edits);
+    assert!(scratch.arrives(&scope, &edits));
     assert_eq!(
         scratch.type_in(&format!("python -c \"{both}\"")),
         "--fixed\n42"

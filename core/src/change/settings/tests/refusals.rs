@@ -5,7 +5,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 
 use super::*;
 use crate::base::Folders;
-use crate::model::setting_words::describe_change;
+use crate::model::setting_words::describe_edit;
 
 #[test]
 fn nothing_is_written_in_the_home_of_another_user() {
@@ -39,8 +39,8 @@ fn a_name_or_value_that_is_not_plain_data_gets_neither_a_script_nor_a_line() {
         "PS1",
         "GPU_READY_DISABLE",
     ];
-    let mut changes = Vec::from(names.map(|name| set(name, "1", None)));
-    changes.extend([
+    let mut edits = Vec::from(names.map(|name| set(name, "1", None)));
+    edits.extend([
         set("A", "a\0b", None),
         add("A", List::Flags, "--one --two"),
         add("LD_LIBRARY_PATH", List::Paths, ""),
@@ -48,12 +48,8 @@ fn a_name_or_value_that_is_not_plain_data_gets_neither_a_script_nor_a_line() {
         link("../libx.so", "/bin/sh"),
         link("libx.so", "relative"),
     ]);
-    for change in changes {
-        assert_eq!(
-            scratch.refusal(change.clone()).line_to_copy,
-            None,
-            "{change:?}"
-        );
+    for edit in edits {
+        assert_eq!(scratch.refusal(edit.clone()).line_to_copy, None, "{edit:?}");
     }
 }
 
@@ -69,20 +65,20 @@ fn a_folder_that_other_users_can_write_to_never_goes_on_a_path_list() {
         .chain(["/tmp".into(), "/tmp/not-there-yet".into()])
     {
         let (name, list) = ("PATH".to_owned(), List::Paths);
-        let replace = Change::Replace {
+        let replace = Edit::Replace {
             name,
             list,
             entry: "/old".into(),
             with: folder.clone(),
         };
-        for change in [
+        for edit in [
             add("PATH", list, &folder),
             set("LD_LIBRARY_PATH", &folder, None),
             replace,
         ] {
             assert!(
                 scratch
-                    .refusal(change)
+                    .refusal(edit)
                     .reason
                     .contains("other users can write"),
                 "{folder}"
@@ -111,20 +107,20 @@ fn a_library_that_other_users_can_replace_is_neither_linked_nor_loaded_ahead() {
     symlink("../open/inner/libx.so", scratch.path("private/libz.so")).unwrap();
     for name in ["open/inner/libx.so", "private/liby.so", "private/libz.so"] {
         let path = scratch.text_path(name);
-        for change in [
+        for edit in [
             link("libx.so", &path),
-            Change::Preload {
+            Edit::Preload {
                 paths: vec![path.clone()],
             },
         ] {
-            let refusal = scratch.refusal(change);
+            let refusal = scratch.refusal(edit);
             assert!(refusal.reason.contains("other users can write"), "{name}");
             assert_eq!(refusal.line_to_copy, None);
         }
     }
     // On WSL, everything on a Windows drive has such modes.
     let [prefix, site_packages] = ["open", "open/inner"].map(|name| scratch.text_path(name));
-    let own = [Change::Preload {
+    let own = [Edit::Preload {
         paths: vec![format!("{site_packages}/libx.so")],
     }];
     let scope = Scope::Python {
@@ -167,7 +163,7 @@ fn the_journal_scripts_and_links_are_private() {
 
 #[test]
 fn the_words_for_a_change_show_only_values_that_may_be_recorded() {
-    let described = |name| describe_change(&set(name, "new", Some("old")));
+    let described = |name| describe_edit(&set(name, "new", Some("old")));
     assert_eq!(
         described("JAX_PLATFORMS"),
         "Change JAX_PLATFORMS from old to new"

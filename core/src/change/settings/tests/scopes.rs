@@ -11,10 +11,10 @@ fn a_fix_arrives_in_every_shell_yields_to_a_deliberate_value_and_is_undone_witho
     for shell in SHELLS {
         let scratch = Scratch::new(shell);
         scratch.write(scratch.startup_file(), "export JAX_PLATFORMS=cpu\n");
-        let (before, changes) = (scratch.tree(), [unset("JAX_PLATFORMS", "cpu")]);
-        assert!(!scratch.arrives(&Scope::Terminals, &changes));
-        let id = scratch.fix(&Scope::Terminals, &changes);
-        assert!(scratch.arrives(&Scope::Terminals, &changes), "{shell}");
+        let (before, edits) = (scratch.tree(), [unset("JAX_PLATFORMS", "cpu")]);
+        assert!(!scratch.arrives(&Scope::Terminals, &edits));
+        let id = scratch.fix(&Scope::Terminals, &edits);
+        assert!(scratch.arrives(&Scope::Terminals, &edits), "{shell}");
         let show = "python3 -c 'import os; print(os.environ.get(\"JAX_PLATFORMS\"))'";
         assert_eq!(scratch.type_in(show), "None", "{shell}");
         assert_eq!(
@@ -33,16 +33,16 @@ fn the_preview_names_every_file_and_line_and_touches_nothing() {
     for shell in SHELLS {
         let scratch = Scratch::new(shell);
         for scope in [Scope::Terminals, Scope::Desktop, scratch.venv("venv")] {
-            let changes = [
+            let edits = [
                 add("XLA_FLAGS", List::Flags, "--a='b c'"),
                 link("libx.so", "/bin/sh"),
             ];
             let before = scratch.tree();
-            let preview = plan_for(&scratch.user, request(&scope, &changes))
+            let preview = plan_for(&scratch.user, request(&scope, &edits))
                 .unwrap()
                 .preview();
             assert_eq!(scratch.tree(), before);
-            let id = scratch.fix(&scope, &changes);
+            let id = scratch.fix(&scope, &edits);
             for (name, file) in scratch.tree() {
                 let path = scratch.user.home().join(&name);
                 if path.is_file() && before.get(&name) != Some(&file) {
@@ -105,9 +105,9 @@ fn a_native_program_finds_the_linked_library_before_the_users_own() {
     let scope = Scope::Program {
         command: "./program".into(),
     };
-    let changes = [link("libanswer.so.1", &good)];
-    let id = scratch.fix(&scope, &changes);
-    assert!(scratch.arrives(&scope, &changes));
+    let edits = [link("libanswer.so.1", &good)];
+    let id = scratch.fix(&scope, &edits);
+    assert!(scratch.arrives(&scope, &edits));
     assert_eq!(scratch.type_in("./program; echo $?"), "42");
     scratch.undo(&id);
     assert_eq!(scratch.type_in("./program; echo $?"), "7");
@@ -158,13 +158,13 @@ fn a_shell_that_the_first_one_starts_gets_the_fix_too() {
 #[test]
 fn a_fix_that_loses_to_a_later_line_has_not_arrived() {
     let scratch = Scratch::new("bash");
-    let changes = [set("JAX_PLATFORMS", "cuda", None)];
-    scratch.fix(&Scope::Terminals, &changes);
+    let edits = [set("JAX_PLATFORMS", "cuda", None)];
+    scratch.fix(&Scope::Terminals, &edits);
     scratch.write(
         ".bashrc",
         scratch.read(".bashrc") + "export JAX_PLATFORMS=cpu\n",
     );
-    assert!(!scratch.arrives(&Scope::Terminals, &changes));
+    assert!(!scratch.arrives(&Scope::Terminals, &edits));
 }
 
 #[test]
@@ -178,12 +178,12 @@ fn a_universal_variable_of_fish_is_hidden_but_never_erased() {
         ],
     );
     let before = scratch.tree();
-    let changes = [
+    let edits = [
         set("JAX_PLATFORMS", "cuda", Some("gpu")),
         unset("CUDA_VISIBLE_DEVICES", "-1"),
     ];
-    let id = scratch.fix(&Scope::Terminals, &changes);
-    assert!(scratch.arrives(&Scope::Terminals, &changes[..1]));
+    let id = scratch.fix(&Scope::Terminals, &edits);
+    assert!(scratch.arrives(&Scope::Terminals, &edits[..1]));
     scratch.undo(&id);
     assert_eq!(scratch.tree(), before);
 }

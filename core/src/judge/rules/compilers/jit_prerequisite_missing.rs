@@ -1,6 +1,7 @@
 //! Compiling at run time needs a tool or a header that is not installed.
 
 use super::line_with;
+use crate::base::version;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Step};
 
@@ -89,13 +90,8 @@ fn command(failure: &Failure, (apt, dnf): (&str, &str)) -> Option<String> {
             "fedora" | "rhel" => Some(format!("sudo dnf install {dnf}")),
             _ => None,
         })?;
-    let version = failure
-        .python()
-        .and_then(|python| python.version.rsplit_once('.'));
-    Some(command.replace(
-        '@',
-        &crate::base::quoting::quote(version.map_or("3", |(minor, _)| minor)),
-    ))
+    let python = failure.python().map_or("3", |python| &python.version);
+    Some(command.replace('@', &version::shortened(python, 2)))
 }
 
 #[cfg(test)]

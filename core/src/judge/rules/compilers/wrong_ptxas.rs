@@ -38,7 +38,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
         .flatten();
     (for_triton
         .filter(|_| failure.may_use("torch"))
-        .map(|change| vec![change]))
+        .map(|edit| vec![edit]))
     .chain(xla_data::experiments(failure, FILE))
     .collect()
 }
@@ -52,11 +52,13 @@ fn finding(failure: &Failure, cause: String) -> Finding {
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let cause = match cured.edits(&TRITON_VARIABLES) {
+    let cause = match cured.edited_variable(&TRITON_VARIABLES) {
         Some((name, value)) if !value.is_empty() => {
             format!("{name} selects {value}, a ptxas that fails here.")
         }
-        None if !xla_data::is_redirected(cured) && cured.edits(&["PATH"]).is_none() => return None,
+        None if !xla_data::is_redirected(cured) && cured.edited_variable(&["PATH"]).is_none() => {
+            return None;
+        }
         _ => format!(
             "The ptxas that it picks fails, and another one works: {}",
             line_with(cured, PHRASES)?
@@ -95,7 +97,7 @@ mod tests {
         let snapshot = saying("ptxas fatal : Value 'sm_121a' is not defined for option 'gpu-name'");
         assert_eq!(snapshot.alarms(), [super::RULE.id]);
         assert_eq!(
-            snapshot.proposals()[0][0].edit(None).unwrap(),
+            snapshot.proposals()[0][0].applied_to(None).unwrap(),
             "/opt/cuda/bin/ptxas"
         );
         assert_eq!(

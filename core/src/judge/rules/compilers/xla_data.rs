@@ -1,9 +1,10 @@
 //! The folder from which XLA, under JAX and TensorFlow, takes ptxas and libdevice.
 
+use crate::base::version;
 use crate::judge::rules::packages::{Installer, package_fix};
 use crate::judge::rules::{Cured, Experiment, Failure};
 use crate::model::diagnosis::Fix;
-use crate::model::snapshot::{Change, List};
+use crate::model::snapshot::{Edit, List};
 
 const VARIABLE: &str = "XLA_FLAGS";
 const FLAG: &str = "--xla_gpu_cuda_data_dir=";
@@ -29,7 +30,7 @@ pub(super) fn roots_with<'a>(failure: &Failure<'a>, file: &str) -> Vec<&'a str> 
 pub(super) fn experiments(failure: &Failure, file: &str) -> Vec<Experiment> {
     let flags = failure.entries(VARIABLE, List::Flags);
     let present = flags.iter().rfind(|flag| flag.starts_with(FLAG));
-    let change = |root: &str| {
+    let edit = |root: &str| {
         let quote = if root.contains(char::is_whitespace) {
             "'"
         } else {
@@ -43,14 +44,14 @@ pub(super) fn experiments(failure: &Failure, file: &str) -> Vec<Experiment> {
         match present {
             Some(entry) if *entry == flag => Vec::new(),
             Some(entry) => {
-                vec![Change::Replace {
+                vec![Edit::Replace {
                     name,
                     list,
                     entry: (*entry).to_owned(),
                     with: flag,
                 }]
             }
-            None => vec![Change::Add {
+            None => vec![Edit::Add {
                 name,
                 list,
                 entry: flag,
@@ -60,14 +61,14 @@ pub(super) fn experiments(failure: &Failure, file: &str) -> Vec<Experiment> {
     roots_with(failure, file)
         .into_iter()
         .filter(|_| may_use_xla(failure))
-        .map(change)
+        .map(edit)
         .collect()
 }
 
 /// Whether the cure edits that flag.
 pub(super) fn is_redirected(cured: &Cured) -> bool {
-    cured.changes.iter().any(|change| match change {
-        Change::Add { entry, .. } | Change::Replace { entry, .. } | Change::Drop { entry, .. } => {
+    cured.edits.iter().any(|edit| match edit {
+        Edit::Add { entry, .. } | Edit::Replace { entry, .. } | Edit::Drop { entry, .. } => {
             entry.starts_with(FLAG)
         }
         _ => false,
@@ -81,9 +82,9 @@ pub(super) fn install_compiler(failure: &Failure) -> Option<Fix> {
         .filter(|_| failure.target().runs_in_python())?;
     let installer = Installer::of(python, failure.target().id());
     let text = "Download NVIDIA's compiler into this environment.";
-    let wheels: &[&str] = match failure.run.fact("cuda_build")?.split('.').next()? {
-        "11" => &["--upgrade", "nvidia-cuda-nvcc-cu11"],
-        "12" => &["--upgrade", "nvidia-cuda-nvcc-cu12"],
+    let wheels: &[&str] = match version::major(failure.run.fact("cuda_build")?)? {
+        11 => &["--upgrade", "nvidia-cuda-nvcc-cu11"],
+        12 => &["--upgrade", "nvidia-cuda-nvcc-cu12"],
         _ => &["--upgrade", "nvidia-cuda-nvcc", "nvidia-nvvm"],
     };
     let step = if installer.is_conda() {

@@ -80,7 +80,9 @@ mod tests {
                 .preview
                 .ends_with("nvcc-cu12")
         );
-        let flags = snapshot.proposals()[0][0].edit(Some("--own=1")).unwrap();
+        let flags = snapshot.proposals()[0][0]
+            .applied_to(Some("--own=1"))
+            .unwrap();
         assert_eq!(flags, "--own=1 --xla_gpu_cuda_data_dir='/my env/cuda_nvcc'");
         assert_eq!(
             snapshot.cured_by_first_proposal().alarms(),

@@ -21,13 +21,13 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
     failure
         .set(SWITCH, "1")
         .filter(|_| is_suspect)
-        .map(|change| vec![change])
+        .map(|edit| vec![edit])
         .into_iter()
         .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    if !propose(cured).contains(&cured.changes) {
+    if !propose(cured).contains(&cured.edits) {
         return None;
     }
     let cause = format!(

@@ -1,7 +1,7 @@
 //! One of GPU Ready's own fixes now does harm, or is no longer needed.
 
 use crate::judge::rules::Failure;
-use crate::model::diagnosis::{Area, Finding, Fix, FixKind, Remedy, Severity};
+use crate::model::diagnosis::{Area, Automatic, Finding, Fix, FixKind, Severity};
 use crate::model::setting_words::describe_scope;
 use crate::model::snapshot::{ActiveFix, Run, Snapshot, StageStatus, Target};
 
@@ -78,6 +78,6 @@ fn removal(fix: &ActiveFix) -> Fix {
         proven: true,
         preview: format!("gpu-ready undo {}", fix.id),
         steps: Vec::new(),
-        remedy: Some(Remedy::Undo(fix.id.clone())),
+        automatic: Some(Automatic::Undo(fix.id.clone())),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::judge::rules::{Cured, Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Step};
-use crate::model::snapshot::{Change, Limit, List, Origin, Resource, Target};
+use crate::model::snapshot::{Edit, Limit, List, Origin, Resource, Target};
 use crate::model::wording;
 
 pub(super) const RULE: Rule = Rule {
@@ -13,10 +13,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let culprits = wording::list(cured.changes.iter().map(culprit));
+    let culprits = wording::list(cured.edits.iter().map(culprit));
     let name = cured.name();
-    let (title, summary) = match cured.changes.first()? {
-        Change::Limit { .. } => (
+    let (title, summary) = match cured.edits.first()? {
+        Edit::Limit { .. } => (
             format!("A limit set on this account stops {name}"),
             "Lift that limit.",
         ),
@@ -35,23 +35,23 @@ fn cured(cured: &Cured) -> Option<Finding> {
 /// A plain `ulimit` lowers the hard limit too, and no line after it can raise that again.
 fn removal_by_hand(cured: &Cured) -> Option<Fix> {
     let may_raise = cured.snapshot.settings.may_raise_hard_limits;
-    let change = cured
-        .changes
+    let edit = cured
+        .edits
         .iter()
-        .find(|change| change.raises_hard_limit() && !may_raise)?;
+        .find(|edit| edit.raises_hard_limit() && !may_raise)?;
     let origins = &cured.round.cure.as_ref()?.origins;
-    let edit = match origins
+    let open_file = match origins
         .iter()
-        .find(|origin| origin.setting == change.setting())
+        .find(|origin| origin.setting == edit.setting())
     {
         Some(Origin { file, line, .. }) => {
-            let change = format!("remove the ulimit command from line {line}");
-            Step::edit_line(file, *line, &change, file.starts_with("/etc/"))
+            let instruction = format!("remove the ulimit command from line {line}");
+            Step::edit_line(file, *line, &instruction, file.starts_with("/etc/"))
         }
         None => Step::linux("Remove the ulimit command from your terminal's start-up files."),
     };
     let steps = vec![
-        edit,
+        open_file,
         Step::linux("Open a new terminal, and start your program from there."),
     ];
     Some(Fix::manual(
@@ -70,7 +70,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         .limits
         .get(&resource)
         .filter(|it| it.hard.is_some())?;
-    let lift = Change::Limit {
+    let lift = Edit::Limit {
         resource,
         from,
         to: Limit::default(),
@@ -80,8 +80,8 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         .rounds
         .iter()
         .flat_map(|round| &round.trials);
-    let was_lifted = trials.any(|trial| trial.changes.contains(&lift));
-    let lacks_addresses = failure.is_out_of_memory()
+    let was_lifted = trials.any(|trial| trial.edits.contains(&lift));
+    let lacks_addresses = failure.run.is_out_of_memory()
         || failure.mentions(&[
             "failed to map segment",
             "Cannot allocate memory",
@@ -113,30 +113,30 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     )
 }
 
-fn culprit(change: &Change) -> String {
-    match change {
-        Change::Unset {
+fn culprit(edit: &Edit) -> String {
+    match edit {
+        Edit::Unset {
             name,
             value: Some(value),
         }
-        | Change::Set {
+        | Edit::Set {
             name,
             replaces: Some(value),
             ..
         } => {
             format!("{name}={value:?}")
         }
-        Change::Drop {
+        Edit::Drop {
             name,
             entry,
             list: List::Paths,
         } if entry.is_empty() => {
             format!("an empty entry in {name}, which stands for the current folder")
         }
-        Change::Drop { name, entry, .. } | Change::Replace { name, entry, .. } => {
+        Edit::Drop { name, entry, .. } | Edit::Replace { name, entry, .. } => {
             format!("{entry:?} in {name}")
         }
-        Change::Limit { resource, from, .. } => {
+        Edit::Limit { resource, from, .. } => {
             let amount = from
                 .soft
                 .map_or("unlimited".to_owned(), |soft| match resource {
@@ -147,17 +147,17 @@ fn culprit(change: &Change) -> String {
             format!(
                 "the limit on {} ({}: {amount})",
                 resource.description(),
-                change.setting()
+                edit.setting()
             )
         }
-        _ => change.setting(),
+        _ => edit.setting(),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use crate::judge::rules::testing::failing;
-    use crate::model::snapshot::{Change, Limit, Resource, Snapshot, Target, Trial};
+    use crate::model::snapshot::{Edit, Limit, Resource, Snapshot, Target, Trial};
 
     const LOW: Limit = Limit {
         soft: Some(4 << 30),
@@ -179,13 +179,13 @@ mod tests {
         let mut tried = machine(LOW, 2);
         let round = &mut tried.rounds[0];
         let (resource, to) = (Resource::AddressSpace, Limit::default());
-        let changes = vec![Change::Limit {
+        let edits = vec![Edit::Limit {
             resource,
             from: LOW,
             to,
         }];
         round.trials.push(Trial {
-            changes,
+            edits,
             withheld: 0,
             run: round.runs[0].clone(),
         });

@@ -3,7 +3,7 @@
 use crate::judge::explain;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Severity, Step};
-use crate::model::snapshot::{Ending, Run, Snapshot, Stage, Target};
+use crate::model::snapshot::{Ending, FailureKind, Run, Snapshot, Stage, StageName, Target};
 use crate::model::wording::{activity, capitalised, target_name};
 use crate::model::{catalogue, wording};
 
@@ -81,10 +81,12 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 
 fn title(run: &Run, stage: &Stage) -> String {
     let verb = match run.ending {
-        _ if stage.detail.starts_with("wrong value") => "computed a wrong result",
+        _ if stage.kind == Some(FailureKind::WrongValue) => "computed a wrong result",
         Ending::Signalled(_) => "crashed",
         Ending::TimedOut => "stopped answering",
-        Ending::Exited(0) if run.target == Target::Program && stage.name == "start-cuda" => {
+        Ending::Exited(0)
+            if run.target == Target::Program && stage.name == StageName::StartCuda =>
+        {
             return "Your program finished without using the graphics card".to_owned();
         }
         _ => "failed",
@@ -142,7 +144,7 @@ pub(super) fn notes(snapshot: &Snapshot) -> Vec<Finding> {
         finding.with_severity(Severity::Note).with_effect(effect)
     };
     let pool = last.run(&Target::Driver).and_then(|run| {
-        let stage = run.failed_stage("allocate-pool")?;
+        let stage = run.failed_stage(&StageName::AllocatePool)?;
         Some(note(
             run,
             stage,

@@ -2,7 +2,7 @@
 
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Step};
-use crate::model::snapshot::Change;
+use crate::model::snapshot::{Edit, StageName};
 use crate::model::wording;
 use crate::model::wording::{file_name, folder_of};
 
@@ -24,8 +24,9 @@ fn folders<'a>(failure: &Failure<'a>) -> Option<Vec<&'a str>> {
     let mut folders: Vec<&str> = parts.map(|path| folder_of(path)).collect();
     folders.sort_unstable();
     folders.dedup();
-    (folders.len() > 1 && (failure.stage() == "convolution" || failure.mentions(&["cudnn"])))
-        .then_some(folders)
+    (folders.len() > 1
+        && (*failure.stage() == StageName::Convolution || failure.mentions(&["cudnn"])))
+    .then_some(folders)
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
@@ -46,7 +47,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
         .filter(|path| file_name(path).starts_with("libcudnn"))
         .collect();
     drops
-        .chain((!paths.is_empty()).then(|| vec![Change::Preload { paths }]))
+        .chain((!paths.is_empty()).then(|| vec![Edit::Preload { paths }]))
         .collect()
 }
 

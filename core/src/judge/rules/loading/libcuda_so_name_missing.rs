@@ -7,7 +7,7 @@ use crate::judge::rules::setting_fix::setting_fix;
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Severity};
 use crate::model::snapshot::host::WSL_LIBRARIES;
-use crate::model::snapshot::{Change, Link, List, Round, Scope, Snapshot, Target};
+use crate::model::snapshot::{Edit, Link, List, Round, Scope, Snapshot, StageName, Target};
 
 pub(super) const RULE: Rule = Rule {
     id: "libcuda-so-name-missing",
@@ -28,7 +28,7 @@ fn link(round: &Round) -> Option<Experiment> {
         .library("libcuda.so.1")
         .filter(|_| is_missing)?
         .to_owned();
-    Some(vec![Change::Link {
+    Some(vec![Edit::Link {
         links: vec![Link {
             name: NAME.to_owned(),
             target,
@@ -47,7 +47,7 @@ fn folder_for_linker(failure: &Failure) -> Option<Experiment> {
         && explain::candidates(&failure.run.error_text()).contains(&RULE.id);
     let (name, entry) = ("LIBRARY_PATH".to_owned(), WSL_LIBRARIES.to_owned());
     is_needed.then(|| {
-        vec![Change::Add {
+        vec![Edit::Add {
             name,
             list: List::Paths,
             entry,
@@ -92,14 +92,14 @@ fn cured(cured: &Cured) -> Option<Finding> {
         "{} looks for the NVIDIA driver under a name that it doesn't have here",
         cured.name()
     );
-    if folder_for_linker(cured).is_some_and(|folder| folder == cured.changes) {
+    if folder_for_linker(cured).is_some_and(|folder| folder == cured.edits) {
         let cause = format!(
             "The linker needs {NAME} for -lcuda, and does not search {WSL_LIBRARIES}, where WSL keeps it."
         );
         let fix = cured.fix("Tell the compiler where the driver is.");
         return Some(cured.finding(RULE.id, title, cause).with_fix(fix));
     }
-    link(cured.round).filter(|link| *link == cured.changes)?;
+    link(cured.round).filter(|link| *link == cured.edits)?;
     let mut finding = cured
         .finding(RULE.id, title, cause(cured.snapshot))
         .with_fix(cured.fix(SUMMARY));
@@ -112,10 +112,10 @@ fn prove(snapshot: &Snapshot) -> Option<(Target, Experiment)> {
 }
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
-    let (target, changes) = prove(snapshot)?;
+    let (target, edits) = prove(snapshot)?;
     let is_proven = snapshot
-        .last_trial(&target, &changes)
-        .is_some_and(|run| run.passed() && run.passed_stage("load-unversioned"));
+        .last_trial(&target, &edits)
+        .is_some_and(|run| run.passed() && run.passed_stage(&StageName::LoadUnversioned));
     let mut finding = Finding::new(
         RULE.id,
         Area::Driver,
@@ -128,7 +128,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         setting_fix(
             SUMMARY.to_owned(),
             vec![Scope::Terminals],
-            changes,
+            edits,
             vec![target],
             None,
         )

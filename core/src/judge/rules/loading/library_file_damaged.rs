@@ -5,7 +5,7 @@ use crate::judge::rules::packages::{Installer, package_fix};
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Step};
 use crate::model::snapshot::python::Package;
-use crate::model::snapshot::{Ending, LOADER_PATH, Library, Target};
+use crate::model::snapshot::{Ending, LOADER_PATH, Library, StageName, Target};
 use crate::model::wording::file_name;
 
 pub(super) const RULE: Rule = Rule {
@@ -96,7 +96,8 @@ fn in_wheel<'a>(failure: &Failure<'a>) -> Option<(&'a str, &'a str, Fix)> {
     // Frameworks hide load errors, so a failing one need not name the file.
     let is_suspect = |path: &str| {
         ran_into(failure, path)
-            || matches!(failure.stage(), "import" | "device") && !failure.run.missing.is_empty()
+            || matches!(failure.stage(), StageName::Import | StageName::Device)
+                && !failure.run.missing.is_empty()
     };
     let library = python
         .libraries

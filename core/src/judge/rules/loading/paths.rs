@@ -3,9 +3,7 @@
 use std::path::Path;
 
 use crate::judge::rules::{Experiment, Failure};
-use crate::model::snapshot::{
-    Change, LOADER_PATH, Library, LibraryCopy, Link, List, loader_folders,
-};
+use crate::model::snapshot::{Edit, LOADER_PATH, Library, LibraryCopy, Link, List, loader_folders};
 use crate::model::wording::{file_name, folder_of};
 
 /// Enough to reach a working one, without using up the trials of the user's program.
@@ -35,9 +33,9 @@ impl<'a> Failure<'a> {
                 .collect();
             let (name, list, entry) = (LOADER_PATH.to_owned(), List::Paths, entry.to_owned());
             if others.is_empty() {
-                Change::Drop { name, list, entry }
+                Edit::Drop { name, list, entry }
             } else {
-                Change::Replace {
+                Edit::Replace {
                     name,
                     list,
                     entry,
@@ -71,7 +69,7 @@ impl<'a> Failure<'a> {
 }
 
 /// Only the needed sonames: a whole folder on the loader path would shadow other libraries.
-pub(super) fn link(copies: &[&LibraryCopy]) -> Change {
+pub(super) fn link(copies: &[&LibraryCopy]) -> Edit {
     let mut links: Vec<Link> = (copies.iter())
         .flat_map(|copy| [&copy.path].into_iter().chain(&copy.companions))
         .map(|path| Link {
@@ -81,7 +79,7 @@ pub(super) fn link(copies: &[&LibraryCopy]) -> Change {
         .collect();
     links.sort_by(|a, b| a.name.cmp(&b.name));
     links.dedup_by(|a, b| a.name == b.name);
-    Change::Link { links }
+    Edit::Link { links }
 }
 
 #[cfg(test)]

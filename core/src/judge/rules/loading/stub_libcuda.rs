@@ -3,7 +3,7 @@
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Severity, Step};
 use crate::model::snapshot::cuda_status::STUB_LIBRARY;
-use crate::model::snapshot::{Library, Run, Snapshot, Target};
+use crate::model::snapshot::{Library, Run, Snapshot, StageName, Target};
 
 pub(super) const RULE: Rule = Rule {
     id: "stub-libcuda",
@@ -23,7 +23,7 @@ fn is_stub(library: &Library, code: Option<i32>) -> bool {
 }
 
 fn unversioned_code(driver: Option<&Run>) -> Option<i32> {
-    driver?.failed_stage("load-unversioned")?.code
+    driver?.failed_stage(&StageName::LoadUnversioned)?.code
 }
 
 /// A workload can also meet the stub under the name that the driver test does not depend on.
@@ -96,7 +96,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let round = snapshot.rounds.last()?;
     let driver = round
         .run(&Target::Driver)
-        .filter(|driver| driver.failed_stage("load-unversioned").is_some());
+        .filter(|driver| driver.failed_stage(&StageName::LoadUnversioned).is_some());
     let stub = round.libraries.iter().find(|library| {
         library.name == "libcuda.so" && is_stub(library, unversioned_code(driver))
     })?;
@@ -129,7 +129,7 @@ mod tests {
         let snapshot = loading("/opt/libs", 34);
         assert_eq!(
             snapshot.proposals()[0][0]
-                .edit(Some("/opt/mpi:/opt/libs/"))
+                .applied_to(Some("/opt/mpi:/opt/libs/"))
                 .unwrap(),
             "/opt/mpi"
         );
@@ -149,7 +149,7 @@ mod tests {
         let snapshot = loading("/opt/libs", 34).with_variable("LD_LIBRARY_PATH", "/a:/opt/libs;/b");
         assert_eq!(
             snapshot.proposals()[0][0]
-                .edit(Some("/a:/opt/libs;/b"))
+                .applied_to(Some("/a:/opt/libs;/b"))
                 .unwrap(),
             "/a:/b"
         );

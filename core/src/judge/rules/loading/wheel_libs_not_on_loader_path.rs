@@ -5,7 +5,7 @@ use std::path::Path;
 use super::paths::link;
 use crate::judge::rules::{Cured, Experiment, Failure, Rule, packages};
 use crate::model::diagnosis::Finding;
-use crate::model::snapshot::{Change, LibraryCopy};
+use crate::model::snapshot::{Edit, LibraryCopy};
 use crate::model::wording;
 use crate::model::wording::file_name;
 
@@ -58,7 +58,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
         let preload = failure
             .target()
             .runs_in_python()
-            .then(|| vec![Change::Preload { paths }]);
+            .then(|| vec![Edit::Preload { paths }]);
         preload.into_iter().chain([vec![link(&set)]])
     })
     .collect()

@@ -28,7 +28,9 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let (gpu, free) = with_free
         .min_by_key(|(_, free)| *free)
         .filter(|(_, free)| {
-            failure.is_out_of_memory() && *free < little && !only_hidden_are_full(failure, little)
+            failure.run.is_out_of_memory()
+                && *free < little
+                && !only_hidden_are_full(failure, little)
         })?;
     let holders = holders(gpu);
     let mut cause = format!(

@@ -4,9 +4,9 @@ mod gpu_memory_full;
 mod preallocation_starves_libs;
 mod vmm_allocation_broken;
 
-use super::Rule;
-
 pub(super) use vmm_allocation_broken::blames_virtual_memory;
+
+use super::Rule;
 
 pub(super) const RULES: &[Rule] = &[
     vmm_allocation_broken::RULE,

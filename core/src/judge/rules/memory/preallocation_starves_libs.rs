@@ -17,11 +17,8 @@ const SWITCHES: [(&str, &str); 2] = [
     ("TF_FORCE_GPU_ALLOW_GROWTH", "true"),
 ];
 
-const SYMPTOMS: &[&str] = &[
-    "out of memory",
-    "OUT_OF_MEMORY",
-    "RESOURCE_EXHAUSTED",
-    "ALLOC_FAILED",
+/// What cuBLAS and cuDNN say when they find no memory, in place of saying that.
+const INDIRECT_SYMPTOMS: &[&str] = &[
     "STATUS_INTERNAL_ERROR",
     "STATUS_NOT_INITIALIZED",
     "failed to allocate",
@@ -30,17 +27,18 @@ const SYMPTOMS: &[&str] = &[
 ];
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
-    let switches = SWITCHES
-        .iter()
-        .filter(|_| *failure.target() == Target::Program && failure.mentions(SYMPTOMS));
+    let switches = SWITCHES.iter().filter(|_| {
+        *failure.target() == Target::Program
+            && (failure.run.is_out_of_memory() || failure.mentions(INDIRECT_SYMPTOMS))
+    });
     switches
         .filter_map(|(name, value)| failure.set(name, value))
-        .map(|change| vec![change])
+        .map(|edit| vec![edit])
         .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let (name, _) = cured.edits(&SWITCHES.map(|(name, _)| name))?;
+    let (name, _) = cured.edited_variable(&SWITCHES.map(|(name, _)| name))?;
     let cause = format!(
         "The program fails while its framework reserves GPU memory in advance, and passes when {name} turns that off."
     );

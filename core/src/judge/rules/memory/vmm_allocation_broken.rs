@@ -2,11 +2,12 @@
 //! with the RDMA flag whenever the driver offers it, and PyTorch only with expandable segments.
 //! See <https://github.com/pytorch/pytorch/issues/192330>.
 
+use crate::base::version;
 use crate::judge::rules::nvidia::steps::update_driver;
 use crate::judge::rules::nvidia::symptoms::probably;
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Severity};
-use crate::model::snapshot::{Change, List, Run, Snapshot, Stage, Target};
+use crate::model::snapshot::{Edit, List, Run, Snapshot, Stage, StageName, Target};
 use crate::model::wording;
 
 pub(super) const RULE: Rule = Rule {
@@ -22,17 +23,17 @@ const JAX_ALLOCATOR: &str = "XLA_PYTHON_CLIENT_ALLOCATOR";
 const EXPANDABLE: &str = "expandable_segments:True";
 const TORCH_VARIABLES: [&str; 2] = ["PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF"];
 /// The first Windows driver without the RDMA bug.
-const MENDED_IN_WINDOWS: (u32, u32) = (616, 92);
+const FIXED_IN_WINDOWS: (u32, u32) = (616, 92);
 
 fn broken_route(driver: &Run) -> Option<&Stage> {
     let route = driver
-        .failed_stage("allocate-virtual")
-        .or_else(|| driver.failed_stage("allocate-virtual-rdma"));
+        .failed_stage(&StageName::AllocateVirtual)
+        .or_else(|| driver.failed_stage(&StageName::AllocateVirtualRdma));
     route.filter(|_| driver.passed())
 }
 
 fn fails_to_allocate(failure: &Failure) -> bool {
-    failure.stage() == "allocate"
+    *failure.stage() == StageName::Allocate
         || failure.mentions(&[
             "failed to allocate",
             "RESOURCE_EXHAUSTED",
@@ -56,7 +57,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
         .filter(|name| {
             failure.may_use("torch") && failure.entries(name, List::Options).contains(&EXPANDABLE)
         })
-        .map(|name| Change::Replace {
+        .map(|name| Edit::Replace {
             name: (*name).to_owned(),
             list: List::Options,
             entry: EXPANDABLE.to_owned(),
@@ -67,7 +68,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 
 /// Whether the cure only steers a framework away from the virtual memory route.
 pub(in crate::judge::rules) fn blames_virtual_memory(cured: &Cured) -> bool {
-    propose(cured).contains(&cured.changes)
+    propose(cured).contains(&cured.edits)
 }
 
 fn cause(snapshot: &Snapshot, route: Option<&Stage>) -> String {
@@ -77,7 +78,7 @@ fn cause(snapshot: &Snapshot, route: Option<&Stage>) -> String {
         None => "The NVIDIA driver".to_owned(),
     };
     match route {
-        Some(route) if route.name.ends_with("rdma") => format!(
+        Some(route) if route.name == StageName::AllocateVirtualRdma => format!(
             "{side} offers RDMA-capable virtual memory and then fails it, while plain allocation works. This is a driver bug."
         ),
         Some(_) => format!(
@@ -91,14 +92,13 @@ fn cause(snapshot: &Snapshot, route: Option<&Stage>) -> String {
 
 fn driver_update(snapshot: &Snapshot) -> Fix {
     let route = snapshot.run(&Target::Driver).and_then(broken_route);
-    let installed = snapshot.windows_driver_version().and_then(|version| {
-        let (major, minor) = version.split_once('.')?;
-        Some((major.parse().ok()?, minor.parse().ok()?))
-    });
+    let installed = snapshot
+        .windows_driver_version()
+        .and_then(version::major_minor);
     let is_known_bug = snapshot.platform.is_wsl()
-        && route.is_some_and(|route| route.name.ends_with("rdma"))
-        && installed.is_none_or(|installed| installed < MENDED_IN_WINDOWS);
-    let (major, minor) = MENDED_IN_WINDOWS;
+        && route.is_some_and(|route| route.name == StageName::AllocateVirtualRdma)
+        && installed.is_none_or(|installed| installed < FIXED_IN_WINDOWS);
+    let (major, minor) = FIXED_IN_WINDOWS;
     let summary = if is_known_bug {
         format!("For a lasting cure, update the driver in Windows to {major}.{minor} or later.")
     } else {

@@ -3,9 +3,9 @@
 use super::generation::Generation;
 use super::steps::update_driver;
 use super::symptoms::driver_finding;
+use crate::base::version;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix};
-use crate::model::snapshot::host::branch_of;
 
 pub(super) const RULE: Rule = Rule {
     id: "driver-branch-dropped-gpu",
@@ -19,7 +19,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let kernel = failure.kernel_without_gpu()?;
     let last = Generation::newest(failure.snapshot)?.last_branch()?;
     let version = &kernel.module()?.version;
-    branch_of(version).filter(|branch| *branch > last)?;
+    version::major(version).filter(|branch| *branch > last)?;
     let cause =
         format!("Driver {version} is installed, and NVIDIA's last branch for this card is {last}.");
     let finding = driver_finding(

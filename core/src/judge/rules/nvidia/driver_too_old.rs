@@ -5,7 +5,7 @@ use super::steps::update_driver;
 use super::symptoms::{driver_finding, probably};
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Step};
-use crate::model::snapshot::Target;
+use crate::model::snapshot::{StageName, Target};
 use crate::model::wording;
 
 pub(super) const RULE: Rule = Rule {
@@ -36,11 +36,11 @@ fn built_for(failure: &Failure) -> Option<u32> {
         )
     };
     match failure.target() {
-        Target::Library(name) => of_file(name).filter(|_| failure.stage() != "load"),
+        Target::Library(name) => of_file(name).filter(|_| *failure.stage() != StageName::Load),
         Target::Framework(_) => leading_number(failure.run.fact("cuda_build")?),
         // A program can load CUDA and fail for reasons of its own.
         Target::Program
-            if failure.stage() == "start-cuda" || failure.program_points_to(RULE.id) =>
+            if *failure.stage() == StageName::StartCuda || failure.program_points_to(RULE.id) =>
         {
             failure
                 .run

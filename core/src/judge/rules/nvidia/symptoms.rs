@@ -5,14 +5,18 @@ use crate::judge::rules::Failure;
 use crate::model::diagnosis::{Area, Finding};
 use crate::model::snapshot::cuda_status::NO_DEVICE;
 use crate::model::snapshot::host::{Kernel, Module, Wsl};
-use crate::model::snapshot::{Fact, PlatformKind, Snapshot, Target, nvml_status};
+use crate::model::snapshot::{Fact, PlatformKind, Snapshot, StageName, Target, nvml_status};
 
 pub(in crate::judge::rules) const DRIVER_LIBRARY: &str = "libcuda.so.1";
 
 impl<'a> Failure<'a> {
     /// The driver's own test could not get as far as a GPU.
     pub(in crate::judge::rules) fn driver_cannot_start(&self) -> bool {
-        self.is_driver() && matches!(self.stage(), "load" | "init" | "devices")
+        self.is_driver()
+            && matches!(
+                self.stage(),
+                StageName::Load | StageName::Init | StageName::Devices
+            )
     }
 
     pub(in crate::judge::rules) fn driver_stops_with(&self, code: i32) -> bool {
@@ -21,7 +25,7 @@ impl<'a> Failure<'a> {
 
     pub(in crate::judge::rules) fn lacks_driver_library(&self) -> bool {
         self.is_driver()
-            && self.stage() == "load"
+            && *self.stage() == StageName::Load
             && self.round.library(DRIVER_LIBRARY).is_none()
             && self.mentions(&["libcuda.so.1: cannot open shared object file: No such file"])
     }

@@ -2,10 +2,11 @@
 
 use super::installation::Installation;
 use super::{Installer, package_fix};
+use crate::base::version;
 use crate::judge::rules::setting_fix::setting_fix;
 use crate::judge::rules::{Experiment, Rule};
 use crate::model::diagnosis::{Area, Finding, Severity};
-use crate::model::snapshot::{Change, Snapshot, Target};
+use crate::model::snapshot::{Edit, Snapshot, StageName, Target};
 use crate::model::wording::file_name;
 
 pub(super) const RULE: Rule = Rule {
@@ -37,8 +38,9 @@ fn shipped(torch: Installation) -> Vec<u32> {
 fn versions(torch: Installation) -> Option<(u32, u32)> {
     let run = torch
         .run()
-        .filter(|run| run.failed_stage("bitsandbytes").is_some())?;
-    let own = run.fact("cuda_build")?.replace('.', "").parse().ok()?;
+        .filter(|run| run.failed_stage(&StageName::Bitsandbytes).is_some())?;
+    let (major, minor) = version::major_minor(run.fact("cuda_build")?)?;
+    let own = major.checked_mul(10)?.checked_add(minor)?;
     let forced = torch
         .snapshot
         .settings
@@ -54,12 +56,12 @@ fn prove(snapshot: &Snapshot) -> Option<(Target, Experiment)> {
     let fitting = shipped(torch)
         .into_iter()
         .filter(|other| other / 10 == own / 10 && *other <= own);
-    let change = Change::Set {
+    let edit = Edit::Set {
         name: VARIABLE.to_owned(),
         value: fitting.max()?.to_string(),
         replaces: snapshot.settings.variables.get(VARIABLE).cloned(),
     };
-    Some((Target::Framework("torch".to_owned()), vec![change]))
+    Some((Target::Framework("torch".to_owned()), vec![edit]))
 }
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
@@ -79,21 +81,17 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         .with_severity(Severity::Warning)
         .with_effect("PyTorch itself works, but 4-bit and 8-bit models will not load.");
     finding.targets.push("torch".to_owned());
-    let is_proven = |(target, changes): &(Target, Experiment)| {
+    let is_proven = |(target, edits): &(Target, Experiment)| {
         snapshot
-            .last_trial(target, changes)
-            .is_some_and(|run| run.passed_stage("bitsandbytes"))
+            .last_trial(target, edits)
+            .is_some_and(|run| run.passed_stage(&StageName::Bitsandbytes))
     };
-    if let Some((target, changes)) = prove(snapshot).filter(is_proven) {
+    if let Some((target, edits)) = prove(snapshot).filter(is_proven) {
         let scope = python.scope();
         let summary = "Use the part for the nearest version of CUDA.".to_owned();
-        finding.fixes.push(setting_fix(
-            summary,
-            vec![scope],
-            changes,
-            vec![target],
-            None,
-        ));
+        finding
+            .fixes
+            .push(setting_fix(summary, vec![scope], edits, vec![target], None));
     }
     let installer = Installer::of(python, "bitsandbytes");
     let words = ["--upgrade", "--no-deps", "bitsandbytes"].map(str::to_owned);
@@ -124,7 +122,9 @@ mod tests {
         let finding = snapshot.finding(super::RULE.id).unwrap();
         assert!(finding.cause.contains("cuda129.so") && !finding.fixes[0].proven);
         assert_eq!(
-            super::prove(&snapshot).unwrap().1[0].edit(None).unwrap(),
+            super::prove(&snapshot).unwrap().1[0]
+                .applied_to(None)
+                .unwrap(),
             "128"
         );
         assert!(super::prove(&shipping(&[118, 130])).is_none());

@@ -3,9 +3,10 @@
 use super::installation::Installation;
 use super::requirements::{Need, is_named_by};
 use super::{numpy_skew, package_fix};
+use crate::base::version;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::Finding;
-use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::{Snapshot, StageName};
 
 pub(super) const RULE: Rule = Rule {
     id: "companion-version-skew",
@@ -31,13 +32,7 @@ fn plugin_skews(installation: Installation) -> Vec<Skew> {
     else {
         return Vec::new();
     };
-    let release = |version: &'_ str| {
-        version
-            .split(['.', '+'])
-            .take(3)
-            .collect::<Vec<_>>()
-            .join(".")
-    };
+    let release = |text| version::shortened(text, 3);
     (installation.packages())
         .filter(|package| package.name.starts_with("jax-cuda"))
         .filter(|plugin| release(&plugin.version) != release(&jaxlib.version))
@@ -84,10 +79,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         );
         return Some(installation.finding(RULE.id, title, cause).with_fix(fix));
     }
-    let is_at_start = matches!(failure.stage(), "import" | "device");
+    let is_at_start = matches!(failure.stage(), StageName::Import | StageName::Device);
     // Two frameworks in one environment often disagree on NVIDIA's wheels, and both work.
     let explains = |need: &&Need| match need.is_nvidia() {
-        true if failure.stage() == "solver" => ["cusolver", "cublas"]
+        true if *failure.stage() == StageName::Solver => ["cusolver", "cublas"]
             .iter()
             .any(|word| need.name().contains(word)),
         true => is_named_by(need.name(), failure),

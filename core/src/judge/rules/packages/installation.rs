@@ -76,10 +76,8 @@ impl<'a> Installation<'a> {
     }
 
     pub fn finding(self, id: &str, title: String, cause: String) -> Finding {
-        let mut finding = Finding::new(id, Area::Python, title, cause).with_effect(format!(
-            "{} can't use the graphics card.",
-            self.framework.name
-        ));
+        let mut finding = Finding::new(id, Area::Python, title, cause);
+        finding.add_stopped_work([self.framework.name.to_owned()]);
         finding.targets.push(self.framework.module.to_owned());
         finding
     }

@@ -3,7 +3,8 @@
 use pep440_rs::Version;
 
 use super::by_hand;
-use crate::model::diagnosis::{Fix, FixKind, Remedy};
+use crate::base::version;
+use crate::model::diagnosis::{Automatic, Fix, FixKind};
 use crate::model::packages::{Action, Operation, Repair, Tool};
 use crate::model::snapshot::PythonEnvironment;
 use crate::model::snapshot::python::{EnvironmentKind, Package};
@@ -140,11 +141,10 @@ pub(super) fn conda_requirement(package: &Package) -> String {
     } else {
         &package.name
     };
-    let version = package.version.split('+').next().unwrap_or_default();
-    let release = version
-        .split('.')
-        .take_while(|part| part.parse::<u32>().is_ok());
-    format!("{name}={}", release.collect::<Vec<_>>().join("."))
+    format!(
+        "{name}={}",
+        version::shortened(&package.version, usize::MAX)
+    )
 }
 
 /// A fix that changes this environment's packages: a repair where that is safe, else commands.
@@ -188,7 +188,7 @@ pub(in crate::judge::rules) fn package_fix(
         kind: FixKind::Package,
         scope,
         preview: commands.collect::<Vec<_>>().join("\n"),
-        remedy: Some(Remedy::Packages(Repair { operations })),
+        automatic: Some(Automatic::Packages(Repair { operations })),
         ..Fix::manual(summary, Vec::new())
     }
 }

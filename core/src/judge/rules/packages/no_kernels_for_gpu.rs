@@ -1,9 +1,10 @@
 //! The build has no code for this GPU, which is too new or too old for it.
 
 use super::installation::Installation;
+use crate::base::version;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Step};
-use crate::model::packages::builds::{Capability, capability, major_minor};
+use crate::model::packages::builds::{Capability, capability};
 use crate::model::snapshot::cuda_status::NO_BINARY_FOR_GPU;
 
 pub(super) const RULE: Rule = Rule {
@@ -30,7 +31,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let run = failure.run;
     let gpu = run
         .fact("compute_capability")
-        .and_then(major_minor)
+        .and_then(version::major_minor)
         .or(capability(failure.snapshot));
     let codes = run.fact("architectures").filter(|codes| !codes.is_empty());
     let is_uncovered = (gpu.zip(codes)).is_some_and(|(gpu, codes)| {

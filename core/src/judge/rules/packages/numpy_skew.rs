@@ -3,6 +3,7 @@
 use pep440_rs::Version;
 
 use super::installation::Installation;
+use crate::base::version;
 use crate::judge::rules::Failure;
 
 /// What compiled code for NumPy 1 says under NumPy 2, and what NumPy 2 says of a removed name.
@@ -74,11 +75,8 @@ fn first_unsuitable(line: &str, installed: &Version) -> Option<Version> {
     }
     // "Numba needs NumPy 2.2 or less. Got NumPy 2.3."
     if let Some((_, rest)) = line.split_once("needs NumPy ") {
-        let (major, minor) = rest.split_once(" or less")?.0.split_once('.')?;
-        return Some(Version::new([
-            major.parse().ok()?,
-            minor.parse::<u64>().ok()?.checked_add(1)?,
-        ]));
+        let (major, minor) = version::major_minor(rest.split_once(" or less")?.0)?;
+        return Some(Version::new([major.into(), u64::from(minor) + 1]));
     }
     let (_, rest) = NO_SUCH_NAME
         .iter()

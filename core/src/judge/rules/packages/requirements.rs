@@ -8,6 +8,7 @@ use pep508_rs::{
 };
 
 use super::installation::Installation;
+use crate::base::version;
 use crate::judge::rules::Failure;
 use crate::model::snapshot::python::Package;
 
@@ -153,7 +154,7 @@ impl<'a> Installation<'a> {
             platform_system: "Linux",
             platform_version: "",
             python_full_version: version,
-            python_version: version.rsplit_once('.')?.0,
+            python_version: &version::shortened(version, 2),
             sys_platform: "linux",
         };
         builder.try_into().ok()

@@ -4,7 +4,7 @@ use super::installation::Installation;
 use super::{Installer, package_fix};
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Severity, Step};
-use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::{Snapshot, StageName};
 
 pub(super) const RULE: Rule = Rule {
     id: "torch-extension-abi",
@@ -40,7 +40,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let stage = Installation::of(snapshot, "torch")?
         .run()?
-        .failed_stage("extensions")?;
+        .failed_stage(&StageName::Extensions)?;
     let mut finding = finding(snapshot, missing_symbol(&stage.detail)?);
     finding.targets.push("torch".to_owned());
     let effect = "PyTorch itself works, but programs that use this add-on will not start.";

@@ -15,7 +15,7 @@ pub(crate) use description::{coverage, details};
 use super::Rule;
 use crate::model::diagnosis::Evidence;
 use crate::model::snapshot::host::{WSL_LIBRARIES, WslSetting};
-use crate::model::snapshot::{Change, LOADER_PATH};
+use crate::model::snapshot::{Edit, LOADER_PATH};
 
 pub(super) const RULES: &[Rule] = &[
     no_nvidia_gpu::RULE,
@@ -28,11 +28,11 @@ pub(super) const RULES: &[Rule] = &[
     wsl_pinned_memory_limit::RULE,
 ];
 
-fn first_on_loader_path(folder: &str) -> Change {
-    Change::put_first(LOADER_PATH, folder)
+fn first_on_loader_path(folder: &str) -> Edit {
+    Edit::put_first(LOADER_PATH, folder)
 }
 
-fn wsl_driver_first() -> Change {
+fn wsl_driver_first() -> Edit {
     first_on_loader_path(WSL_LIBRARIES)
 }
 

@@ -63,14 +63,14 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     )))
 }
 
-pub(super) fn edit(setting: &WslSetting, change: &str) -> Step {
+pub(super) fn edit(setting: &WslSetting, edit: &str) -> Step {
     if setting.name.starts_with("wsl2.") {
         Step::windows(format!(
-            "Open .wslconfig from PowerShell, {change}, and save it."
+            "Open .wslconfig from PowerShell, {edit}, and save it."
         ))
         .with_command(OPEN_WSLCONFIG)
     } else {
-        Step::edit_line("/etc/wsl.conf", setting.line, change, true)
+        Step::edit_line("/etc/wsl.conf", setting.line, edit, true)
     }
 }
 

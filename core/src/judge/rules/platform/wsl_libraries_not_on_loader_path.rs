@@ -28,7 +28,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let wsl = unlisted(cured).filter(|_| cured.changes == [wsl_driver_first()])?;
+    let wsl = unlisted(cured).filter(|_| cured.edits == [wsl_driver_first()])?;
     let cause = format!(
         "{WSL_LIBRARIES}/{DRIVER_LIBRARY} exists, but the loader does not search that folder."
     );

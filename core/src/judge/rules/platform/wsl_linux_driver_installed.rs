@@ -9,7 +9,7 @@ use crate::judge::rules::setting_fix::setting_fix;
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Severity, Step};
 use crate::model::snapshot::host::driver_version_of;
-use crate::model::snapshot::{Change, Link, Round, Scope, Snapshot, Target};
+use crate::model::snapshot::{Edit, Link, Round, Scope, Snapshot, StageName, Target};
 use crate::model::wording;
 
 pub(super) const RULE: Rule = Rule {
@@ -60,7 +60,7 @@ fn shadowing_jit<'a>(failure: &Failure<'a>) -> Option<&'a str> {
     let is_stray = |path: &&String| {
         path.contains("/libnvidia-ptxjitcompiler.") && !path.starts_with("/usr/lib/wsl/")
     };
-    let is_suspect = failure.run.crashed() || failure.stage() == "compile";
+    let is_suspect = failure.run.crashed() || *failure.stage() == StageName::Compile;
     let installed = failure
         .snapshot
         .host
@@ -91,7 +91,7 @@ fn jit_cures(failure: &Failure) -> Vec<Experiment> {
         target: format!("{}/{JIT_LIBRARY}", store.folder),
     };
     vec![
-        vec![Change::Link { links: vec![link] }],
+        vec![Edit::Link { links: vec![link] }],
         vec![first_on_loader_path(&store.folder)],
     ]
 }
@@ -110,10 +110,10 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 
 fn cured(cured: &Cured) -> Option<Finding> {
     let edits_loader_path = cured
-        .changes
+        .edits
         .iter()
-        .all(|change| change.setting() == "LD_LIBRARY_PATH");
-    let jit = shadowing_jit(cured).filter(|_| jit_cures(cured).contains(&cured.changes));
+        .all(|edit| edit.setting() == "LD_LIBRARY_PATH");
+    let jit = shadowing_jit(cured).filter(|_| jit_cures(cured).contains(&cured.edits));
     let file = jit.or(shadowing_libcuda(cured).filter(|_| edits_loader_path))?;
     let title = "A driver installed inside Linux is hiding the one from Windows";
     Some(
@@ -160,15 +160,15 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     .with_effect(
         "None of the work that was tested loads it. Some other programs, such as Numba, can.",
     );
-    if let Some((target, changes)) = prove(snapshot)
+    if let Some((target, edits)) = prove(snapshot)
         && snapshot
-            .last_trial(&target, &changes)
-            .is_some_and(|run| run.passed() && run.passed_stage("load-unversioned"))
+            .last_trial(&target, &edits)
+            .is_some_and(|run| run.passed() && run.passed_stage(&StageName::LoadUnversioned))
     {
         finding.fixes.push(setting_fix(
             SUMMARY.to_owned(),
             vec![Scope::Terminals],
-            changes,
+            edits,
             vec![target],
             None,
         ));

@@ -25,14 +25,14 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
     failure
         .set(VLLM_SWITCH, "1")
         .filter(|_| is_vllm)
-        .map(|change| vec![change])
+        .map(|edit| vec![edit])
         .into_iter()
         .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
     cured
-        .edits(&[VLLM_SWITCH])
+        .edited_variable(&[VLLM_SWITCH])
         .filter(|_| is_about_pinning(cured))?;
     let cause = format!(
         "On WSL, vLLM does not pin memory unless {VLLM_SWITCH} is 1, and this version needs pinned memory."

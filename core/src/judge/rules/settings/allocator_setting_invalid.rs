@@ -2,7 +2,7 @@
 
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::Finding;
-use crate::model::snapshot::{Change, List};
+use crate::model::snapshot::{Edit, List};
 use crate::model::wording;
 
 pub(super) const RULE: Rule = Rule {
@@ -27,14 +27,14 @@ fn corrected(option: &str) -> Option<String> {
         "false" => "False",
         _ => value,
     };
-    Some(format!("{name}:{value}")).filter(|mended| mended != option)
+    Some(format!("{name}:{value}")).filter(|fixed| fixed != option)
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let mut experiments = Vec::new();
     for name in TORCH_VARIABLES.iter().filter(|_| failure.may_use("torch")) {
         let replace = |option: &str| {
-            Some(Change::Replace {
+            Some(Edit::Replace {
                 name: (*name).to_owned(),
                 list: List::Options,
                 entry: option.to_owned(),
@@ -55,26 +55,26 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
     experiments.extend(
         named
             .filter_map(|name| failure.unset(name))
-            .map(|change| vec![change]),
+            .map(|edit| vec![edit]),
     );
     experiments
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
     let (name, value) = cured
-        .edits(TORCH_VARIABLES)
-        .or_else(|| cured.edits(JAX_VARIABLES))?;
+        .edited_variable(TORCH_VARIABLES)
+        .or_else(|| cured.edited_variable(JAX_VARIABLES))?;
     // A valid choice that runs into a broken driver route is that route's finding.
     if crate::judge::rules::memory::blames_virtual_memory(cured)
         || value.is_empty() && cured.variable(name).is_none()
     {
         return None;
     }
-    let cause = match cured.changes.first()? {
-        Change::Replace { entry, with, .. } => {
+    let cause = match cured.edits.first()? {
+        Edit::Replace { entry, with, .. } => {
             format!("{name} has {entry:?}, which must be written {with:?}.")
         }
-        Change::Drop { .. } => {
+        Edit::Drop { .. } => {
             format!(
                 "{name} has {}, which fails here.",
                 wording::list(cured.dropped(name))
@@ -104,7 +104,7 @@ mod tests {
         let snapshot = Snapshot::of(vec![failing(framework("torch"), "device", None, "")])
             .with_variable("PYTORCH_CUDA_ALLOC_CONF", value);
         assert_eq!(
-            snapshot.proposals()[0][0].edit(Some(value)).unwrap(),
+            snapshot.proposals()[0][0].applied_to(Some(value)).unwrap(),
             "max_split_size_mb:128,expandable_segments:True"
         );
         assert_eq!(

@@ -34,12 +34,12 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
                     .and_then(|folder| failure.set(name, folder)),
             ]
         })
-        .map(|change| change.into_iter().collect())
+        .map(|edit| edit.into_iter().collect())
         .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let (name, value) = cured.edits(TOOLKIT_VARIABLES)?;
+    let (name, value) = cured.edited_variable(TOOLKIT_VARIABLES)?;
     let title = format!(
         "A setting sends {} to the wrong place for CUDA",
         cured.name()

@@ -52,7 +52,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 
 fn cured(cured: &Cured) -> Option<Finding> {
     let (name, value) = cured
-        .edits(SWITCHES)
+        .edited_variable(SWITCHES)
         .filter(|(name, value)| selects_cpu(name, value))?;
     let title = format!(
         "A setting tells {} to use the processor instead of the graphics card",

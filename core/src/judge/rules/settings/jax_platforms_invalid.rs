@@ -34,7 +34,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let (_, value) = cured.edits(&[NAME])?;
+    let (_, value) = cured.edited_variable(&[NAME])?;
     let reason = if List::Options.split(value).contains(&"gpu") {
         "To JAX, \"gpu\" also demands AMD's ROCm"
     } else {
@@ -69,7 +69,7 @@ mod tests {
             let edited = snapshot
                 .proposals()
                 .first()
-                .and_then(|changes| changes[0].edit(Some(value)));
+                .and_then(|edits| edits[0].applied_to(Some(value)));
             assert_eq!(edited.as_deref(), corrected, "{value}");
         }
     }

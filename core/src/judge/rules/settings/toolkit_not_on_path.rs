@@ -3,7 +3,7 @@
 use crate::judge::rules::Rule;
 use crate::judge::rules::setting_fix::setting_fix;
 use crate::model::diagnosis::{Area, Finding, Severity};
-use crate::model::snapshot::{Change, Scope, Snapshot};
+use crate::model::snapshot::{Edit, Scope, Snapshot};
 
 pub(super) const RULE: Rule = Rule {
     id: "toolkit-not-on-path",
@@ -19,7 +19,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         .filter(|_| !toolkit.compiler_on_path && toolkit.compiler_runs_from_folder)?;
     let entry = format!("{folder}/bin");
     let cause = format!("{entry} has nvcc, and is not on PATH.");
-    let change = Change::put_first("PATH", entry);
+    let edit = Edit::put_first("PATH", entry);
     let summary = "Let terminals find the CUDA toolkit's tools.".to_owned();
     let finding = Finding::new(
         RULE.id,
@@ -32,7 +32,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     Some(finding.with_fix(setting_fix(
         summary,
         vec![Scope::Terminals],
-        vec![change],
+        vec![edit],
         Vec::new(),
         None,
     )))

@@ -2,8 +2,8 @@
 
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Step};
-use crate::model::snapshot::DEVICE_MASKS;
 use crate::model::snapshot::cuda_status::{INVALID_DEVICE, NO_DEVICE};
+use crate::model::snapshot::{DEVICE_MASKS, StageName};
 
 pub(super) const RULE: Rule = Rule {
     id: "visible-devices-mask",
@@ -14,19 +14,22 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn finds_no_device(failure: &Failure) -> bool {
-    matches!(failure.stage(), "init" | "devices" | "device")
+    matches!(
+        failure.stage(),
+        StageName::Init | StageName::Devices | StageName::Device
+    )
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let masks = DEVICE_MASKS.iter().filter(|_| finds_no_device(failure));
     masks
         .filter_map(|mask| failure.unset(mask))
-        .map(|change| vec![change])
+        .map(|edit| vec![edit])
         .collect()
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let (name, value) = cured.edits(DEVICE_MASKS)?;
+    let (name, value) = cured.edited_variable(DEVICE_MASKS)?;
     let meaning = if value.is_empty() {
         "An empty list hides every GPU"
     } else {
@@ -47,7 +50,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let scheduler = failure.snapshot.settings.scheduler.as_ref()?;
     let value = failure.variable("CUDA_VISIBLE_DEVICES")?;
     let has_no_device = matches!(failure.run.code(), Some(NO_DEVICE | INVALID_DEVICE))
-        || failure.stage() == "devices";
+        || *failure.stage() == StageName::Devices;
     if !failure.is_driver() || !has_no_device {
         return None;
     }

@@ -2,7 +2,7 @@
 
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::Finding;
-use crate::model::snapshot::{Change, List};
+use crate::model::snapshot::{Edit, List};
 use crate::model::wording;
 
 pub(super) const RULE: Rule = Rule {
@@ -32,18 +32,16 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
     };
     // XLA takes any other first character as the start of a file name.
     if !value.trim_start().starts_with('-') {
-        let mended = value
+        let fixed = value
             .trim()
             .trim_matches(['"', '\''])
             .replace(['\u{2013}', '\u{2014}'], "--")
             .replace("---", "--");
-        let correction = failure
-            .set(NAME, &mended)
-            .filter(|_| mended.starts_with('-'));
+        let correction = failure.set(NAME, &fixed).filter(|_| fixed.starts_with('-'));
         return correction
             .into_iter()
             .chain(failure.unset(NAME))
-            .map(|change| vec![change])
+            .map(|edit| vec![edit])
             .collect();
     }
     // A usage text lists every flag, so only the lines that complain count.
@@ -56,7 +54,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
         !flag_name(flag).is_empty() && complaints.iter().any(|line| line.contains(flag_name(flag)))
     };
     let drops: Experiment = (List::Flags.split(value).into_iter().filter(is_named))
-        .map(|flag| Change::Drop {
+        .map(|flag| Edit::Drop {
             name: NAME.to_owned(),
             list: List::Flags,
             entry: flag.to_owned(),
@@ -70,9 +68,9 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let (_, value) = cured.edits(&[NAME])?;
-    let cause = match (cured.dropped(NAME).as_slice(), cured.changes.first()?) {
-        (_, Change::Add { .. }) => return None,
+    let (_, value) = cured.edited_variable(&[NAME])?;
+    let cause = match (cured.dropped(NAME).as_slice(), cured.edits.first()?) {
+        (_, Edit::Add { .. }) => return None,
         ([], _) => format!("{NAME} is {value:?}, and XLA fails with that value."),
         (flags, _) => format!(
             "{NAME} has {}, which this version of XLA rejects or fails with.",
@@ -95,7 +93,7 @@ mod tests {
     fn first_correction(value: &str, error: &str) -> Option<String> {
         let snapshot = Snapshot::of(vec![failing(framework("jax"), "device", None, error)])
             .with_variable(super::NAME, value);
-        snapshot.proposals()[0][0].edit(Some(value))
+        snapshot.proposals()[0][0].applied_to(Some(value))
     }
 
     #[test]

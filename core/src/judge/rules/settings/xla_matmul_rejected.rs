@@ -3,7 +3,7 @@
 
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::Finding;
-use crate::model::snapshot::{Change, List};
+use crate::model::snapshot::{Edit, List, StageName};
 
 pub(super) const RULE: Rule = Rule {
     id: "xla-matmul-rejected",
@@ -18,8 +18,8 @@ const FLAGS: [&str; 3] = [
     "--xla_gpu_enable_command_buffer=",
 ];
 
-fn add(flag: &str) -> Change {
-    Change::Add {
+fn add(flag: &str) -> Edit {
+    Edit::Add {
         name: "XLA_FLAGS".to_owned(),
         list: List::Flags,
         entry: flag.to_owned(),
@@ -27,8 +27,10 @@ fn add(flag: &str) -> Change {
 }
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
-    let is_rejected = failure.stage().starts_with("matmul")
-        || failure.mentions(&["unsupported value or parameter"]);
+    let is_rejected = matches!(
+        failure.stage(),
+        StageName::MatmulSmall | StageName::Matmul | StageName::MatmulHalf
+    ) || failure.mentions(&["unsupported value or parameter"]);
     if !failure.may_use("jax") || !is_rejected {
         return Vec::new();
     }
@@ -40,11 +42,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    if !cured
-        .changes
-        .iter()
-        .all(|change| FLAGS.map(add).contains(change))
-    {
+    if !cured.edits.iter().all(|edit| FLAGS.map(add).contains(edit)) {
         return None;
     }
     let cause = "The matrix product is rejected on XLA's default route to cuBLAS, and passes when XLA_FLAGS selects another. \

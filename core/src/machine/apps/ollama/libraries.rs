@@ -9,7 +9,7 @@ use crate::machine::process::{Cancel, Environment};
 use crate::machine::system::elf;
 use crate::model::apps::ollama::{Build, Ollama};
 use crate::model::libraries;
-use crate::model::snapshot::{Change, Ending, LOADER_PATH, Run, Target, is_gpu_setting};
+use crate::model::snapshot::{Edit, Ending, LOADER_PATH, Run, Target, is_gpu_setting};
 
 const BACKEND: &str = "libggml-cuda.so";
 const MOST_TRIALS: usize = 8;
@@ -101,7 +101,7 @@ fn run_build(
     };
     // Ollama puts its own folders before the service's.
     for entry in [root.to_owned(), build.folder.clone()] {
-        environment.apply(&Change::put_first(LOADER_PATH, entry));
+        environment.apply(&Edit::put_first(LOADER_PATH, entry));
     }
     let setup = probe::Setup {
         timeout,

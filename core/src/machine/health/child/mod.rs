@@ -11,6 +11,12 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use kernels::{Buffer, Kernels};
+use matrices::Matrices;
+use sensors::Sensors;
+use stopwatch::Stopwatch;
+use transfers::Transfers;
+
 use super::messages::Message;
 use crate::judge::health::busy::is_busy;
 use crate::machine::probe::native::Outcome;
@@ -19,11 +25,6 @@ use crate::machine::probe::native::library::Library;
 use crate::machine::probe::protocol::Failure;
 use crate::model::snapshot::cuda_status::DEVICE_UNAVAILABLE;
 use crate::model::snapshot::health::{End, GpuTest, Phase};
-use kernels::{Buffer, Kernels};
-use matrices::Matrices;
-use sensors::Sensors;
-use stopwatch::Stopwatch;
-use transfers::Transfers;
 
 const MEBIBYTE: usize = 1 << 20;
 /// The test needs this much free memory after its context, which itself takes a few hundred MB.
@@ -63,7 +64,7 @@ pub(crate) fn run_child(arguments: &[OsString]) -> ExitCode {
             code: Some(DEVICE_UNAVAILABLE),
             ..
         })) if !session.test.programs.is_empty() => End::Busy,
-        Err(Stop::Failed(Failure { code, detail })) => End::Failed {
+        Err(Stop::Failed(Failure { code, detail, .. })) => End::Failed {
             phase: session.phase,
             code,
             detail,

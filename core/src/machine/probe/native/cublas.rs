@@ -6,6 +6,7 @@ use super::cuda::{Address, Cuda};
 use super::library::{Handle, Library, functions, named_failure};
 use super::{Outcome, compare, small_numbers, stage};
 use crate::machine::probe::protocol::Failure;
+use crate::model::snapshot::StageName;
 
 const SIDE: usize = 64;
 const NOT_TRANSPOSED: i32 = 0;
@@ -42,8 +43,8 @@ fn failure(function: &str, status: i32) -> Failure {
 }
 
 pub(super) fn test(soname: &str) -> Option<()> {
-    let cublas = Cublas(stage("load", None, || Library::open(soname))?);
-    let (cuda, handles) = stage("init", None, || {
+    let cublas = Cublas(stage(StageName::Load, None, || Library::open(soname))?);
+    let (cuda, handles) = stage(StageName::Init, None, || {
         Cuda::start_library(|| {
             let mut handle = null_mut();
             // SAFETY: `handle` outlives the call.
@@ -52,7 +53,7 @@ pub(super) fn test(soname: &str) -> Option<()> {
         })
     })?;
     (0..).zip(handles).try_for_each(|(ordinal, handle)| {
-        stage("matmul", Some(ordinal), || {
+        stage(StageName::Matmul, Some(ordinal), || {
             cuda.select(ordinal)?;
             multiply(cuda, cublas, handle)
         })

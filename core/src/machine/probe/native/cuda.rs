@@ -230,7 +230,7 @@ impl Cuda {
 pub(super) fn at_least_one_device(count: i32) -> Outcome<u32> {
     let none = || Failure {
         code: Some(NO_DEVICE),
-        detail: "CUDA shows no GPU".to_owned(),
+        ..Failure::new("CUDA shows no GPU")
     };
     u32::try_from(count)
         .ok()

@@ -7,6 +7,7 @@ use super::cuda::at_least_one_device;
 use super::library::{Handle, Library, cuda_failure, functions};
 use super::{Outcome, compare, stage};
 use crate::machine::probe::protocol::send_fact;
+use crate::model::snapshot::StageName;
 
 const BYTES: usize = 4096;
 const FILL: u8 = 0x5A;
@@ -23,11 +24,15 @@ functions! {
 }
 
 pub(super) fn test(soname: &str) -> Option<()> {
-    let runtime = Runtime(stage("load", None, || Library::open(soname))?);
-    let count = stage("init", None, || start(runtime))?;
+    let runtime = Runtime(stage(StageName::Load, None, || Library::open(soname))?);
+    let count = stage(StageName::Init, None, || start(runtime))?;
     (0..count).try_for_each(|ordinal| {
-        let address = stage("allocate", Some(ordinal), || allocate(runtime, ordinal))?;
-        stage("copy", Some(ordinal), || fill_and_read(runtime, address))
+        let address = stage(StageName::Allocate, Some(ordinal), || {
+            allocate(runtime, ordinal)
+        })?;
+        stage(StageName::Copy, Some(ordinal), || {
+            fill_and_read(runtime, address)
+        })
     })
 }
 

@@ -6,6 +6,7 @@ use super::cuda::{Address, Cuda};
 use super::library::{Handle, Library, functions, named_failure};
 use super::{Outcome, compare, small_numbers, stage};
 use crate::machine::probe::protocol::Failure;
+use crate::model::snapshot::StageName;
 
 const IMAGE_SIDE: usize = 16;
 const FILTER_SIDE: usize = 3;
@@ -62,8 +63,8 @@ fn failure(function: &str, status: i32) -> Failure {
 }
 
 pub(super) fn test(soname: &str) -> Option<()> {
-    let cudnn = Cudnn(stage("load", None, || Library::open(soname))?);
-    let (cuda, handles) = stage("init", None, || {
+    let cudnn = Cudnn(stage(StageName::Load, None, || Library::open(soname))?);
+    let (cuda, handles) = stage(StageName::Init, None, || {
         Cuda::start_library(|| {
             let mut handle = null_mut();
             // SAFETY: `handle` outlives the call.
@@ -72,7 +73,7 @@ pub(super) fn test(soname: &str) -> Option<()> {
         })
     })?;
     (0..).zip(handles).try_for_each(|(ordinal, handle)| {
-        stage("convolution", Some(ordinal), || {
+        stage(StageName::Convolution, Some(ordinal), || {
             cuda.select(ordinal)?;
             convolve(cuda, cudnn, handle)
         })

@@ -6,6 +6,7 @@ use super::cuda::{Address, Attribute, Cuda};
 use super::library::{Handle, Library, text};
 use super::{Outcome, compare, memory_routes, optional_stage, stage};
 use crate::machine::probe::protocol::{Failure, send_fact};
+use crate::model::snapshot::StageName;
 
 const KERNEL: &str = include_str!("../../../../../resources/kernels/smoke.ptx");
 const THREADS: u32 = 256;
@@ -21,14 +22,14 @@ pub(in crate::machine::probe) fn test() {
     for ordinal in working {
         memory_routes::test(cuda, ordinal);
     }
-    optional_stage("load-unversioned", None, || {
+    optional_stage(StageName::LoadUnversioned, None, || {
         open("libcuda.so", "unversioned_library")?.initialise()
     });
 }
 
 fn start() -> Option<(Cuda, u32)> {
-    let cuda = stage("load", None, || open(Cuda::SONAME, "library"))?;
-    stage("init", None, || {
+    let cuda = stage(StageName::Load, None, || open(Cuda::SONAME, "library"))?;
+    stage(StageName::Init, None, || {
         let mut version = 0;
         // SAFETY: `version` outlives the call, which is allowed before `cuInit`.
         if unsafe { cuda.cuDriverGetVersion(&mut version) }.is_ok() && version > 0 {
@@ -36,7 +37,7 @@ fn start() -> Option<(Cuda, u32)> {
         }
         cuda.initialise()
     })?;
-    let count = stage("devices", None, || {
+    let count = stage(StageName::Devices, None, || {
         let count = cuda.device_count()?;
         send_fact("device_count", count);
         (0..count).try_for_each(|ordinal| describe_device(cuda, ordinal))?;
@@ -74,17 +75,21 @@ fn describe_device(cuda: Cuda, ordinal: u32) -> Outcome {
 
 fn test_device(cuda: Cuda, ordinal: u32) -> Option<()> {
     let device = Some(ordinal);
-    stage("context", device, || {
+    stage(StageName::Context, device, || {
         cuda.select(ordinal)?;
         if let Ok(free) = cuda.free_bytes() {
             send_fact(format!("device.{ordinal}.memory_free"), free);
         }
         Ok(())
     })?;
-    let address = stage("allocate", device, || cuda.allocate(memory_routes::BYTES))?;
-    stage("copy", device, || memory_routes::round_trip(cuda, address))?;
-    let kernel = stage("compile", device, || compile(cuda, ordinal))?;
-    stage("kernel", device, || launch(cuda, kernel, address))
+    let address = stage(StageName::Allocate, device, || {
+        cuda.allocate(memory_routes::BYTES)
+    })?;
+    stage(StageName::Copy, device, || {
+        memory_routes::round_trip(cuda, address)
+    })?;
+    let kernel = stage(StageName::Compile, device, || compile(cuda, ordinal))?;
+    stage(StageName::Kernel, device, || launch(cuda, kernel, address))
 }
 
 fn compile(cuda: Cuda, ordinal: u32) -> Outcome<Handle> {

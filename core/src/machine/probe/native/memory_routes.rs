@@ -4,6 +4,7 @@ use std::ptr::null_mut;
 
 use super::cuda::{Access, Address, AllocationProperties, Attribute, Cuda, Location};
 use super::{Outcome, compare, optional_stage};
+use crate::model::snapshot::StageName;
 
 /// The smallest block of virtual memory on current GPUs.
 pub(super) const BYTES: usize = 2 << 20;
@@ -22,12 +23,14 @@ pub(super) fn test(cuda: Cuda, ordinal: u32) {
         });
     };
     if supports(Attribute::MemoryPools) {
-        route("allocate-pool", &|| from_pool(cuda));
+        route(StageName::AllocatePool, &|| from_pool(cuda));
     }
     if supports(Attribute::VirtualMemory) {
-        route("allocate-virtual", &|| virtual_memory(cuda, ordinal, false));
+        route(StageName::AllocateVirtual, &|| {
+            virtual_memory(cuda, ordinal, false)
+        });
         if supports(Attribute::RdmaWithVirtualMemory) {
-            route("allocate-virtual-rdma", &|| {
+            route(StageName::AllocateVirtualRdma, &|| {
                 virtual_memory(cuda, ordinal, true)
             });
         }

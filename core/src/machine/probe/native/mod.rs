@@ -13,11 +13,11 @@ mod memory_routes;
 
 use std::fmt::Display;
 
+pub(super) use driver::test as test_driver;
 use procfs::process::{MMapPath, Process};
 
-pub(super) use driver::test as test_driver;
-
 use super::protocol::{Event, Failure, send};
+use crate::model::snapshot::{FailureKind, StageName};
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
@@ -31,21 +31,21 @@ pub(super) fn test_library(soname: &str) {
 
 /// Reports a stage before and after its work. `None` means that it failed.
 pub(crate) fn stage<T>(
-    name: &str,
+    name: StageName,
     device: Option<u32>,
     work: impl FnOnce() -> Outcome<T>,
 ) -> Option<T> {
     send(&Event::Begin {
-        stage: name.to_owned(),
+        stage: name,
         device,
         optional: false,
     });
     finish(work())
 }
 
-fn optional_stage(name: &str, device: Option<u32>, work: impl FnOnce() -> Outcome) {
+fn optional_stage(name: StageName, device: Option<u32>, work: impl FnOnce() -> Outcome) {
     send(&Event::Begin {
-        stage: name.to_owned(),
+        stage: name,
         device,
         optional: true,
     });
@@ -84,9 +84,12 @@ fn compare<T: Copy + Display + Into<f64>>(actual: &[T], expected: &[T]) -> Outco
     let is_close = |actual: T, expected: T| (actual.into() - expected.into()).abs() <= 0.25;
     let mut pairs = actual.iter().zip(expected).enumerate();
     match pairs.find(|(_, (actual, expected))| !is_close(**actual, **expected)) {
-        Some((index, (actual, expected))) => Err(Failure::new(format!(
-            "wrong value: element {index} is {actual} and should be {expected}"
-        ))),
+        Some((index, (actual, expected))) => Err(Failure {
+            kind: Some(FailureKind::WrongValue),
+            ..Failure::new(format!(
+                "wrong value: element {index} is {actual} and should be {expected}"
+            ))
+        }),
         None => Ok(()),
     }
 }

@@ -3,27 +3,27 @@
 use crate::machine::process::Cancel;
 use crate::machine::shell::origins_for;
 use crate::machine::shell::testing::{SHELLS, Scratch};
-use crate::model::snapshot::{Change, Limit, List, Resource};
+use crate::model::snapshot::{Edit, Limit, List, Resource};
 
-fn drop_entry(entry: &str) -> Change {
-    Change::Drop {
+fn drop_entry(entry: &str) -> Edit {
+    Edit::Drop {
         name: "LD_LIBRARY_PATH".into(),
         list: List::Paths,
         entry: entry.into(),
     }
 }
 
-fn unset(name: &str, value: Option<&str>) -> Change {
-    Change::Unset {
+fn unset(name: &str, value: Option<&str>) -> Edit {
+    Edit::Unset {
         name: name.into(),
         value: value.map(Into::into),
     }
 }
 
 /// Each as `file:line`, from the home.
-fn origins(scratch: &Scratch, changes: &[Change]) -> Vec<String> {
+fn origins(scratch: &Scratch, edits: &[Edit]) -> Vec<String> {
     let home = scratch.text_path("");
-    let found = origins_for(&scratch.user, changes, &Cancel::default());
+    let found = origins_for(&scratch.user, edits, &Cancel::default());
     found
         .iter()
         .map(|origin| format!("{}:{}", origin.file.replace(&home, ""), origin.line))
@@ -48,10 +48,10 @@ fn the_line_that_brought_the_entry_is_named_and_not_a_later_one() {
             soft: Some(300),
             hard: None,
         };
-        let changes = [
+        let edits = [
             drop_entry("/bad/lib"),
             unset("JAX_PLATFORMS", Some("cpu")),
-            Change::Limit {
+            Edit::Limit {
                 resource: Resource::OpenFiles,
                 from: limit,
                 to: Limit::default(),
@@ -69,7 +69,7 @@ fn the_line_that_brought_the_entry_is_named_and_not_a_later_one() {
             format!("{file}:6"),
             format!("{file}:8"),
         ];
-        assert_eq!(origins(&scratch, &changes), expected, "{shell}");
+        assert_eq!(origins(&scratch, &edits), expected, "{shell}");
         assert_eq!(scratch.tree(), before);
     }
 }
@@ -104,7 +104,7 @@ fn subshells_silenced_files_and_continued_lines_do_not_mislead_bash() {
         ".bashrc",
         ". ~/quiet 2>/dev/null\n(unset XLA_FLAGS; true)\ntrue\n",
     );
-    let flag = Change::Drop {
+    let flag = Edit::Drop {
         name: "XLA_FLAGS".into(),
         list: List::Flags,
         entry: "--bad=1".into(),
@@ -141,12 +141,12 @@ fn files_that_no_shell_runs_are_searched() {
         "export CONDA_PREFIX=~/env\nexport CUDA_VISIBLE_DEVICES=-1\n",
     );
     scratch.write(".bashrc", "eval \"$(cat ~/activate)\"\n");
-    let changes = [
+    let edits = [
         unset("JAX_PLATFORMS", Some("cpu")),
         unset("CUDA_VISIBLE_DEVICES", Some("-1")),
     ];
     let expected = [".config/environment.d/gpu.conf:2", "env/conda-meta/state:2"];
-    assert_eq!(origins(&scratch, &changes), expected);
+    assert_eq!(origins(&scratch, &edits), expected);
 }
 
 #[test]
@@ -171,12 +171,12 @@ fn a_line_that_exports_what_a_command_prints_is_named() {
             file,
             "eval \"$(cat ~/printed)\"\nexport $(cat ~/dotenv)\ntrue\n",
         );
-        let changes = [
+        let edits = [
             unset("JAX_PLATFORMS", Some("cpu")),
             unset("CUDA_VISIBLE_DEVICES", None),
         ];
         assert_eq!(
-            origins(&scratch, &changes),
+            origins(&scratch, &edits),
             [format!("{file}:1"), format!("{file}:2")]
         );
     }

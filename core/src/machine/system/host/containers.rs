@@ -40,7 +40,8 @@ fn docker(reader: &Reader) -> Option<Docker> {
 /// YAML has `hostPath: /usr/lib/libcuda.so.580.95.05`, and JSON the same with quotes. Device files
 /// are left out, since they are made on first use.
 fn stale_specification(reader: &Reader, file: String) -> Option<StaleSpecification> {
-    let text = reader.content(&file);
+    let document = reader.document(&file);
+    let text = document.value()?.trim();
     if !text.contains("nvidia.com/") {
         return None;
     }

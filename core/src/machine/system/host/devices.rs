@@ -7,10 +7,11 @@ use rustix::io::Errno;
 use rustix::process::{Gid, getgid, getgroups};
 
 use super::Reader;
+use crate::base::version;
 use crate::model::snapshot::Fact;
 use crate::model::snapshot::host::{
     CONTROL_NODE, DeviceNode, Fabric, GraphicsCard, MEMORY_NODE, NVIDIA_VENDOR, NodeAccess,
-    WSL_NODE, branch_of,
+    WSL_NODE,
 };
 
 const BUS: &str = "/sys/bus/pci/devices";
@@ -123,7 +124,7 @@ pub(super) fn fabric_manager(reader: &Reader) -> Fabric {
         .unwrap_or_default();
     let version = answer
         .split_whitespace()
-        .find(|word| branch_of(word).is_some());
+        .find(|word| version::major(word).is_some());
     let state = reader.run("systemctl", &["is-active", "nvidia-fabricmanager"]);
     Fabric {
         manager_is_running: state.is_some(),

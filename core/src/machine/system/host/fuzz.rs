@@ -1,7 +1,7 @@
 use super::{Reader, collect_from, investigate_from};
 use crate::fuzz::{as_saved_on_windows, judge_with, run_of, tree, write};
 use crate::machine::process::{Cancel, Environment};
-use crate::model::snapshot::{Platform, PlatformKind, Snapshot, StageStatus, Target};
+use crate::model::snapshot::{Platform, PlatformKind, Snapshot, StageName, StageStatus, Target};
 
 const WSL_FILES: &[&str] = &[
     "etc/cdi/nvidia.yaml",
@@ -45,7 +45,7 @@ pub(crate) fn configuration(input: &[u8]) {
     }
     for (platform, host) in [(wsl, on_wsl), (linux, on_linux)] {
         let mut run = run_of(Target::Driver, StageStatus::Failed, "");
-        (run.stages[0].name, run.stages[0].code) = ("init".to_owned(), Some(100));
+        (run.stages[0].name, run.stages[0].code) = (StageName::Init, Some(100));
         judge_with(
             Snapshot {
                 platform,

@@ -5,8 +5,9 @@ use std::io::{ErrorKind, Read};
 use std::os::unix::fs::OpenOptionsExt;
 
 use super::Reader;
+use crate::base::version;
 use crate::model::snapshot::Fact;
-use crate::model::snapshot::host::{Kernel, Module, ModuleSource, branch_of};
+use crate::model::snapshot::host::{Kernel, Module, ModuleSource};
 
 const KEPT_LOG_LINES: usize = 60;
 const LOG_TOPICS: [&str; 7] = [
@@ -62,7 +63,7 @@ pub(super) fn investigate(reader: &Reader, kernel: &mut Kernel, release: &str) {
 /// `NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.95.05  Release Build`.
 fn loaded_module(text: &str) -> Module {
     let line = text.lines().next().unwrap_or_default();
-    let is_version = |word: &&str| word.contains('.') && branch_of(word).is_some();
+    let is_version = |word: &&str| word.contains('.') && version::major(word).is_some();
     Module {
         version: line
             .split_whitespace()

@@ -12,10 +12,11 @@ pub(crate) mod windows;
 mod wsl;
 mod wsl_config;
 
+pub(super) use reader::Reader;
+
 use crate::machine::process::{Cancel, Environment};
 use crate::model::snapshot::host::driver_version_of;
 use crate::model::snapshot::{Fact, Host, Platform};
-pub(super) use reader::Reader;
 
 const LIBRARY_FOLDERS: [&str; 5] = [
     "/usr/lib/x86_64-linux-gnu",

@@ -53,8 +53,13 @@ impl<'a> Reader<'a> {
             .into()
     }
 
-    /// In UTF-8 or UTF-16.
     pub fn text(&self, path: &str) -> Fact<String> {
+        self.bytes(path)
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// A file that a person or Windows may have saved, in UTF-8 or UTF-16.
+    pub fn document(&self, path: &str) -> Fact<String> {
         self.bytes(path).map(|bytes| decode(&bytes))
     }
 

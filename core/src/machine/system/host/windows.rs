@@ -159,7 +159,7 @@ impl<'a> Windows<'a> {
 }
 
 pub(super) fn linux_config(reader: &Reader) -> Wsl {
-    let text = reader.text(CONFIG);
+    let text = reader.document(CONFIG);
     let settings = wsl_config::settings(CONFIG, text.value().map_or("", String::as_str));
     Wsl {
         settings,

@@ -2,6 +2,7 @@
 
 use super::windows::{Windows, linux_config};
 use super::{Reader, wsl_config};
+use crate::base::version;
 use crate::machine::process::side_by_side;
 use crate::model::snapshot::host::{DriverStore, GraphicsCard, WSL_LIBRARIES, Wsl};
 use crate::model::snapshot::{Fact, Platform};
@@ -50,7 +51,7 @@ pub(super) fn collect(reader: &Reader, platform: &Platform, driver_files: &[Stri
     wsl.windows_config = match &profile {
         Ok(profile) => {
             let file = format!("{profile}/.wslconfig");
-            reader.text(&file).map(|text| {
+            reader.document(&file).map(|text| {
                 wsl.settings.extend(wsl_config::settings(&file, &text));
                 file
             })
@@ -139,8 +140,9 @@ fn driver_store(reader: &Reader) -> Option<DriverStore> {
             .filter(|name| name.contains(".so"))
             .cloned()
             .collect(),
-        windows_version: information
-            .and_then(|name| windows_version(&reader.content(&format!("{folder}/{name}")))),
+        windows_version: information.and_then(|name| {
+            windows_version(reader.document(&format!("{folder}/{name}")).value()?)
+        }),
     })
 }
 
@@ -150,8 +152,7 @@ fn windows_version(information: &str) -> Option<String> {
         .lines()
         .find(|line| line.trim_start().starts_with("DriverVer"))?;
     let number = line.split(';').next()?.split_once(',')?.1.trim();
-    let mut parts = number.rsplit('.').map(|part| part.parse::<u32>().ok());
-    let (build, series) = (parts.next()??, parts.next()??);
+    let [series, build] = *version::numbers(number).last_chunk()?;
     Some(format!(
         "{}{:02}.{:02}",
         series % 10,

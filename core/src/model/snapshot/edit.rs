@@ -7,7 +7,7 @@ use super::{Limit, Resource};
 /// Each acts only while the bad value is there.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
-pub(crate) enum Change {
+pub(crate) enum Edit {
     /// Acts while the variable equals `replaces`, where `None` is unset.
     Set {
         name: String,
@@ -83,7 +83,7 @@ pub(crate) enum Scope {
     Desktop,
 }
 
-impl Change {
+impl Edit {
     /// Puts an entry first on a list that colons separate.
     pub fn put_first(name: &str, entry: impl Into<String>) -> Self {
         Self::Add {
@@ -125,7 +125,7 @@ impl Change {
     }
 
     /// The variable's value after this change. Generated scripts must agree with it.
-    pub fn edit(&self, current: Option<&str>) -> Option<String> {
+    pub fn applied_to(&self, current: Option<&str>) -> Option<String> {
         let unchanged = current.map(str::to_owned);
         let entries = |list: List| list.split(current.unwrap_or_default());
         match self {

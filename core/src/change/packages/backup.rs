@@ -14,24 +14,24 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::Duration;
 
-use super::later::{Later, recorded_package};
+use super::later_work::{LaterWork, recorded_package};
 use super::tree::{BYTECODE, Listing};
 use super::{links, tree};
 use crate::base::Replacement;
 
-const PULSE_INTERVAL: Duration = Duration::from_millis(500);
-/// After a kill, what was written this soon after the last pulse is still the manager's.
-const PULSE_MARGIN: Duration = Duration::from_secs(5);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
+/// After a kill, what was written this soon after the last heartbeat is still the manager's.
+const HEARTBEAT_MARGIN: Duration = Duration::from_secs(5);
 const ENDED: &str = "ended";
 
-pub(crate) struct Aside {
+pub(crate) struct Backup {
     /// The environment, with no link in its path.
     root: PathBuf,
     /// Inside the environment, so that it is on the same disk and goes with it.
     folder: PathBuf,
 }
 
-impl Aside {
+impl Backup {
     pub fn at(folder: &Path) -> Self {
         Self {
             root: folder.parent().unwrap_or(folder).to_owned(),
@@ -52,37 +52,37 @@ impl Aside {
     }
 
     /// Exists once everything is kept. Its time is that of the manager's last write.
-    fn pulse(&self) -> PathBuf {
+    fn heartbeat(&self) -> PathBuf {
         self.folder.join("pulse")
     }
 
     /// Whether there is anything to restore from.
     pub fn is_whole(&self) -> bool {
-        self.pulse().is_file() && self.kept().is_dir()
+        self.heartbeat().is_file() && self.kept().is_dir()
     }
 
     /// Keeps the files, lets `change` run, and notes what it did, whether or not it succeeded.
-    pub fn around<T>(&self, change: impl FnOnce() -> T) -> io::Result<T> {
+    pub fn protect<T>(&self, change: impl FnOnce() -> T) -> io::Result<T> {
         let listing = tree::list(&self.root)?;
         self.keep(&listing)?;
         let (alive, ended) = channel::<()>();
         let result = thread::scope(|scope| {
             scope.spawn(move || {
-                while ended.recv_timeout(PULSE_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                    fs::write(self.pulse(), "running").ok();
+                while ended.recv_timeout(HEARTBEAT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    fs::write(self.heartbeat(), "running").ok();
                 }
             });
             let _alive = alive;
-            let opened = links::open_up(&self.root, &listing)?;
+            let detached = links::detach_outside_links(&self.root, &listing)?;
             let result = change();
-            opened
+            detached
                 .iter()
-                .try_for_each(links::Opened::close)
+                .try_for_each(links::DetachedLink::reattach)
                 .map(|()| result)
         });
         tree::remove(&self.scratch())?;
-        fs::write(self.pulse(), ENDED)?;
-        self.settle()?;
+        fs::write(self.heartbeat(), ENDED)?;
+        self.record_differences()?;
         result
     }
 
@@ -106,13 +106,13 @@ impl Aside {
                 File::open(to)?.set_modified(from.metadata()?.modified()?)?;
             }
         }
-        let mut pulse = File::create(self.pulse())?;
-        pulse.write_all(b"running")?;
-        pulse.sync_all()
+        let mut heartbeat = File::create(self.heartbeat())?;
+        heartbeat.write_all(b"running")?;
+        heartbeat.sync_all()
     }
 
     /// Lists what was added, and lets go of what did not change.
-    fn settle(&self) -> io::Result<()> {
+    fn record_differences(&self) -> io::Result<()> {
         if self.added_list().exists() {
             return Ok(());
         }
@@ -120,7 +120,7 @@ impl Aside {
         let added = now.keys().filter(|path| !kept.contains_key(*path));
         let list: Vec<&[u8]> = added.map(|path| path.as_os_str().as_bytes()).collect();
         Replacement::prepare(&self.added_list(), &list.join(&0), 0o600)?.commit()?;
-        self.let_go(&kept, |path| {
+        self.drop_from_backup(&kept, |path| {
             now.get(path) == kept.get(path)
                 && (kept[path].is_dir()
                     || tree::is_same(&self.root.join(path), &self.kept().join(path)))
@@ -128,7 +128,11 @@ impl Aside {
     }
 
     /// Also drops each folder that this empties, but for the one that marks a conda environment.
-    fn let_go(&self, kept: &Listing, is_unwanted: impl Fn(&Path) -> bool) -> io::Result<()> {
+    fn drop_from_backup(
+        &self,
+        kept: &Listing,
+        is_unwanted: impl Fn(&Path) -> bool,
+    ) -> io::Result<()> {
         for (path, kind) in kept
             .iter()
             .rev()
@@ -154,21 +158,21 @@ impl Aside {
         Ok(paths.map(|path| OsStr::from_bytes(path).into()).collect())
     }
 
-    fn later(&self, kept: &Listing) -> io::Result<Later<'_>> {
-        let has_ended = fs::read(self.pulse())? == ENDED.as_bytes();
+    fn later_work(&self, kept: &Listing) -> io::Result<LaterWork<'_>> {
+        let has_ended = fs::read(self.heartbeat())? == ENDED.as_bytes();
         let margin = if has_ended {
             Duration::ZERO
         } else {
-            PULSE_MARGIN
+            HEARTBEAT_MARGIN
         };
-        let since = self.pulse().metadata()?.modified()? + margin;
-        Ok(Later::find(&self.root, since, &self.kept(), kept))
+        let since = self.heartbeat().metadata()?.modified()? + margin;
+        Ok(LaterWork::find(&self.root, since, &self.kept(), kept))
     }
 
     /// Something of this change that has been changed again, so that undoing would mix versions.
-    pub fn overtaken(&self) -> io::Result<Option<String>> {
+    pub fn changed_since(&self) -> io::Result<Option<String>> {
         let (kept, added) = (tree::list(&self.kept())?, self.added()?);
-        let later = self.later(&kept)?;
+        let later_work = self.later_work(&kept)?;
         let is_gone = |path: &&PathBuf| !self.root.join(path).exists();
         let gone = added
             .iter()
@@ -179,9 +183,9 @@ impl Aside {
             .chain(kept.keys())
             .filter_map(|path| recorded_package(path));
         Ok(gone
-            .or_else(|| touched.find(|name| later.packages.contains(name)))
+            .or_else(|| touched.find(|name| later_work.packages.contains(name)))
             .or_else(|| {
-                later
+                later_work
                     .has_conda_run()
                     .then(|| "the conda environment".to_owned())
             }))
@@ -204,16 +208,21 @@ impl Aside {
     pub fn restore(&self) -> io::Result<bool> {
         // First, since the disk may be full.
         tree::remove(&self.scratch())?;
-        self.settle()?;
+        self.record_differences()?;
         let kept = tree::list(&self.kept())?;
-        let later = self.later(&kept)?;
-        if later.has_conda_run() {
+        let later_work = self.later_work(&kept)?;
+        if later_work.has_conda_run() {
             return Ok(false);
         }
-        for path in self.added()?.iter().rev().filter(|path| !later.owns(path)) {
+        for path in self
+            .added()?
+            .iter()
+            .rev()
+            .filter(|path| !later_work.owns(path))
+        {
             self.remove_added(path)?;
         }
-        self.let_go(&kept, |path| later.owns(path))?;
+        self.drop_from_backup(&kept, |path| later_work.owns(path))?;
         for (path, kind) in tree::list(&self.kept())? {
             let (from, to) = (self.kept().join(&path), self.root.join(&path));
             let is_folder = to.symlink_metadata().is_ok_and(|it| it.is_dir());
@@ -245,9 +254,9 @@ impl Aside {
         }
     }
 
-    /// The pulse goes first, since a part of the kept files must never pass for all of them.
+    /// The heartbeat goes first, since a part of the kept files must never pass for all of them.
     pub fn discard(&self) -> io::Result<()> {
-        tree::remove(&self.pulse())?;
+        tree::remove(&self.heartbeat())?;
         tree::remove(&self.folder)
     }
 }

@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Memory {
+pub(super) struct Remembered {
     format: u32,
     pub chosen: Option<PathBuf>,
     pub added: Vec<PathBuf>,
@@ -34,11 +34,11 @@ struct KeptResult {
     result: LastResult,
 }
 
-impl Memory {
+impl Remembered {
     /// Empty where it cannot be read, since a check does not fail for want of it.
     pub fn load() -> Self {
-        let memory = Folders::locate().and_then(|folders| Self::read(&folders));
-        memory
+        let remembered = Folders::locate().and_then(|folders| Self::read(&folders));
+        remembered
             .inspect_err(|error| tracing::warn!(%error, "no environments"))
             .unwrap_or_default()
     }
@@ -49,13 +49,13 @@ impl Memory {
         let _lock = Lock::take(&folders.state.join(LOCK), PATIENCE)?.ok_or_else(|| {
             Error::Refused("another GPU Ready is saving the list of environments".to_owned())
         })?;
-        let mut memory = Self::read(&folders)?;
-        memory
+        let mut remembered = Self::read(&folders)?;
+        remembered
             .results
             .retain(|identity, _| fs::symlink_metadata(identity).is_ok());
-        change(&mut memory);
-        json::write(&folders.state.join(FILE), &memory)?;
-        Ok(memory)
+        change(&mut remembered);
+        json::write(&folders.state.join(FILE), &remembered)?;
+        Ok(remembered)
     }
 
     fn read(folders: &Folders) -> Result<Self, Error> {

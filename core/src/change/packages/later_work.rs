@@ -8,7 +8,7 @@ use super::tree::Listing;
 
 const CONDA_HISTORY: &str = "conda-meta/history";
 
-pub(crate) struct Later<'a> {
+pub(crate) struct LaterWork<'a> {
     root: &'a Path,
     since: SystemTime,
     /// The packages that were installed.
@@ -27,10 +27,10 @@ pub(crate) fn recorded_package(path: &Path) -> Option<String> {
     Some(name.to_lowercase().replace(['_', '.'], "-"))
 }
 
-impl<'a> Later<'a> {
+impl<'a> LaterWork<'a> {
     /// `kept` are the files that were set aside, which lie under `kept_root`.
     pub fn find(root: &'a Path, since: SystemTime, kept_root: &Path, kept: &Listing) -> Self {
-        let mut later = Self {
+        let mut later_work = Self {
             root,
             since,
             packages: BTreeSet::new(),
@@ -38,17 +38,17 @@ impl<'a> Later<'a> {
         };
         // An installer writes RECORD afresh, while the other files can be older links to a cache.
         for record in records(root) {
-            if later.is_newer(&record) {
-                later.packages.extend(recorded_package(&record));
-                later.files.extend(recorded_files(root, &record));
+            if later_work.is_newer(&record) {
+                later_work.packages.extend(recorded_package(&record));
+                later_work.files.extend(recorded_files(root, &record));
             }
         }
         for path in kept.keys() {
-            if recorded_package(path).is_some_and(|name| later.packages.contains(&name)) {
-                later.files.extend(recorded_files(kept_root, path));
+            if recorded_package(path).is_some_and(|name| later_work.packages.contains(&name)) {
+                later_work.files.extend(recorded_files(kept_root, path));
             }
         }
-        later
+        later_work
     }
 
     /// Whether the file is now someone else's work, or part of what they replaced.

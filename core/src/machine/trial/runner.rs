@@ -15,7 +15,7 @@ use crate::machine::process::{Cancel, Environment, ScratchFolder, side_by_side};
 use crate::machine::program::Program;
 use crate::machine::{probe, program, system};
 use crate::model::snapshot::{
-    Change, Ending, Gpu, LOADER_PATH, Library, ProgramFacts, Run, Target,
+    Edit, Ending, Gpu, LOADER_PATH, Library, ProgramFacts, Run, StageName, Target,
 };
 
 const MOST_CHILDREN: u64 = 8;
@@ -23,7 +23,7 @@ const MOST_CHILDREN: u64 = 8;
 const CHILD_MEMORY_BYTES: u64 = 1500 << 20;
 const CHILD_GPU_MEMORY_BYTES: u64 = 1 << 30;
 
-pub(crate) struct Bench {
+pub(crate) struct TestRunner {
     pub environment: Environment,
     pub interpreter: Option<PathBuf>,
     pub program: Option<ProgramFacts>,
@@ -38,13 +38,13 @@ pub(crate) struct Bench {
 }
 
 /// An environment with changes made. Its link folders last as long as it does.
-struct Changed {
+struct EditedEnvironment {
     environment: Environment,
     preload: Vec<String>,
     folders: Vec<ScratchFolder>,
 }
 
-impl Bench {
+impl TestRunner {
     pub fn new(
         environment: Environment,
         interpreter: Option<PathBuf>,
@@ -92,44 +92,38 @@ impl Bench {
                 .unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn run(&self, target: &Target, changes: &[Change], cancel: &Cancel) -> Run {
-        self.run_in(&self.environment, target, changes, cancel)
+    pub fn run(&self, target: &Target, edits: &[Edit], cancel: &Cancel) -> Run {
+        self.run_in(&self.environment, target, edits, cancel)
     }
 
-    pub fn run_all(&self, jobs: &[(Target, Vec<Change>)], cancel: &Cancel) -> Vec<Run> {
-        side_by_side(jobs, self.width, |(target, changes)| {
-            self.run(target, changes, cancel)
+    pub fn run_all(&self, jobs: &[(Target, Vec<Edit>)], cancel: &Cancel) -> Vec<Run> {
+        side_by_side(jobs, self.width, |(target, edits)| {
+            self.run(target, edits, cancel)
         })
     }
 
     /// Repeats a failed test only as far as the stage that failed, where its probe can stop there.
-    pub fn run_to_failure(&self, failed: &Run, changes: &[Change], cancel: &Cancel) -> Run {
-        let last_stage = failed.failure().map(|stage| stage.name.as_str());
-        self.run_until(
-            &self.environment,
-            &failed.target,
-            changes,
-            last_stage,
-            cancel,
-        )
+    pub fn run_to_failure(&self, failed: &Run, edits: &[Edit], cancel: &Cancel) -> Run {
+        let last_stage = failed.failure().map(|stage| &stage.name);
+        self.run_until(&self.environment, &failed.target, edits, last_stage, cancel)
     }
 
     pub fn run_in(
         &self,
         environment: &Environment,
         target: &Target,
-        changes: &[Change],
+        edits: &[Edit],
         cancel: &Cancel,
     ) -> Run {
-        self.run_until(environment, target, changes, None, cancel)
+        self.run_until(environment, target, edits, None, cancel)
     }
 
     fn run_until(
         &self,
         environment: &Environment,
         target: &Target,
-        changes: &[Change],
-        last_stage: Option<&str>,
+        edits: &[Edit],
+        last_stage: Option<&StageName>,
         cancel: &Cancel,
     ) -> Run {
         let not_run = |reason| Run {
@@ -137,8 +131,8 @@ impl Bench {
             ending: Ending::NotStarted(reason),
             ..Run::default()
         };
-        let changed = match Changed::new(environment, changes) {
-            Ok(changed) => changed,
+        let edited = match EditedEnvironment::new(environment, edits) {
+            Ok(edited) => edited,
             Err(error) => return not_run(format!("a temporary folder could not be made: {error}")),
         };
         if let (Target::Program, Some(facts)) = (target, &self.program) {
@@ -150,17 +144,17 @@ impl Bench {
                 return not_run("it has been run as often as allowed".to_owned());
             }
             *runs += 1;
-            return program::run(facts, &changed.environment, self.timeout, cancel);
+            return program::run(facts, &edited.environment, self.timeout, cancel);
         }
         let setup = probe::Setup {
             interpreter: self.interpreter.as_deref(),
-            preload: &changed.preload,
+            preload: &edited.preload,
             timeout: self.timeout,
             last_stage,
             compile_tests: self.compile_tests,
-            variables: &self.edited_startup_variables(changes),
+            variables: &self.edited_startup_variables(edits),
         };
-        let run = probe::run(target, &changed.environment, &setup, cancel);
+        let run = probe::run(target, &edited.environment, &setup, cancel);
         if *target == Target::Python && run.passed() {
             self.startup_variables
                 .get_or_init(|| run.startup_variables());
@@ -168,14 +162,11 @@ impl Bench {
         run
     }
 
-    fn edited_startup_variables(&self, changes: &[Change]) -> Vec<(String, Option<String>)> {
+    fn edited_startup_variables(&self, edits: &[Edit]) -> Vec<(String, Option<String>)> {
         let edited = |(name, value): (&String, &String)| {
             let mut edited = Some(value.clone());
-            for change in changes
-                .iter()
-                .filter(|change| change.variable() == Some(name))
-            {
-                edited = change.edit(edited.as_deref());
+            for edit in edits.iter().filter(|edit| edit.variable() == Some(name)) {
+                edited = edit.applied_to(edited.as_deref());
             }
             (edited.as_ref() != Some(value)).then(|| (name.clone(), edited))
         };
@@ -187,14 +178,14 @@ impl Bench {
             .collect()
     }
 
-    pub fn libraries(&self, changes: &[Change], cancel: &Cancel) -> Vec<Library> {
-        let Ok(changed) = Changed::new(&self.environment, changes) else {
+    pub fn libraries(&self, edits: &[Edit], cancel: &Cancel) -> Vec<Library> {
+        let Ok(edited) = EditedEnvironment::new(&self.environment, edits) else {
             return Vec::new();
         };
-        let mut libraries = system::loader::resolve_all(&changed.environment, cancel);
+        let mut libraries = system::loader::resolve_all(&edited.environment, cancel);
         for library in &mut libraries {
             // A trial's link folder is gone by the time that anyone reads the path.
-            if changed
+            if edited
                 .folders
                 .iter()
                 .any(|folder| std::path::Path::new(&library.path).starts_with(folder.path()))
@@ -206,30 +197,30 @@ impl Bench {
     }
 }
 
-impl Changed {
-    fn new(environment: &Environment, changes: &[Change]) -> io::Result<Self> {
-        let mut changed = Self {
+impl EditedEnvironment {
+    fn new(environment: &Environment, edits: &[Edit]) -> io::Result<Self> {
+        let mut edited = Self {
             environment: environment.clone(),
             preload: Vec::new(),
             folders: Vec::new(),
         };
-        for change in changes {
-            match change {
-                Change::Preload { paths } => changed.preload.extend_from_slice(paths),
-                Change::Link { links } => {
+        for edit in edits {
+            match edit {
+                Edit::Preload { paths } => edited.preload.extend_from_slice(paths),
+                Edit::Link { links } => {
                     let folder = ScratchFolder::new()?;
                     for link in links {
                         symlink(&link.target, folder.path().join(&link.name))?;
                     }
                     let entry = files::text(folder.path());
-                    changed
+                    edited
                         .environment
-                        .apply(&Change::put_first(LOADER_PATH, entry));
-                    changed.folders.push(folder);
+                        .apply(&Edit::put_first(LOADER_PATH, entry));
+                    edited.folders.push(folder);
                 }
-                _ => changed.environment.apply(change),
+                _ => edited.environment.apply(edit),
             }
         }
-        Ok(changed)
+        Ok(edited)
     }
 }
