@@ -15,17 +15,13 @@ from harness import (
     fact,
     fail_on_cpu,
     is_installed,
+    request,
     stage,
     wants_compile_tests,
 )
 
-# Each add-on, and where its compiled part lies.
-EXTENSIONS = {
-    "torchvision": "_C*.so",
-    "torchaudio": "lib/libtorchaudio*.so",
-    "xformers": "_C*.so",
-    "flash_attn": "../flash_attn_2_cuda*.so",
-}
+# Each add-on's module, and where its compiled part lies.
+EXTENSIONS: dict[str, str] = request["add_ons"]
 
 
 def why_unavailable(torch: Any) -> str:

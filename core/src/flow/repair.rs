@@ -9,7 +9,7 @@ use crate::change::packages::backup::Backup;
 use crate::change::packages::managers::Managers;
 use crate::change::packages::record::{Journal, Record};
 use crate::change::packages::tree::OWN_FOLDER;
-use crate::change::packages::{companions, conflicts, history, room};
+use crate::change::packages::{add_ons, conflicts, history, room};
 use crate::change::settings::FixState;
 use crate::flow::check::Check;
 use crate::flow::fixing::{FixOutcome, FixResult, Mended};
@@ -172,13 +172,13 @@ impl Attempt<'_> {
     fn install_and_retest(&self, folder: &Path) -> Result<(Check, Option<String>), Error> {
         let Self { python, cancel, .. } = *self;
         let (environment, announce) = (self.check.environment(), |step| self.announce(step));
-        let working = |companions: &[companions::Companion]| {
-            if !companions.is_empty() {
+        let working = |add_ons: &[&str]| {
+            if !add_ons.is_empty() {
                 announce("Testing the add-on packages".to_owned());
             }
-            companions::working(companions, &python.interpreter, environment, cancel)
+            add_ons::working(add_ons, &python.interpreter, environment, cancel)
         };
-        let mut broken = working(&companions::installed(python));
+        let mut broken = working(&add_ons::installed(python));
 
         announce("Keeping the present files, so that this can be undone".to_owned());
         let backup = Backup::at(folder);
@@ -198,9 +198,9 @@ impl Attempt<'_> {
             .map_err(Error::file("keep the files of", &python.prefix))??;
 
         let still_working = working(&broken);
-        broken.retain(|companion| !still_working.contains(companion));
+        broken.retain(|add_on| !still_working.contains(add_on));
         if !broken.is_empty() && !cancel.is_cancelled() {
-            let names = wording::list(broken.iter().map(|(name, _)| *name));
+            let names = wording::list(&broken);
             return Err(Error::Refused(format!(
                 "with the change, {names} stopped working"
             )));

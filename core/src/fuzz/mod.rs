@@ -17,8 +17,7 @@ use tempfile::TempDir;
 use crate::change::settings;
 use crate::judge::judge;
 use crate::judge::rules::{Failure, proposals};
-use crate::machine::apps::ollama;
-use crate::machine::{environments, probe, program, shell, system};
+use crate::machine::{apps, environments, probe, program, shell, system};
 use crate::model::diagnosis::Verdict;
 use crate::model::snapshot::{Round, Run, Snapshot, Stage, StageName, StageStatus, Target};
 use crate::report;
@@ -57,7 +56,7 @@ pub fn reports(input: &[u8]) {
 /// Logs and notebooks.
 pub fn error_text(input: &[u8]) {
     error_text::explanations(input);
-    ollama::fuzz::logs(input);
+    apps::LOG_FUZZERS.iter().for_each(|fuzz| fuzz(input));
 }
 
 /// A folder in which each of these files has the same contents.

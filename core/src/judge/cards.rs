@@ -1,5 +1,6 @@
 //! One status card per layer.
 
+use super::apps;
 use crate::judge::rules;
 use crate::judge::rules::is_blocked;
 use crate::model::diagnosis::{Area, Card, CardStatus, Finding, Severity};
@@ -13,26 +14,8 @@ fn areas(has_program: bool) -> impl Iterator<Item = Area> {
         .chain(has_program.then_some(Area::Program))
 }
 
-fn card(area: Area, status: CardStatus, summary: impl Into<String>, details: Vec<String>) -> Card {
-    let title = match area {
-        Area::GraphicsCard => "Graphics card",
-        Area::Driver => "NVIDIA driver",
-        Area::Cuda => "CUDA toolkit",
-        Area::Python => "Python tools",
-        Area::Program => "Your program",
-        Area::Ollama => "Ollama",
-    };
-    Card {
-        area,
-        title: title.to_owned(),
-        status,
-        summary: summary.into(),
-        details,
-    }
-}
-
 fn checking(area: Area) -> Card {
-    card(
+    Card::new(
         area,
         CardStatus::Checking,
         "Waiting for the result.",
@@ -93,11 +76,11 @@ pub(crate) fn finished(snapshot: &Snapshot, findings: &[Finding]) -> Vec<Card> {
             }
             (None, state) => state,
         };
-        card(area, status, summary, details(snapshot, area))
+        Card::new(area, status, summary, details(snapshot, area))
     };
     areas(snapshot.program.value().is_some())
         .map(one)
-        .chain(super::apps::ollama::card(snapshot))
+        .chain(apps::assess(snapshot).into_iter().map(|app| app.card))
         .collect()
 }
 
@@ -294,13 +277,14 @@ fn details(snapshot: &Snapshot, area: Area) -> Vec<String> {
                 lines.push(format!("Python {}: {}", python.version, python.interpreter));
             }
         }
-        Area::Ollama => {}
         Area::Program => lines.extend(
             snapshot
                 .program
                 .value()
                 .map(|program| format!("{} (in {})", program.command.join(" "), program.folder)),
         ),
+        // An app words its own card.
+        _ => {}
     }
     for run in
         runs_of(snapshot, area).filter(|run| run.target != Target::Python && run.progress() > 0)

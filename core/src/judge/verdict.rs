@@ -1,9 +1,10 @@
 //! From a snapshot to what the user reads. Pure, so a saved snapshot can be judged anywhere.
 
+use super::apps::{self, Assessment};
 use super::cards;
 use crate::judge::rules::is_blocked;
 use crate::judge::{environments, rules, since_last_pass};
-use crate::model::diagnosis::{Area, Diagnosis, Finding, Severity, Test, TestStatus, Verdict};
+use crate::model::diagnosis::{Diagnosis, Finding, Severity, Test, TestStatus, Verdict};
 use crate::model::snapshot::{
     Fact, Round, Run, SettingsSource, Snapshot, StageName, StageStatus, Target,
 };
@@ -11,12 +12,13 @@ use crate::model::wording::{capitalised, target_name};
 use crate::model::{diagnosis, wording};
 pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {
     let findings = rules::findings(snapshot);
+    let apps = apps::assess(snapshot);
     let tests: Vec<Test> = snapshot
         .rounds
         .iter()
         .take(1)
         .flat_map(|round| round.runs.iter().flat_map(|run| tests(round, run)))
-        .chain(super::apps::ollama::tests(snapshot))
+        .chain(apps.iter().flat_map(|app| app.tests.clone()))
         .collect();
     let is_unfinished =
         |test: &Test| matches!(test.status, TestStatus::Blocked | TestStatus::NotChecked);
@@ -38,8 +40,8 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {
         format: diagnosis::FORMAT,
         app_version: snapshot.app_version.clone(),
         verdict,
-        headline: headline(snapshot, verdict, &findings),
-        coverage: coverage(snapshot),
+        headline: headline(snapshot, verdict, &findings, &apps),
+        coverage: coverage(snapshot, &apps),
         cards: cards::finished(snapshot, &findings),
         tests,
         findings,
@@ -101,18 +103,29 @@ fn tests(round: &Round, run: &Run) -> Vec<Test> {
         .collect()
 }
 
-fn workloads(snapshot: &Snapshot, test: impl Fn(&Run) -> bool, with_ollama: bool) -> String {
+fn workloads(snapshot: &Snapshot, test: impl Fn(&Run) -> bool) -> impl Iterator<Item = String> {
     let runs = snapshot
         .runs()
         .iter()
-        .filter(|run| run.target.is_workload() && test(run));
-    wording::list(
-        runs.map(|run| target_name(&run.target))
-            .chain(with_ollama.then(|| "Ollama".to_owned())),
-    )
+        .filter(move |run| run.target.is_workload() && test(run));
+    runs.map(|run| target_name(&run.target))
 }
 
-fn headline(snapshot: &Snapshot, verdict: Verdict, findings: &[Finding]) -> String {
+fn app_names(
+    apps: &[Assessment],
+    test: impl Fn(&Assessment) -> bool,
+) -> impl Iterator<Item = String> {
+    apps.iter()
+        .filter(move |app| test(app))
+        .map(|app| app.card.title.clone())
+}
+
+fn headline(
+    snapshot: &Snapshot,
+    verdict: Verdict,
+    findings: &[Finding],
+    apps: &[Assessment],
+) -> String {
     let driver_failed = snapshot.run(&Target::Driver).is_some_and(Run::failed);
     let is_excused = |run: &Run| {
         let mut own = findings
@@ -120,20 +133,16 @@ fn headline(snapshot: &Snapshot, verdict: Verdict, findings: &[Finding]) -> Stri
             .filter(|it| it.targets.iter().any(|id| id == run.target.id()));
         own.clone().next().is_some() && own.all(|finding| finding.severity == Severity::Note)
     };
-    let ollama_fails = findings
-        .iter()
-        .any(|it| it.area == Area::Ollama && it.severity == Severity::Error);
-    let failing = workloads(
-        snapshot,
-        |run| run.failed() && !is_excused(run),
-        ollama_fails,
-    );
-    let compiling = workloads(snapshot, Run::fails_only_to_compile, false);
-    let working = workloads(
-        snapshot,
-        Run::passed,
-        super::apps::ollama::is_on_gpu(snapshot),
-    );
+    let has_error = |app: &Assessment| {
+        findings
+            .iter()
+            .any(|it| it.area == app.card.area && it.severity == Severity::Error)
+    };
+    let failing = workloads(snapshot, |run| run.failed() && !is_excused(run));
+    let failing = wording::list(failing.chain(app_names(apps, has_error)));
+    let compiling = wording::list(workloads(snapshot, Run::fails_only_to_compile));
+    let working = workloads(snapshot, Run::passed).chain(app_names(apps, |app| app.is_on_gpu));
+    let working = wording::list(working);
     let unproven = snapshot
         .run(&Target::Program)
         .is_some_and(|run| !run.passed() && !run.failed());
@@ -164,7 +173,7 @@ fn headline(snapshot: &Snapshot, verdict: Verdict, findings: &[Finding]) -> Stri
     }
 }
 
-fn coverage(snapshot: &Snapshot) -> String {
+fn coverage(snapshot: &Snapshot, apps: &[Assessment]) -> String {
     let Some(round) = snapshot.rounds.first() else {
         return "Nothing was tested.".to_owned();
     };
@@ -175,14 +184,18 @@ fn coverage(snapshot: &Snapshot) -> String {
         Target::Library(_) => "the CUDA toolkit".to_owned(),
         _ => target_name(&run.target),
     };
-    let ollama = (!super::apps::ollama::tests(snapshot).is_empty()).then(|| "Ollama".to_owned());
-    let mut sentences =
-        vec![
-            match wording::list(round.runs.iter().filter(was_tested).map(name).chain(ollama)) {
-                tested if tested.is_empty() => "Nothing was tested.".to_owned(),
-                tested => format!("This covers {tested}."),
-            },
-        ];
+    let tested_apps = app_names(apps, |app| !app.tests.is_empty());
+    let mut sentences = vec![match wording::list(
+        round
+            .runs
+            .iter()
+            .filter(was_tested)
+            .map(name)
+            .chain(tested_apps),
+    ) {
+        tested if tested.is_empty() => "Nothing was tested.".to_owned(),
+        tested => format!("This covers {tested}."),
+    }];
     sentences.extend(match &snapshot.python {
         _ if snapshot.quick => {
             Some("A quick check leaves out CUDA's libraries and Python.".to_owned())

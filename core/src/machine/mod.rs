@@ -13,3 +13,4 @@ pub(crate) mod shell;
 pub(crate) mod shortcut;
 pub(crate) mod system;
 pub(crate) mod trial;
+pub(crate) mod vendors;

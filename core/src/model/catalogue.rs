@@ -1,12 +1,15 @@
-//! Every cause id and its wording.
+//! Every cause id and its wording, from resources/causes and resources/apps.
 
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-#[derive(Debug, Deserialize)]
+use super::apps;
+
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Cause {
+    /// It never changes once released.
     pub id: String,
     /// What is wrong, in plain words.
     pub title: String,
@@ -36,24 +39,42 @@ pub(crate) struct Family {
         expect(dead_code, reason = "only the generated page shows it")
     )]
     pub name: String,
+    /// Its causes cannot be tested while the driver fails.
     #[serde(default)]
     pub needs_working_driver: bool,
     #[serde(rename = "cause")]
     pub causes: Vec<Cause>,
 }
 
-#[derive(Deserialize)]
-struct Catalogue {
-    family: Vec<Family>,
-}
+const FAMILY_FILES: [&str; 10] = [
+    include_str!("../../../resources/causes/platform.toml"),
+    include_str!("../../../resources/causes/driver.toml"),
+    include_str!("../../../resources/causes/loading.toml"),
+    include_str!("../../../resources/causes/settings.toml"),
+    include_str!("../../../resources/causes/packages.toml"),
+    include_str!("../../../resources/causes/compilers.toml"),
+    include_str!("../../../resources/causes/memory.toml"),
+    include_str!("../../../resources/causes/containers.toml"),
+    include_str!("../../../resources/causes/general.toml"),
+    include_str!("../../../resources/causes/fixes.toml"),
+];
 
-static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../resources/causes/causes.toml"))
-        .expect("the embedded catalogue is valid")
+/// An app's own causes are a family too.
+static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
+    let general =
+        FAMILY_FILES.map(|text| toml::from_str(text).expect("the embedded causes are valid"));
+    let of_apps = apps::all()
+        .filter(|app| !app.causes.is_empty())
+        .map(|app| Family {
+            name: app.name.clone(),
+            needs_working_driver: true,
+            causes: app.causes.clone(),
+        });
+    general.into_iter().chain(of_apps).collect()
 });
 
 pub(crate) fn families() -> &'static [Family] {
-    &CATALOGUE.family
+    &FAMILIES
 }
 
 pub(crate) fn cause(id: &str) -> Option<&'static Cause> {

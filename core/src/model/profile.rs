@@ -4,31 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::packages::table;
 use crate::model::snapshot::history::{Difference, Layer};
 use crate::model::snapshot::{Fact, Limit, Snapshot};
-
-const GPU_PACKAGE_PARTS: &[&str] = &[
-    "bitsandbytes",
-    "ctranslate2",
-    "cuda",
-    "cudnn",
-    "cupy",
-    "flash-attn",
-    "flax",
-    "jax",
-    "keras",
-    "llama",
-    "numba",
-    "numpy",
-    "nvidia",
-    "onnx",
-    "tensorflow",
-    "tensorrt",
-    "torch",
-    "triton",
-    "vllm",
-    "xformers",
-];
 
 pub(crate) type Values = BTreeMap<String, String>;
 
@@ -118,17 +96,13 @@ impl Layer {
     /// Whether GPU work commonly depends on this value, unlike `LANG` or `requests`.
     pub(crate) fn bears_on_gpu(self, name: &str) -> bool {
         match self {
-            Self::Package => is_gpu_package(name),
+            Self::Package => table::bears_on_gpu(name),
             Self::Setting => {
                 !["LANG", "LC_ALL", "PATH", "SHELL", "XDG_SESSION_TYPE"].contains(&name)
             }
             _ => true,
         }
     }
-}
-
-pub(crate) fn is_gpu_package(name: &str) -> bool {
-    GPU_PACKAGE_PARTS.iter().any(|part| name.contains(part))
 }
 
 fn known<const N: usize>(values: [(&str, Option<String>); N]) -> Values {

@@ -1,7 +1,7 @@
 //! Plain words for targets, stages and lists.
 
 use crate::model::diagnosis::Area;
-use crate::model::packages::frameworks;
+use crate::model::packages::table;
 use crate::model::snapshot::health::Phase;
 use crate::model::snapshot::{Platform, PlatformKind, Run, Stage, StageName, Target};
 
@@ -24,9 +24,7 @@ pub(crate) fn target_name(target: &Target) -> String {
         Target::Library(_) => "the CUDA runtime",
         Target::Python => "Python",
         Target::Framework(module) => {
-            let framework = frameworks::FRAMEWORKS
-                .iter()
-                .find(|framework| framework.module == module);
+            let framework = table::frameworks().find(|framework| framework.module == module);
             framework.map_or(module.as_str(), |framework| framework.name)
         }
         Target::Program => "your program",

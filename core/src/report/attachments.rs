@@ -9,6 +9,7 @@ use crate::base::Folders;
 use crate::change::settings::{HistoryEntry, history};
 use crate::machine::process::{Cancel, Environment, Job, side_by_side};
 use crate::machine::system::host::windows::Windows;
+use crate::model::apps;
 use crate::model::snapshot::host::{WSL_LIBRARIES, Wsl};
 use crate::model::snapshot::{Fact, Snapshot};
 
@@ -21,16 +22,7 @@ pub(super) const WSL_CONFIGURATION: &str = "wsl-configuration.txt";
 const TOOL_TIMEOUT: Duration = Duration::from_secs(10);
 const KEPT_LINES: usize = 1000;
 /// Those that issue templates ask about.
-const VERSIONED_TOOLS: [&str; 8] = [
-    "ldd",
-    "gcc",
-    "clang",
-    "cmake",
-    "nvcc",
-    "ollama",
-    "llama-cli",
-    "llama-server",
-];
+const VERSIONED_TOOLS: [&str; 5] = ["ldd", "gcc", "clang", "cmake", "nvcc"];
 
 #[derive(Clone, Debug)]
 pub(super) struct Attachment {
@@ -110,10 +102,16 @@ fn tools(_: &Snapshot, environment: &Environment) -> String {
             .find_map(|line| line.strip_prefix(name)?.split_once(':'));
         value.map_or("unknown".to_owned(), |(_, value)| value.trim().to_owned())
     };
-    // Ollama asks its server for the version, and that must be this computer's.
+    // An app may ask its server for the version, and that must be this computer's.
     let mut local = environment.clone();
-    local.remove("OLLAMA_HOST");
-    let versions = side_by_side(&VERSIONED_TOOLS, 4, |tool| {
+    apps::all()
+        .flat_map(|app| &app.server_variable)
+        .for_each(|name| local.remove(name));
+    let of_apps = apps::all()
+        .flat_map(|app| &app.programs)
+        .map(String::as_str);
+    let tools: Vec<&str> = VERSIONED_TOOLS.into_iter().chain(of_apps).collect();
+    let versions = side_by_side(&tools, 4, |tool| {
         let printed = output_of(&local.which(tool)?, &["--version"], &local);
         let labelled = printed
             .lines()

@@ -1,4 +1,4 @@
-//! What the issue templates of JAX, PyTorch, TensorFlow, llama.cpp, Ollama and WSL ask for.
+//! What the issue templates of frameworks, apps and WSL ask for.
 
 use super::attachments::{KERNEL_LOG, NVIDIA_SMI, TOOLS, WSL_CONFIGURATION, WSL_VERSIONS};
 use super::contents::{Contents, Document};
@@ -6,7 +6,7 @@ use super::markdown::{fitted, inline};
 use super::{details, reproduce};
 use crate::base::text::visible_line;
 use crate::model::diagnosis::Severity;
-use crate::model::profile::is_gpu_package;
+use crate::model::packages::table::bears_on_gpu;
 use crate::model::snapshot::{
     Run, Snapshot, Stage, StageName, StageStatus, Target, is_gpu_setting,
 };
@@ -28,7 +28,7 @@ pub(super) fn text(contents: &Contents) -> String {
     for versions in [TOOLS, WSL_VERSIONS].into_iter().filter_map(attachment) {
         environment.extend(versions.text.lines().map(str::to_owned));
     }
-    environment.extend(details::packages(snapshot, is_gpu_package));
+    environment.extend(details::packages(snapshot, bears_on_gpu));
     let variables = snapshot
         .settings
         .variables

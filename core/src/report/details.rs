@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::base::text::{visible, visible_line};
 use crate::model::diagnosis::{Diagnosis, Evidence, Fix, FixKind, Place, Step, Test, TestStatus};
-use crate::model::profile::is_gpu_package;
+use crate::model::packages::table::bears_on_gpu;
 use crate::model::snapshot::{Edit, Ending, Fact, Gpu, Run, SettingsSource, Snapshot, StageStatus};
 use crate::model::wording::platform_name;
 use crate::model::{setting_words, wording};
@@ -336,7 +336,7 @@ pub(super) fn packages(snapshot: &Snapshot, is_wanted: fn(&str) -> bool) -> Vec<
     let mut wanted: Vec<_> = packages
         .filter(|package| is_wanted(&package.name))
         .collect();
-    wanted.sort_by_key(|package| (!is_gpu_package(&package.name), &package.name));
+    wanted.sort_by_key(|package| (!bears_on_gpu(&package.name), &package.name));
     wanted
         .iter()
         .map(|package| format!("{}=={}", package.name, package.version))

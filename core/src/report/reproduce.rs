@@ -77,7 +77,7 @@ mod tests {
 
     #[test]
     fn every_framework_and_library_has_a_recipe() {
-        for framework in crate::model::packages::frameworks::FRAMEWORKS {
+        for framework in crate::model::packages::table::frameworks() {
             let target = Target::Framework(framework.module.to_owned());
             let script =
                 script_for(&target, "device").unwrap_or_else(|| panic!("{}", framework.module));

@@ -1,7 +1,7 @@
 //! Repairing a Python environment's packages, and setting up a new environment.
 
+pub(crate) mod add_ons;
 pub(crate) mod backup;
-pub(crate) mod companions;
 pub(crate) mod conflicts;
 pub(crate) mod history;
 pub(crate) mod index;

@@ -4,12 +4,13 @@ use std::thread::{self, JoinHandle};
 
 use crate::base::{Error, time};
 use crate::change::settings;
-use crate::machine::apps::ollama;
+use crate::machine::apps::{self, FoundApp};
 use crate::machine::environments::Survey;
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment, both};
 use crate::machine::trial::TestRunner;
-use crate::machine::{environments, probe, system};
+use crate::machine::vendors::VENDORS;
+use crate::machine::{environments, system};
 use crate::model::snapshot;
 use crate::model::snapshot::{Fact, Round, Settings, Snapshot, Target};
 
@@ -17,7 +18,7 @@ use crate::model::snapshot::{Fact, Round, Settings, Snapshot, Target};
 #[derive(Default)]
 pub(super) struct Surroundings {
     pub environments: Survey,
-    pub ollama: Option<ollama::Server>,
+    pub apps: Vec<Box<dyn FoundApp>>,
 }
 
 impl Surroundings {
@@ -25,13 +26,15 @@ impl Surroundings {
         if options.quick {
             return Self::default();
         }
-        // A check of one program or notebook must not fail because of Ollama.
+        // A check of one program or notebook must not fail because of another app.
         let is_general = options.program.is_none() && !options.in_notebook;
         Self {
             environments: Survey::for_check(options, environment, cancel),
-            ollama: is_general
-                .then(|| ollama::find(environment, cancel))
-                .flatten(),
+            apps: if is_general {
+                apps::find(environment, cancel)
+            } else {
+                Vec::new()
+            },
         }
     }
 }
@@ -71,12 +74,14 @@ pub(super) fn collect(
             || system::toolkit::collect(environment, cancel),
         )
     };
-    let (((host, toolkit), nvml), first_round) = both(
-        || {
-            both(read_files, || {
-                probe::nvml(environment, options.timeout, cancel)
-            })
-        },
+    let mut snapshot = Snapshot::default();
+    let read_cards = || {
+        for vendor in VENDORS {
+            vendor.read_cards(&mut snapshot, environment, options.timeout, cancel);
+        }
+    };
+    let (((host, toolkit), ()), first_round) = both(
+        || both(read_files, read_cards),
         || (options.quick && runner.program.is_none()).then(|| driver_alone(&runner, cancel)),
     );
     let snapshot = Snapshot {
@@ -86,7 +91,6 @@ pub(super) fn collect(
         quick: options.quick,
         platform,
         host,
-        nvml,
         toolkit,
         settings: Settings {
             source,
@@ -104,7 +108,7 @@ pub(super) fn collect(
             .map_or(Fact::NotCollected, Fact::Value),
         rounds: first_round.into_iter().collect(),
         active_fixes: settings::active_fixes(),
-        ..Snapshot::default()
+        ..snapshot
     };
     runner.fit_width(snapshot.gpus());
     Ok((snapshot, runner, surroundings))

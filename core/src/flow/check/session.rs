@@ -94,16 +94,14 @@ impl<'a> Session<'a> {
         self.find_cures();
         let Surroundings {
             environments: mut survey,
-            ollama,
+            apps,
         } = self.surroundings.join().unwrap_or_default();
-        if let Some(server) = ollama {
-            let cards = cards::so_far(&self.snapshot, &[]);
+        for app in apps {
             (self.progress)(Progress {
-                step: "Testing Ollama".to_owned(),
-                cards,
+                step: format!("Testing {}", app.name()),
+                cards: cards::so_far(&self.snapshot, &[]),
             });
-            let ollama = server.test(&self.snapshot, self.options.timeout, self.cancel);
-            self.snapshot.ollama = Fact::Value(ollama);
+            app.test(&mut self.snapshot, self.options.timeout, self.cancel);
         }
         self.snapshot.cancelled = self.cancel.is_cancelled();
         self.snapshot.since_last_pass = past_checks::since_last_pass(&self.snapshot);

@@ -10,7 +10,7 @@ use crate::base::Error;
 use crate::model::catalogue;
 use crate::model::catalogue::ShownBy;
 use crate::model::diagnosis::{Diagnosis, TestStatus, Verdict};
-use crate::model::packages::frameworks::FRAMEWORKS;
+use crate::model::packages::table::frameworks;
 use crate::model::snapshot::Target;
 
 /// The version of the JSON output.
@@ -202,7 +202,7 @@ fn could_have_shown(id: &str, diagnosis: &Diagnosis) -> bool {
         .unwrap_or_default()
     {
         ShownBy::AnyCheck => true,
-        ShownBy::Workload if FRAMEWORKS.iter().any(|framework| ran(framework.module)) => true,
+        ShownBy::Workload if frameworks().any(|framework| ran(framework.module)) => true,
         ShownBy::Workload | ShownBy::Program => ran(Target::Program.id()),
     }
 }

@@ -20,8 +20,8 @@ card. A finding says \"probably\" where the evidence is only a hint.
 The last column is what a check must include to meet the cause. A workload is a Python framework \
 or your own program, which `check --run` tests.
 
-This page is generated from `resources/causes/causes.toml`, and a test holds it and the rules to \
-that file. After a change, run `UPDATE_DOCS=1 cargo test --workspace --lib catalogue`.
+This page is generated from `resources/causes` and `resources/apps`, and a test holds it and the \
+rules to those files. After a change, run `UPDATE_DOCS=1 cargo test --workspace --lib catalogue`.
 ";
 
 fn page() -> String {
@@ -61,7 +61,7 @@ fn the_page_of_causes_is_current() {
 #[test]
 fn each_rule_is_in_the_catalogue_and_each_cause_has_a_rule() {
     for rule in rules::all() {
-        assert!(cause(rule.id).is_some(), "causes.toml lacks {}", rule.id);
+        assert!(cause(rule.id).is_some(), "the catalogue lacks {}", rule.id);
     }
     // The review of earlier fixes gives the `fix-` findings.
     let causes = families().iter().flat_map(|family| &family.causes);

@@ -1,7 +1,7 @@
 //! Asks the rules about each failure, and keeps one finding per cause.
 
 use super::relevance::is_bystander;
-use super::{Cured, Failure, all, applications, fallback, is_blocked, matters};
+use super::{Cured, Failure, all, app_variables, fallback, is_blocked, matters};
 use crate::model::diagnosis::{Automatic, Evidence, Finding, Severity};
 use crate::model::snapshot::{Cure, Edit, Run, Snapshot, Stage, StageName, StageStatus, Target};
 use crate::model::wording;
@@ -74,7 +74,7 @@ fn cured_in_round(snapshot: &Snapshot, index: usize) -> Vec<Finding> {
         };
         complete(&mut finding, &helped, any_matters);
         add_proof(&mut finding, cure, &edits, next.run(&cure.target));
-        applications::qualify(&mut finding, snapshot, &targets);
+        app_variables::qualify(&mut finding, snapshot, &targets);
         findings.push(finding);
     }
     findings

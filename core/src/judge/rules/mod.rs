@@ -1,6 +1,6 @@
 //! One rule per cause id. Rules are pure functions of a snapshot.
 
-mod applications;
+mod app_variables;
 #[cfg(test)]
 mod catalogue_page;
 mod compilers;
@@ -24,7 +24,7 @@ pub(crate) use findings::findings;
 pub(crate) use platform::{coverage, details};
 pub(crate) use relevance::{deserves_trials, is_blocked, matters};
 
-use crate::judge::apps::ollama;
+use crate::judge::apps;
 use crate::model::diagnosis::Finding;
 use crate::model::snapshot::{Edit, Snapshot, Target};
 
@@ -72,12 +72,12 @@ const FAMILIES: &[&[Rule]] = &[
     settings::WORKAROUNDS,
     packages::RULES,
     compilers::RULES,
-    ollama::RULES,
-    fallback::RULES,
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {
-    FAMILIES.iter().copied().flatten()
+    let families = FAMILIES.iter().copied().flatten();
+    // The fallback claims whatever is left, so it comes last.
+    families.chain(apps::rules()).chain(fallback::RULES)
 }
 
 /// Every rule's candidates for a failure, without repeats.
@@ -95,6 +95,6 @@ pub(crate) fn proposals(failure: &Failure) -> Vec<Experiment> {
 pub(crate) fn last_trials(snapshot: &Snapshot) -> Vec<(Target, Experiment)> {
     all()
         .filter_map(|rule| (rule.prove)(snapshot))
-        .chain(applications::trials(snapshot))
+        .chain(app_variables::trials(snapshot))
         .collect()
 }

@@ -11,8 +11,7 @@ use crate::base::Error;
 use crate::machine::options::{EnvironmentChoice, Options};
 use crate::machine::process::{Cancel, Environment, is_executable};
 use crate::machine::{probe, system};
-use crate::model::packages::frameworks;
-use crate::model::packages::frameworks::Framework;
+use crate::model::packages::table;
 use crate::model::snapshot::Target;
 
 /// The one that was named; else the user's earlier choice; else the default Python; or, if that
@@ -77,7 +76,7 @@ fn lacks_frameworks(
         .is_some_and(|python| {
             python.frameworks.iter().all(|module| {
                 python.cpu_only.contains(module)
-                    && frameworks::framework(module).is_some_and(Framework::is_often_incidental)
+                    && table::framework(module).is_some_and(|it| it.is_often_incidental)
             })
         })
 }

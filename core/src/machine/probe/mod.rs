@@ -3,7 +3,6 @@
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
 pub(crate) mod native;
-mod nvml;
 pub(crate) mod protocol;
 mod python;
 mod status;
@@ -14,16 +13,15 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-pub(crate) use nvml::{compute_processes, nvml, program_name};
 pub(crate) use python::lost_installation;
 
+use super::vendors::nvidia::nvml;
 use crate::machine::process::{CHILD_ARGUMENT, Cancel, Environment, Finished, Job, own_binary};
 use crate::model::libraries::LIBRARIES;
-use crate::model::packages::frameworks::framework;
 use crate::model::snapshot::{Ending, Run, StageName, Target};
 
 /// An idle GPU can take many seconds to wake.
-const NATIVE_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const NATIVE_TIMEOUT: Duration = Duration::from_secs(30);
 const FRAMEWORK_TIMEOUT: Duration = Duration::from_secs(120);
 const COMPILE_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -64,8 +62,8 @@ pub(crate) fn run(
             run_self(target.id(), environment, timeout, cancel),
         ),
         Target::Python => (StageName::Start, in_python(python::INTERPRETER_PROBE)),
-        Target::Framework(module) => match framework(module) {
-            Some(framework) => (StageName::Import, in_python(framework.source)),
+        Target::Framework(module) => match python::framework_probe(module) {
+            Some(source) => (StageName::Import, in_python(source)),
             None => (
                 StageName::Import,
                 not_started(format!("there is no test for {module}")),
@@ -99,7 +97,7 @@ pub(crate) fn run_child(arguments: &[OsString]) -> ExitCode {
     unsafe { libc::_exit(0) }
 }
 
-fn run_self(
+pub(crate) fn run_self(
     subject: &str,
     environment: &Environment,
     timeout: Duration,

@@ -1,21 +1,31 @@
 //! Starts a probe in the user's interpreter.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io, iter};
 
+use include_dir::{Dir, include_dir};
 use serde_json::json;
 
 use super::{Setup, not_started};
 use crate::machine::process::{Cancel, Environment, Finished, Job, ScratchFolder};
 use crate::machine::system::python::venv;
-use crate::model::packages::frameworks::FRAMEWORKS;
+use crate::model::packages::table;
+use crate::model::packages::table::frameworks;
 use crate::model::snapshot::{Run, StageStatus};
 
 pub(super) const INTERPRETER_PROBE: &str =
     include_str!("../../../../resources/probes/interpreter.py");
 const HARNESS: &str = include_str!("../../../../resources/probes/harness.py");
 const WORKLOADS: &str = include_str!("../../../../resources/probes/workloads.py");
+
+pub(super) fn framework_probe(module: &str) -> Option<&'static str> {
+    static PROBES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../resources/probes");
+    PROBES
+        .get_file(format!("probe_{module}.py"))?
+        .contents_utf8()
+}
 
 /// Without `-I`, which would hide the user's own `PYTHONPATH` and `pip install --user`.
 pub(super) fn run(
@@ -32,12 +42,15 @@ pub(super) fn run(
         Ok(folder) => folder,
         Err(error) => return not_started(format!("no temporary folder can be written: {error}")),
     };
+    let compiled_add_ons = table::add_ons()
+        .filter_map(|(_, add_on)| Some((&add_on.module, add_on.compiled_part.as_ref()?)));
     let request = json!({
         "preload": setup.preload,
         "variables": setup.variables,
         "last_stage": setup.last_stage,
         "compile_tests": setup.compile_tests,
-        "modules": FRAMEWORKS.iter().map(|framework| framework.module).collect::<Vec<_>>(),
+        "add_ons": compiled_add_ons.collect::<BTreeMap<_, _>>(),
+        "modules": frameworks().map(|framework| framework.module).collect::<Vec<_>>(),
     });
     Job::new(interpreter, environment, timeout)
         .arguments(["-B"])

@@ -1,4 +1,4 @@
-//! Searches the machine for other copies of a library: toolkits, wheels, conda and Ollama.
+//! Searches the machine for other copies of a library: toolkits, wheels, conda and apps.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,6 +10,7 @@ use super::exposure::open_to_others;
 use super::{elf, toolkit};
 use crate::base::files::{entries, real_path, text};
 use crate::machine::process::Environment;
+use crate::model::apps;
 use crate::model::snapshot::{LOADER_PATH, LibraryCopy, PythonEnvironment, loader_folders};
 
 const SYSTEM_FOLDERS: &[&str] = &[
@@ -21,7 +22,6 @@ const SYSTEM_FOLDERS: &[&str] = &[
     "/usr/lib",
     "/usr/local/lib",
 ];
-const OLLAMA_FOLDERS: &[&str] = &["/usr/local/lib/ollama", "/usr/lib/ollama"];
 
 /// Deep enough for `~/miniconda3/envs/NAME/lib`.
 const HOME_DEPTH: usize = 4;
@@ -123,22 +123,23 @@ fn folders(environment: &Environment, python: Option<&PythonEnvironment>) -> Vec
         folders.push(Path::new(&python.prefix).join("lib"));
     }
     folders.extend(SYSTEM_FOLDERS.iter().map(PathBuf::from));
-    let beside_ollama = environment.which("ollama").and_then(|program| {
+    let programs = apps::all()
+        .flat_map(|app| &app.programs)
+        .filter_map(|name| environment.which(name));
+    let beside_programs = programs.filter_map(|program| {
         Some(
             fs::canonicalize(program)
                 .ok()?
                 .parent()?
                 .parent()?
-                .join("lib/ollama"),
+                .join("lib"),
         )
     });
-    folders.extend(
-        OLLAMA_FOLDERS
-            .iter()
-            .map(PathBuf::from)
-            .chain(beside_ollama)
-            .flat_map(in_ollama),
-    );
+    let installed = ["/usr/local/lib", "/usr/lib"]
+        .map(PathBuf::from)
+        .into_iter()
+        .chain(beside_programs);
+    folders.extend(installed.flat_map(|folder| of_apps(&folder)));
     let conda = [PathBuf::from("/opt/conda")]
         .into_iter()
         .chain(entries("/opt/conda/envs", ""))
@@ -153,7 +154,7 @@ fn folders(environment: &Environment, python: Option<&PythonEnvironment>) -> Vec
                 .iter()
                 .flat_map(|python| in_site_packages(&python.join("site-packages"))),
         );
-        folders.extend(in_ollama(folder.join("ollama")));
+        folders.extend(of_apps(&folder));
         folders.push(folder);
     }
     folders
@@ -167,10 +168,11 @@ fn in_site_packages(site: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn in_ollama(folder: PathBuf) -> Vec<PathBuf> {
-    entries(&folder, "cuda")
-        .into_iter()
-        .chain([folder])
+/// The folders below a `lib` in which apps keep their own CUDA libraries.
+fn of_apps(lib: &Path) -> Vec<PathBuf> {
+    let folders = apps::all().filter_map(|app| Some(lib.join(app.library_folder.as_ref()?)));
+    folders
+        .flat_map(|folder| entries(&folder, "cuda").into_iter().chain([folder]))
         .collect()
 }
 

@@ -118,6 +118,31 @@ pub struct Progress {
     pub cards: Vec<Card>,
 }
 
+impl Card {
+    pub(crate) fn new(
+        area: Area,
+        status: CardStatus,
+        summary: impl Into<String>,
+        details: Vec<String>,
+    ) -> Self {
+        let title = match area {
+            Area::GraphicsCard => "Graphics card",
+            Area::Driver => "NVIDIA driver",
+            Area::Cuda => "CUDA toolkit",
+            Area::Python => "Python tools",
+            Area::Program => "Your program",
+            Area::Ollama => "Ollama",
+        };
+        Self {
+            area,
+            title: title.to_owned(),
+            status,
+            summary: summary.into(),
+            details,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     /// Run with `UPDATE_DOCS=1` to write the file again.

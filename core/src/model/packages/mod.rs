@@ -1,8 +1,8 @@
 //! What is known about Python packages, and the operations that change them.
 
 pub(crate) mod builds;
-pub(crate) mod frameworks;
 mod operation;
 pub(crate) mod size;
+pub(crate) mod table;
 
 pub(crate) use operation::{Action, Operation, Repair, Tool, name_of};

@@ -1,36 +1,20 @@
 //! How much a repair or a set-up downloads.
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use serde::Deserialize;
-
-use super::{Action, Operation, Tool};
+use super::{Action, Operation, Tool, name_of, table};
 
 const MEGABYTE: u64 = 1_000_000;
-
-#[derive(Deserialize)]
-struct Megabytes {
-    wheels: BTreeMap<String, u64>,
-    with_dependencies: BTreeMap<String, u64>,
-}
-
-static SIZES: LazyLock<Megabytes> = LazyLock::new(|| {
-    toml::from_str(include_str!(
-        "../../../../resources/tables/download-sizes.toml"
-    ))
-    .expect("the embedded table is valid")
-});
 
 /// `None` unless the table has every package.
 pub(crate) fn download(operation: &Operation) -> Option<u64> {
     let size = |requirement: &String| {
         let key = requirement.split(['=', '<', '>', '!', '~']).next()?;
-        let whole = SIZES
-            .with_dependencies
+        let package = table::all().find(|package| package.name == name_of(key))?;
+        let in_all = package
+            .megabytes_in_all
             .get(key)
             .filter(|_| operation.action == Action::Install);
-        Some(whole.or(SIZES.wheels.get(key))? * MEGABYTE)
+        let alone = package.megabytes.filter(|_| package.name == key);
+        Some(in_all.copied().or(alone)? * MEGABYTE)
     };
     (operation.tool != Tool::Conda).then(|| operation.requirements.iter().map(size).sum())?
 }

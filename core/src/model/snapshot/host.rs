@@ -108,7 +108,7 @@ pub(crate) struct Wsl {
     pub linux_driver_packages: Vec<String>,
     /// The Windows user's folder, as Linux sees it.
     pub windows_profile: Fact<String>,
-    /// Which of Python, ComfyUI and Ollama are installed on Windows itself.
+    /// Python and the known apps, where they are installed on Windows itself.
     pub windows_applications: Vec<String>,
     /// The cards that Windows runs in TCC mode.
     pub compute_only_cards: Fact<Vec<String>>,

@@ -36,7 +36,7 @@ pub(crate) use settings::{
 };
 pub(crate) use stage::{FailureKind, Stage, StageName, StageStatus};
 
-use crate::model::apps::ollama;
+use crate::model::apps::AppFacts;
 
 /// The version of the saved form.
 pub(crate) const FORMAT: u32 = 1;
@@ -59,7 +59,8 @@ pub(crate) struct Snapshot {
     /// `None` where they were not looked for.
     pub other_environments: Option<python::OtherEnvironments>,
     pub program: Fact<ProgramFacts>,
-    pub ollama: Fact<ollama::Ollama>,
+    #[serde(flatten)]
+    pub apps: AppFacts,
     pub toolkit: Toolkit,
     /// Other copies of the libraries that were missing or failed.
     pub library_copies: Vec<LibraryCopy>,

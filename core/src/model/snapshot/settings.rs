@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::apps;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Settings {
@@ -143,7 +145,7 @@ const RECORDED_NAMES: &[&str] = &[
 
 const GPU_PREFIXES: &[&str] = &[
     "BNB_", "CUBLAS", "CUDA_", "CUDNN_", "CUPY_", "GGML_", "JAX_", "LD_", "NCCL_", "NUMBA_",
-    "NVCC_", "NVIDIA_", "OLLAMA_", "ORT_", "PYTORCH_", "TF_", "TORCH", "TRITON_", "VLLM_", "XLA_",
+    "NVCC_", "NVIDIA_", "ORT_", "PYTORCH_", "TF_", "TORCH", "TRITON_", "VLLM_", "XLA_",
 ];
 
 /// Terraform shares TensorFlow's prefix, and several GPU tools keep credentials under theirs.
@@ -160,9 +162,14 @@ const PRIVATE_PARTS: &[&str] = &[
     "TOKEN",
 ];
 
-/// A variable that the loader, CUDA or a GPU framework reads.
+/// A variable that the loader, CUDA, a GPU framework or a known app reads.
 pub(crate) fn is_gpu_setting(name: &str) -> bool {
-    GPU_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    let of_apps = apps::all().filter_map(|app| app.variable_prefix.as_deref());
+    GPU_PREFIXES
+        .iter()
+        .copied()
+        .chain(of_apps)
+        .any(|prefix| name.starts_with(prefix))
 }
 
 /// The allow-list. The value of any other variable stays in memory.

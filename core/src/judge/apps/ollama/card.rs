@@ -2,35 +2,18 @@
 
 use super::state::State;
 use super::{TARGET, state};
+use crate::judge::apps::Assessment;
 use crate::model::apps::ollama::{Model, Ollama, Placement};
 use crate::model::diagnosis::{Area, Card, CardStatus, Test, TestStatus};
 use crate::model::snapshot::{Fact, Snapshot, is_gpu_setting};
 
-/// Its last model ran there, wholly.
-pub(crate) fn is_on_gpu(snapshot: &Snapshot) -> bool {
-    matches!(
-        state::of(snapshot),
-        Some((
-            _,
-            State::Ran(Model {
-                placement: Placement::Gpu,
-                ..
-            })
-        ))
-    )
-}
-
-/// `None` where Ollama is not installed.
-pub(crate) fn card(snapshot: &Snapshot) -> Option<Card> {
+pub(super) fn assess(snapshot: &Snapshot) -> Option<Assessment> {
     let (ollama, state) = state::of(snapshot)?;
     let (status, summary) = summary(ollama, state);
-    let title = "Ollama".to_owned();
-    Some(Card {
-        area: Area::Ollama,
-        title,
-        status,
-        summary,
-        details: details(ollama),
+    Some(Assessment {
+        card: Card::new(Area::Ollama, status, summary, details(ollama)),
+        tests: tests(ollama, state),
+        is_on_gpu: matches!(state, State::Ran(model) if model.placement == Placement::Gpu),
     })
 }
 
@@ -122,11 +105,7 @@ fn details(ollama: &Ollama) -> Vec<String> {
     lines
 }
 
-/// Only what was settled, since an Ollama that nobody uses must not leave a check incomplete.
-pub(crate) fn tests(snapshot: &Snapshot) -> Vec<Test> {
-    let Some((ollama, state)) = state::of(snapshot) else {
-        return Vec::new();
-    };
+fn tests(ollama: &Ollama, state: State) -> Vec<Test> {
     let test = |stage: &str, has_passed: bool, reason: String| Test {
         target: TARGET.to_owned(),
         stage: stage.to_owned(),

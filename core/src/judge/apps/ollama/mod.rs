@@ -8,15 +8,19 @@ mod ollama_setting_hides_gpu;
 mod state;
 mod steps;
 
-pub(crate) use card::{card, is_on_gpu, tests};
-
+use super::AppJudge;
 use crate::judge::rules::Rule;
 use crate::model::apps::ollama::Ollama;
 use crate::model::diagnosis::{Area, Finding, Severity};
 
-pub(crate) const TARGET: &str = "ollama";
+const TARGET: &str = "ollama";
 
-pub(crate) const RULES: &[Rule] = &[
+pub(super) const JUDGE: AppJudge = AppJudge {
+    rules: RULES,
+    assess: card::assess,
+};
+
+const RULES: &[Rule] = &[
     ollama_setting_hides_gpu::RULE,
     ollama_libraries_broken::RULE,
     ollama_finds_no_gpu::RULE,

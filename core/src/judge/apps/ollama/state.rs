@@ -22,7 +22,7 @@ pub(super) enum State<'a> {
 }
 
 pub(super) fn of(snapshot: &Snapshot) -> Option<(&Ollama, State<'_>)> {
-    let ollama = snapshot.ollama.value()?;
+    let ollama = snapshot.apps.ollama.value()?;
     let driver = snapshot.last_run(&Target::Driver);
     let log = ollama.log.value().cloned().unwrap_or_default();
     let Log {

@@ -142,8 +142,8 @@ mod tests {
             .with_library("libcudart.so.13", "/opt/cuda/lib64/libcudart.so.13");
         snapshot.library_copies = [
             "/opt/cuda/lib64/libcudart.so.13",
-            "/usr/lib/ollama/libcudart.so.12",
-            "/usr/lib/ollama/libcudart.so.13",
+            "/opt/app/lib/libcudart.so.12",
+            "/opt/app/lib/libcudart.so.13",
         ]
         .map(copy)
         .to_vec();
@@ -161,7 +161,7 @@ mod tests {
                 .finding(super::RULE.id)
                 .unwrap()
                 .cause
-                .contains("/usr/lib/ollama/libcudart.so.13")
+                .contains("/opt/app/lib/libcudart.so.13")
         );
     }
 

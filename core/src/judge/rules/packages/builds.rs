@@ -6,10 +6,9 @@ use super::installation::Installation;
 use super::installer::conda_requirement;
 use super::package_fix;
 use crate::model::diagnosis::{Fix, Step};
-use crate::model::packages::Operation;
 use crate::model::packages::builds::{Hardware, TorchBuild, torch_requirement};
+use crate::model::packages::{Operation, table};
 
-const TORCH_COMPANIONS: &[&str] = &["torchvision", "torchaudio", "xformers"];
 const DOWNLOAD: &str = "Download the build for your graphics card. It is large.";
 
 /// The build, the requirement, and whether PyPI has it: the installed release wherever a
@@ -156,21 +155,22 @@ impl Installation<'_> {
         Some(self.installer().conda_install(DOWNLOAD, &[build]))
     }
 
-    /// Compiled companions work only with the build that they were made for, so they move too.
+    /// Compiled add_ons work only with the build that they were made for, so they move too.
     fn replace_torch(self, release: &Version) -> Option<Vec<Operation>> {
         let (build, requirement, is_on_pypi) = torch_build(self.hardware(), release)?;
-        let companions = TORCH_COMPANIONS
-            .iter()
+        let add_ons = table::add_ons()
+            .filter(|(_, add_on)| add_on.of == "torch" && add_on.moves_with_build)
+            .map(|(name, _)| name)
             .filter(|name| self.python.package(name).is_some());
-        let with_companions = |first: String| {
+        let with_add_ons = |first: String| {
             [first]
                 .into_iter()
-                .chain(companions.clone().map(|name| (*name).to_owned()))
+                .chain(add_ons.clone().map(str::to_owned))
                 .collect()
         };
         let mut operations =
-            Vec::from_iter(self.removal(with_companions("torch".into()), build.cuda_major));
-        let words: Vec<String> = with_companions(requirement);
+            Vec::from_iter(self.removal(with_add_ons("torch".into()), build.cuda_major));
+        let words: Vec<String> = with_add_ons(requirement);
         let install = self.installer().install(DOWNLOAD, &words);
         if is_on_pypi {
             operations.push(install);

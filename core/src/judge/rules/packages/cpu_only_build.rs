@@ -65,7 +65,7 @@ fn finding(installation: Installation) -> Finding {
         .frameworks
         .iter()
         .any(|module| module != framework.module);
-    if framework.is_often_incidental() && has_company {
+    if framework.is_often_incidental && has_company {
         let effect = format!("This matters only if you want {name} itself on the graphics card.");
         return finding.with_severity(Severity::Note).with_effect(effect);
     }

@@ -3,8 +3,8 @@
 use super::Installer;
 use crate::judge::rules::Failure;
 use crate::model::diagnosis::{Area, Finding};
-use crate::model::packages::frameworks;
-use crate::model::packages::frameworks::Framework;
+use crate::model::packages::table;
+use crate::model::packages::table::Framework;
 use crate::model::snapshot::python::Package;
 use crate::model::snapshot::{PythonEnvironment, Run, Snapshot, Target};
 
@@ -17,7 +17,7 @@ pub(super) struct Installation<'a> {
 
 impl<'a> Installation<'a> {
     pub fn of(snapshot: &'a Snapshot, module: &str) -> Option<Self> {
-        let (python, framework) = (snapshot.python.value()?, frameworks::framework(module)?);
+        let (python, framework) = (snapshot.python.value()?, table::framework(module)?);
         Some(Self {
             snapshot,
             python,

@@ -4,6 +4,7 @@ use super::installation::Installation;
 use super::{Installer, package_fix};
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Severity, Step};
+use crate::model::packages::table;
 use crate::model::snapshot::{Snapshot, StageName};
 
 pub(super) const RULE: Rule = Rule {
@@ -60,11 +61,10 @@ fn finding(snapshot: &Snapshot, line: &str) -> Finding {
 
 fn reinstall(snapshot: &Snapshot, line: &str) -> Option<Fix> {
     let torch = Installation::of(snapshot, "torch")?;
-    let modules = ["torchvision", "torchaudio", "xformers", "flash_attn"];
-    let name = modules
-        .iter()
-        .find(|module| line.contains(&format!("/{module}")))?
-        .replace('_', "-");
+    let (name, _) = table::add_ons().find(|(_, add_on)| {
+        add_on.of == "torch" && line.contains(&format!("/{}", add_on.module))
+    })?;
+    let name = name.to_owned();
     let installer = Installer::of(torch.python, &name);
     // pip cannot remove what conda installed, and conda keeps such packages in step itself.
     if installer.is_conda() {

@@ -114,10 +114,10 @@ mod tests {
     #[test]
     fn wsl_names_the_distribution_and_what_windows_has() {
         let machine =
-            wsl().with_wsl(|wsl| wsl.windows_applications = strings(&["Python", "Ollama"]));
+            wsl().with_wsl(|wsl| wsl.windows_applications = strings(&["Python", "Painter"]));
         assert_eq!(
             coverage(&machine).join(" "),
-            "The tests ran in Ubuntu-24.04, on WSL. Python and Ollama are also installed on Windows itself, and those copies were not tested."
+            "The tests ran in Ubuntu-24.04, on WSL. Python and Painter are also installed on Windows itself, and those copies were not tested."
         );
         let details = details(&machine).join("\n");
         assert!(

@@ -12,19 +12,19 @@ mod service;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::FoundApp;
 use crate::base::files::text;
 use crate::machine::process::{Cancel, Environment};
 use crate::model::apps::ollama::Ollama;
-use crate::model::snapshot::{Run, Snapshot, Target};
+use crate::model::snapshot::{Fact, Run, Snapshot, Target};
 
 /// Ollama as found, with the variables that a snapshot may not keep.
-pub(crate) struct Server {
+struct Server {
     facts: Ollama,
     environment: Environment,
 }
 
-/// Reads only. `None` where it is not installed.
-pub(crate) fn find(terminal: &Environment, cancel: &Cancel) -> Option<Server> {
+pub(super) fn find(terminal: &Environment, cancel: &Cancel) -> Option<Box<dyn FoundApp>> {
     let on_path = terminal.which("ollama");
     let started = process::find(terminal);
     if on_path.is_none() && started.is_none() {
@@ -46,17 +46,21 @@ pub(crate) fn find(terminal: &Environment, cancel: &Cancel) -> Option<Server> {
     server.facts.program = text(&program);
     server.facts.variables = server.environment.recorded();
     libraries::list(&program, &mut server.facts);
-    Some(server)
+    Some(Box::new(server))
 }
 
-impl Server {
+impl FoundApp for Server {
+    fn name(&self) -> &str {
+        "Ollama"
+    }
+
     /// Tests its libraries with the server's own variables, once the driver is known to work.
-    pub fn test(
-        mut self,
-        snapshot: &Snapshot,
+    fn test(
+        mut self: Box<Self>,
+        snapshot: &mut Snapshot,
         timeout: Option<Duration>,
         cancel: &Cancel,
-    ) -> Ollama {
+    ) {
         // Only a server that is yet to be started by hand gets the terminal's faults.
         let has_own_settings = self.facts.is_running || self.facts.service.is_some();
         let round = if has_own_settings {
@@ -70,6 +74,6 @@ impl Server {
         {
             libraries::test(&mut self.facts, &self.environment, timeout, cancel);
         }
-        self.facts
+        snapshot.apps.ollama = Fact::Value(self.facts);
     }
 }

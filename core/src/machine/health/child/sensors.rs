@@ -11,7 +11,7 @@ use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::{Device, Nvml};
 
 use crate::machine::health::messages::Message;
-use crate::machine::probe::{compute_processes, program_name};
+use crate::machine::vendors::nvidia::nvml::{compute_processes, program_name};
 use crate::model::snapshot::health::{Limits, PcieLink, Phase, Sample};
 
 const INTERVAL: Duration = Duration::from_millis(100);

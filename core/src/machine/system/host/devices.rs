@@ -7,48 +7,38 @@ use rustix::io::Errno;
 use rustix::process::{Gid, getgid, getgroups};
 
 use super::Reader;
-use crate::base::version;
+use crate::machine::vendors::VENDORS;
 use crate::model::snapshot::Fact;
-use crate::model::snapshot::host::{
-    CONTROL_NODE, DeviceNode, Fabric, GraphicsCard, MEMORY_NODE, NVIDIA_VENDOR, NodeAccess,
-    WSL_NODE,
-};
+use crate::model::snapshot::host::{DeviceNode, GraphicsCard, NodeAccess, WSL_NODE};
 
 const BUS: &str = "/sys/bus/pci/devices";
 const GROUP_READ_WRITE: u32 = 0o060;
 
-pub(super) fn on_the_bus(reader: &Reader) -> (Fact<Vec<GraphicsCard>>, Fact<Fabric>) {
+/// The devices whose PCI class starts with `class`.
+pub(crate) fn on_the_bus(reader: &Reader, class: &str) -> Fact<Vec<GraphicsCard>> {
     let folders = reader.paths_in(BUS);
-    let unknown = |reason: &str| {
-        (
-            Fact::Unreadable(reason.into()),
-            Fact::Unreadable(reason.into()),
-        )
-    };
     if folders.is_empty() {
-        return unknown("this system shows no list of PCI devices");
+        return Fact::Unreadable("this system shows no list of PCI devices".into());
     } else if reader.exists("/etc/nv_tegra_release") {
-        return unknown("a Jetson's GPU is not on the PCI bus");
+        return Fact::Unreadable("a Jetson's GPU is not on the PCI bus".into());
     }
-    let (mut cards, mut fabric) = (Vec::new(), Fact::Absent);
+    let mut devices = Vec::new();
     for folder in folders {
         let field = |name: &str| reader.content(&format!("{folder}/{name}"));
         let number = |name| u16::from_str_radix(field(name).trim_start_matches("0x"), 16).ok();
-        let class = field("class");
-        if class.is_empty() {
-            return unknown("the list of PCI devices cannot be read");
-        } else if class.starts_with("0x03") {
-            cards.push(GraphicsCard {
+        let own_class = field("class");
+        if own_class.is_empty() {
+            return Fact::Unreadable("the list of PCI devices cannot be read".into());
+        } else if own_class.starts_with(class) {
+            devices.push(GraphicsCard {
                 vendor: number("vendor").unwrap_or_default(),
                 device: number("device").unwrap_or_default(),
                 model: None,
                 driver: reader.link_name(&format!("{folder}/driver")),
             });
-        } else if class.starts_with("0x0680") && number("vendor") == Some(NVIDIA_VENDOR) {
-            fabric = Fact::Value(Fabric::default());
         }
     }
-    (Fact::Value(cards), fabric)
+    Fact::Value(devices)
 }
 
 /// pci.ids has `10de  NVIDIA Corporation`, and below it `\t1c03  GP106 [GeForce GTX 1060 6GB]`.
@@ -79,7 +69,7 @@ pub(super) fn name_models(reader: &Reader, cards: &mut [GraphicsCard]) {
 
 /// Asks the kernel for permission and opens nothing, since opening can wake or wait for the GPU.
 pub(super) fn nodes(reader: &Reader) -> Vec<DeviceNode> {
-    let node = |path: &str| {
+    let node = |&path: &&str| {
         let metadata = reader.path(path).metadata().ok()?;
         let access = match access(reader.path(path), Access::READ_OK | Access::WRITE_OK) {
             Err(Errno::ACCESS) => NodeAccess::Denied,
@@ -100,10 +90,8 @@ pub(super) fn nodes(reader: &Reader) -> Vec<DeviceNode> {
             mode: metadata.mode() & 0o777,
         })
     };
-    [CONTROL_NODE, "/dev/nvidia0", MEMORY_NODE, WSL_NODE]
-        .into_iter()
-        .filter_map(node)
-        .collect()
+    let paths = VENDORS.iter().flat_map(|vendor| vendor.device_files());
+    paths.chain(&[WSL_NODE]).filter_map(node).collect()
 }
 
 /// `getent` prints `video:x:44:`.
@@ -115,19 +103,4 @@ fn group_name(reader: &Reader, id: u32) -> Option<String> {
             .next()?
             .to_owned(),
     )
-}
-
-/// The manager prints `Fabric Manager version is : 580.95.05`.
-pub(super) fn fabric_manager(reader: &Reader) -> Fabric {
-    let answer = reader
-        .run("nv-fabricmanager", &["--version"])
-        .unwrap_or_default();
-    let version = answer
-        .split_whitespace()
-        .find(|word| version::major(word).is_some());
-    let state = reader.run("systemctl", &["is-active", "nvidia-fabricmanager"]);
-    Fabric {
-        manager_is_running: state.is_some(),
-        manager_version: version.map(str::to_owned),
-    }
 }

@@ -1,10 +1,9 @@
 //! Reading what lies below the CUDA libraries.
 
 mod containers;
-mod devices;
+pub(crate) mod devices;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
-mod kernel;
 mod reader;
 #[cfg(test)]
 mod tests;
@@ -12,19 +11,13 @@ pub(crate) mod windows;
 mod wsl;
 mod wsl_config;
 
-pub(super) use reader::Reader;
+pub(crate) use reader::Reader;
 
 use crate::machine::process::{Cancel, Environment};
-use crate::model::snapshot::host::driver_version_of;
+use crate::machine::vendors::VENDORS;
 use crate::model::snapshot::{Fact, Host, Platform};
 
-const LIBRARY_FOLDERS: [&str; 5] = [
-    "/usr/lib/x86_64-linux-gnu",
-    "/usr/lib/x86_64-linux-gnu/nvidia/current",
-    "/usr/lib/aarch64-linux-gnu",
-    "/usr/lib64",
-    "/usr/lib",
-];
+const DISPLAY_CLASS: &str = "0x03";
 
 /// What is quick to read. It runs in every check.
 pub(crate) fn collect(platform: &Platform, environment: &Environment, cancel: &Cancel) -> Host {
@@ -45,15 +38,17 @@ pub(crate) fn investigate(
 fn collect_from(reader: &Reader, platform: &Platform) -> Host {
     let mut host = Host {
         nodes: Fact::Value(devices::nodes(reader)),
-        driver_files: driver_files(reader),
+
         containers: containers::collect(reader),
         ..Host::default()
     };
+    for vendor in VENDORS {
+        vendor.read_driver(reader, platform, &mut host);
+    }
     if platform.is_wsl() {
         host.wsl = Fact::Value(wsl::collect(reader, platform, &host.driver_files));
     } else {
-        (host.cards, host.fabric) = devices::on_the_bus(reader);
-        host.kernel = kernel::collect(reader);
+        host.cards = devices::on_the_bus(reader, DISPLAY_CLASS);
     }
     host
 }
@@ -64,28 +59,10 @@ fn investigate_from(reader: &Reader, host: &mut Host, platform: &Platform) {
         if !platform.in_container {
             host.cards = wsl::ask_windows(reader, wsl);
         }
-    } else {
-        kernel::investigate(reader, &mut host.kernel, &platform.kernel_release);
-        if let Fact::Value(cards) = &mut host.cards {
-            devices::name_models(reader, cards);
-        }
-        if let Fact::Value(fabric) = &mut host.fabric {
-            *fabric = devices::fabric_manager(reader);
-        }
+    } else if let Fact::Value(cards) = &mut host.cards {
+        devices::name_models(reader, cards);
     }
-}
-
-fn driver_files(reader: &Reader) -> Vec<String> {
-    let is_driver = |path: &String| {
-        (path.contains("/libcuda.so.") || path.contains("/libnvidia-ptxjitcompiler.so."))
-            && driver_version_of(path).is_some()
-    };
-    // On Arch, lib64 is a link to lib.
-    let folders = LIBRARY_FOLDERS
-        .iter()
-        .filter(|folder| !reader.path(folder).is_symlink());
-    folders
-        .flat_map(|folder| reader.paths_in(folder))
-        .filter(is_driver)
-        .collect()
+    for vendor in VENDORS {
+        vendor.investigate(reader, platform, host);
+    }
 }

@@ -4,8 +4,10 @@ use super::windows::{Windows, linux_config};
 use super::{Reader, wsl_config};
 use crate::base::version;
 use crate::machine::process::side_by_side;
+use crate::model::apps::{self, WindowsApp};
 use crate::model::snapshot::host::{DriverStore, GraphicsCard, WSL_LIBRARIES, Wsl};
 use crate::model::snapshot::{Fact, Platform};
+use crate::model::wording::file_name;
 
 const DRIVER_STORE: &str = "/usr/lib/wsl/drivers";
 /// The integrity level that `whoami /groups` lists in an elevated session.
@@ -15,15 +17,7 @@ const LIST_CARDS: &str = "Get-PnpDevice -PresentOnly \
     | Where-Object { $_.Class -eq 'Display' -or $_.InstanceId -like 'PCI\\VEN_10DE*' } \
     | ForEach-Object { $_.InstanceId + '|' + $_.FriendlyName }";
 
-/// An application, and the starts of the folder names that show it.
-const APPLICATIONS: [(&str, &[&str]); 3] = [
-    (
-        "Python",
-        &["python", "anaconda3", "miniconda3", "miniforge3"],
-    ),
-    ("ComfyUI", &["comfyui", "@comfyorg"]),
-    ("Ollama", &["ollama"]),
-];
+const PYTHON_FOLDER_STARTS: [&str; 4] = ["python", "anaconda3", "miniconda3", "miniforge3"];
 
 pub(super) fn collect(reader: &Reader, platform: &Platform, driver_files: &[String]) -> Wsl {
     let mut wsl = Wsl {
@@ -195,33 +189,32 @@ fn applications(reader: &Reader, drive: &str, profile: Option<&str>) -> Vec<Stri
     let paths: Vec<String> = folders
         .flat_map(|folder| reader.paths_in(&folder))
         .collect();
-    let is_installed = |application: &str, starts: &[&str]| {
-        paths.iter().any(|path| {
-            let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-            starts.iter().any(|start| name.starts_with(start)) && holds(reader, path, application)
-        })
+    let named = |start: &str| {
+        let mut folders = paths.clone();
+        folders.retain(|path| file_name(path).to_lowercase().starts_with(start));
+        folders
     };
-    let installed = APPLICATIONS
-        .iter()
-        .filter(|(name, starts)| is_installed(name, starts));
-    installed.map(|(name, _)| (*name).to_owned()).collect()
-}
-
-/// People also name their own folders after these, so the program itself must be there.
-fn holds(reader: &Reader, folder: &str, application: &str) -> bool {
     let has = |folder: &str, name: &str| reader.exists(&format!("{folder}/{name}"));
-    match application {
-        "Python" => {
-            has(folder, "python.exe")
+    // Python's own installer makes a folder for each version.
+    let has_python = PYTHON_FOLDER_STARTS
+        .into_iter()
+        .flat_map(named)
+        .any(|folder| {
+            has(&folder, "python.exe")
                 || (folder.ends_with("/Programs/Python")
                     && reader
-                        .paths_in(folder)
+                        .paths_in(&folder)
                         .iter()
                         .any(|version| has(version, "python.exe")))
-        }
-        "ComfyUI" => ["ComfyUI.exe", "ComfyUI", "custom_nodes"]
-            .iter()
-            .any(|name| has(folder, name)),
-        _ => has(folder, "ollama.exe"),
-    }
+        });
+    let is_installed = |app: &WindowsApp| {
+        let mut folders = app.folder_starts.iter().flat_map(|start| named(start));
+        folders.any(|folder| app.markers.iter().any(|marker| has(&folder, marker)))
+    };
+    let apps = apps::all().filter(|app| app.windows.as_ref().is_some_and(is_installed));
+    let python = has_python.then(|| "Python".to_owned());
+    python
+        .into_iter()
+        .chain(apps.map(|app| app.name.clone()))
+        .collect()
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::distribution::Distribution;
 use crate::base::files::{entries, read_small_file};
-use crate::model::packages::frameworks::{Framework, framework};
+use crate::model::packages::table::{Framework, framework};
 
 /// False where the files do not tell.
 pub(super) fn is_cpu_only(module: &str, distributions: &[Distribution]) -> bool {
@@ -121,7 +121,7 @@ pub(super) fn worth_testing(
         .iter()
         .any(|it| it.package.name == "numba-cuda");
     let is_incidental = |module: &&str| {
-        cpu_only.contains(module) && framework(module).is_some_and(|it| it.is_often_incidental())
+        cpu_only.contains(module) && framework(module).is_some_and(|it| it.is_often_incidental)
     };
     let mut modules = installed.to_vec();
     modules.retain(|module| *module != "numba" || numba_has_cuda);

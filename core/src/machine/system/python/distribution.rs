@@ -6,25 +6,8 @@ use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use crate::base::files::open;
+use crate::model::packages::table;
 use crate::model::snapshot::python::Package;
-
-const GPU_PACKAGE_PREFIXES: &[&str] = &[
-    "bitsandbytes",
-    "ctranslate2",
-    "cuda-",
-    "cupy",
-    "flash-attn",
-    "jax",
-    "llama-cpp-python",
-    "numba",
-    "nvidia-",
-    "onnxruntime",
-    "tensorflow",
-    "tf-nightly",
-    "torch",
-    "triton",
-    "xformers",
-];
 
 pub(super) struct Distribution {
     pub package: Package,
@@ -105,10 +88,7 @@ impl Distribution {
             _ => folder.to_owned(),
         };
         let mut package = read_metadata(open(&metadata)?)?;
-        if !GPU_PACKAGE_PREFIXES
-            .iter()
-            .any(|prefix| package.name.starts_with(prefix))
-        {
+        if !table::has_gpu_code(&package.name) {
             package.requires.clear();
             return Some(Self {
                 package,

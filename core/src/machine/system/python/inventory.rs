@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::builds;
 use super::distribution::Distribution;
-use crate::model::packages::frameworks::{FRAMEWORKS, Framework};
+use crate::model::packages::table::{Framework, frameworks};
 
 pub(crate) struct Installed {
     pub framework: &'static Framework,
@@ -17,16 +17,14 @@ pub(crate) struct Installed {
 
 /// Those that a check would test, given the folders that Python imports from.
 pub(crate) fn installed_frameworks(sites: &[PathBuf]) -> Vec<Installed> {
-    let is_wanted = |name: &str| FRAMEWORKS.iter().any(|framework| framework.owns(name));
+    let is_wanted = |name: &str| frameworks().any(|framework| framework.owns(name));
     let distributions = Distribution::find_named(sites, is_wanted);
     let main_package = |framework: &Framework| {
         distributions
             .iter()
             .find(|it| framework.owns(&it.package.name) && it.site.join(framework.module).is_dir())
     };
-    let present = FRAMEWORKS
-        .iter()
-        .filter(|framework| main_package(framework).is_some());
+    let present = frameworks().filter(|framework| main_package(framework).is_some());
     let installed: Vec<&str> = present.map(|framework| framework.module).collect();
     let mut cpu_only = installed.clone();
     cpu_only.retain(|module| builds::is_cpu_only(module, &distributions));
@@ -34,7 +32,7 @@ pub(crate) fn installed_frameworks(sites: &[PathBuf]) -> Vec<Installed> {
     let describe = |framework: &'static Framework| {
         let version = &main_package(framework)?.package.version;
         let is_cpu_only = cpu_only.contains(&framework.module);
-        let is_incidental = is_cpu_only && framework.is_often_incidental();
+        let is_incidental = is_cpu_only && framework.is_often_incidental;
         let build = if is_cpu_only {
             Some("CPU only".to_owned())
         } else {
@@ -49,8 +47,6 @@ pub(crate) fn installed_frameworks(sites: &[PathBuf]) -> Vec<Installed> {
             is_incidental,
         })
     };
-    let frameworks = FRAMEWORKS
-        .iter()
-        .filter(|it| tested.iter().any(|name| name == it.module));
+    let frameworks = frameworks().filter(|it| tested.iter().any(|name| name == it.module));
     frameworks.filter_map(describe).collect()
 }

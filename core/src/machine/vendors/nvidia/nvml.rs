@@ -9,16 +9,16 @@ use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::struct_wrappers::device::ProcessInfo;
 use nvml_wrapper::{Device, Nvml as Library};
 
-use super::protocol::Event;
-use super::{NATIVE_TIMEOUT, protocol, run_self};
 use crate::base::version;
+use crate::machine::probe::protocol::Event;
+use crate::machine::probe::{NATIVE_TIMEOUT, protocol, run_self};
 use crate::machine::process::{Cancel, Environment};
 use crate::model::snapshot::{CudaVersion, Ending, Fact, Gpu, GpuProcess, Nvml};
 
-pub(super) const SUBJECT: &str = "nvml";
+pub(crate) const SUBJECT: &str = "nvml";
 
 /// Absent when NVML is not installed. What it said before a crash or a hang is kept.
-pub(crate) fn nvml(
+pub(super) fn ask(
     environment: &Environment,
     timeout: Option<Duration>,
     cancel: &Cancel,
@@ -40,7 +40,7 @@ pub(crate) fn nvml(
     })
 }
 
-pub(super) fn serve() {
+pub(crate) fn serve() {
     match Library::init() {
         Ok(library) => describe(&ManuallyDrop::new(library)),
         Err(NvmlError::LibloadingError(error)) => {

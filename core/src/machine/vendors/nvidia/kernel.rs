@@ -4,8 +4,8 @@ use std::fs::OpenOptions;
 use std::io::{ErrorKind, Read};
 use std::os::unix::fs::OpenOptionsExt;
 
-use super::Reader;
 use crate::base::version;
+use crate::machine::system::host::Reader;
 use crate::model::snapshot::Fact;
 use crate::model::snapshot::host::{Kernel, Module, ModuleSource};
 

@@ -1,0 +1,102 @@
+//! What is known about each Python package, from resources/tables/packages.toml.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[serde(bound = "'de: 'static")]
+pub(crate) struct KnownPackage {
+    /// Reports treat every package with this in its name as bearing on the GPU.
+    pub name: String,
+    /// The requirements and files are read of every package whose name starts with this one's.
+    #[serde(default)]
+    has_gpu_code: bool,
+    /// The size of its own wheel.
+    pub megabytes: Option<u64>,
+    /// The size with all the wheels that it brings, by how it is asked for.
+    #[serde(default)]
+    pub megabytes_in_all: BTreeMap<String, u64>,
+    framework: Option<Framework>,
+    add_on: Option<AddOn>,
+}
+
+/// A package with a probe of its own, resources/probes/probe_MODULE.py.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Framework {
+    /// The name that people know.
+    pub name: &'static str,
+    /// The name that Python imports.
+    pub module: &'static str,
+    /// The packages that provide it or its CUDA part. A final `*` matches any ending.
+    packages: Vec<String>,
+    /// The extras of those packages that bring NVIDIA's libraries.
+    #[serde(default)]
+    pub cuda_extras: Vec<String>,
+    /// Its CPU build often comes along with other packages, and nobody expects it on the GPU.
+    #[serde(default)]
+    pub is_often_incidental: bool,
+}
+
+/// A package that works only with a fitting version of a framework.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AddOn {
+    /// The framework's module.
+    pub of: String,
+    pub module: String,
+    /// A pattern for its compiled files, from its own folder.
+    pub compiled_part: Option<String>,
+    /// Each build of the framework has its own build of this, from the same index.
+    #[serde(default)]
+    pub moves_with_build: bool,
+}
+
+#[derive(Deserialize)]
+struct Table {
+    #[serde(bound = "'de: 'static")]
+    package: Vec<KnownPackage>,
+}
+
+pub(crate) fn all() -> impl Iterator<Item = &'static KnownPackage> + Clone {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| {
+        toml::from_str(include_str!("../../../../resources/tables/packages.toml"))
+            .expect("the embedded table is valid")
+    });
+    TABLE.package.iter()
+}
+
+pub(crate) fn frameworks() -> impl Iterator<Item = &'static Framework> + Clone {
+    all().filter_map(|package| package.framework.as_ref())
+}
+
+pub(crate) fn framework(module: &str) -> Option<&'static Framework> {
+    frameworks().find(|framework| framework.module == module)
+}
+
+/// Each with its package's name.
+pub(crate) fn add_ons() -> impl Iterator<Item = (&'static str, &'static AddOn)> + Clone {
+    all().filter_map(|package| Some((package.name.as_str(), package.add_on.as_ref()?)))
+}
+
+pub(crate) fn has_gpu_code(name: &str) -> bool {
+    all().any(|package| package.has_gpu_code && name.starts_with(&package.name))
+}
+
+pub(crate) fn bears_on_gpu(name: &str) -> bool {
+    all().any(|package| name.contains(&package.name))
+}
+
+impl Framework {
+    pub fn owns(&self, package: &str) -> bool {
+        self.packages
+            .iter()
+            .any(|pattern| match pattern.strip_suffix('*') {
+                Some(start) => package.starts_with(start),
+                None => package == pattern,
+            })
+    }
+}
