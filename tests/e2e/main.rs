@@ -12,6 +12,7 @@ mod host;
 mod packages;
 mod packaging;
 mod probes;
+mod released;
 mod reports;
 mod startup;
 mod support;

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use crate::support::{Machine, Outcome, succeed};
 use index::Index;
 
-const FIX: &[&str] = &["fix", "--yes", "--packages"];
+pub const FIX: &[&str] = &["fix", "--yes", "--packages"];
 pub const JAX_WITHOUT_WHEELS: &[&str] = &["jax==0.7.2", "jax-cuda13-plugin==0.7.2"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -107,7 +107,7 @@ fn assert_says(outcome: &Outcome, text: &str) {
 }
 
 /// Starts the app, and waits until uv has run [`GET_STUCK`].
-fn start_until_stuck(machine: &Machine, arguments: &[&str]) -> Child {
+pub fn start_until_stuck(machine: &Machine, arguments: &[&str]) -> Child {
     let mut command = machine.app();
     command
         .args(arguments)
@@ -129,7 +129,7 @@ fn start_until_stuck(machine: &Machine, arguments: &[&str]) -> Child {
 
 pub const GET_STUCK: &str = ": > \"$HOME/.cache/stuck\"; exec sleep 600";
 
-fn stop(child: Child, signal: &str) -> Outcome {
+pub fn stop(child: Child, signal: &str) -> Outcome {
     succeed(
         Command::new("sh")
             .arg("-c")

@@ -11,16 +11,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use crate::support::{Outcome, succeed};
-
-fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// Kept from one run to the next.
-fn kept(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
-}
+use crate::support::{Outcome, kept, repository, succeed};
 
 /// The package whose name has this ending. `GPU_READY_PACKAGES` may name a folder of built ones.
 fn package(ending: &str) -> PathBuf {

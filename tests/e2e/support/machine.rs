@@ -32,6 +32,8 @@ pub struct Machine {
     pub(super) other_venv: Option<PathBuf>,
     /// All that a launched program inherits.
     pub variables: BTreeMap<String, OsString>,
+    /// The build of GPU Ready that `app`, `run` and `check` start.
+    pub binary: PathBuf,
 }
 
 impl Machine {
@@ -66,6 +68,7 @@ impl Machine {
             root,
             other_venv: None,
             variables: BTreeMap::new(),
+            binary: env!("CARGO_BIN_EXE_gpu-ready").into(),
         };
         machine.set_variable("HOME", machine.root().join(home));
         machine.set_variable("USER", "user");
@@ -181,7 +184,7 @@ impl Machine {
     }
 
     pub fn app(&self) -> Command {
-        self.launch(env!("CARGO_BIN_EXE_gpu-ready"))
+        self.launch(&self.binary)
     }
 
     pub fn run(&self, arguments: &[&str]) -> Outcome {

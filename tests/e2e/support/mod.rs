@@ -14,16 +14,25 @@ mod outcome;
 mod python;
 mod steering;
 
+use std::path::{Path, PathBuf};
+
 pub use libraries::Libraries;
 pub use machine::Machine;
 pub use outcome::Outcome;
 pub use steering::{Fault, When};
 
 /// A file or folder under tests/fake.
-fn fake(name: &str) -> std::path::PathBuf {
-    std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../tests/fake")
-        .join(name)
+fn fake(name: &str) -> PathBuf {
+    repository().join("tests/fake").join(name)
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// A path under target/tmp, which is kept from one run to the next.
+pub fn kept(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
 }
 
 pub fn succeed(command: &mut std::process::Command) {
