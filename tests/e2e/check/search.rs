@@ -115,13 +115,7 @@ fn a_hard_limit_that_no_later_line_can_lift_gets_a_step_that_opens_its_line() {
     machine
         .driver()
         .steer("cuInit", Fault::Returns(2), &is_limited);
-    if machine.terminal("ulimit -v unlimited").code == 0 {
-        // With the privilege to raise it, it is a limit like any other.
-        cures(&machine, &[], &["setting-breaks-gpu"], || {
-            machine.works_in_terminal("jax")
-        });
-        return;
-    }
+    machine.terminal("ulimit -v unlimited").expect_code(1);
     let before = machine.fingerprint();
     let check = machine.check(&[]).expect_code(1);
     assert_eq!(check.alarm_ids(), ["setting-breaks-gpu"], "{check}");

@@ -94,6 +94,7 @@ fn make_conda_environment(machine: &Machine, prefix: &Path) -> String {
         .unwrap()
         .stdout;
     let micromamba = String::from_utf8(found).unwrap().trim().to_owned();
+    assert!(!micromamba.is_empty(), "this test needs micromamba on PATH");
     // It would otherwise register the environment in the real home.
     succeed(
         Command::new(&micromamba)

@@ -15,6 +15,8 @@ use walkdir::WalkDir;
 
 use super::{Libraries, Outcome, succeed};
 
+/// From linux/capability.h.
+const CAP_SYS_RESOURCE: libc::c_ulong = 24;
 const SYSTEM_PATH: &str = "/usr/bin:/bin";
 const BASHRC: &str = "case $- in *i*) ;; *) return ;; esac\nHISTFILESIZE=10000\n";
 
@@ -173,10 +175,13 @@ impl Machine {
             .envs(&self.variables)
             .current_dir(self.home())
             .stdin(Stdio::null());
-        // SAFETY: `setsid` is one system call. It keeps an interactive shell off our terminal.
+        // SAFETY: both are plain system calls.
         unsafe {
             command.pre_exec(|| {
+                // Keeps an interactive shell off the terminal that runs the tests.
                 libc::setsid();
+                // Root could otherwise raise a hard limit, which a user cannot.
+                libc::prctl(libc::PR_CAPBSET_DROP, CAP_SYS_RESOURCE);
                 Ok(())
             })
         };
