@@ -1,10 +1,10 @@
-//! The founding cases and the faults that rules know.
+//! Faults that a rule knows, from the check to the undo.
 
 use super::{assert_says, cures, with_jax};
 use crate::support::{Fault, Machine, When};
 
 #[test]
-fn case_a_a_driver_bug_gets_another_allocator_and_then_is_a_note() {
+fn a_driver_bug_gets_another_allocator_and_then_is_a_note() {
     let machine = with_jax();
     machine.driver().set("rdma_bug", 1);
     let check = cures(&machine, &[], &["vmm-allocation-broken"], || {
@@ -23,7 +23,7 @@ fn case_a_a_driver_bug_gets_another_allocator_and_then_is_a_note() {
 }
 
 #[test]
-fn case_a_says_whether_the_fix_holds_under_colabfolds_own_settings() {
+fn the_allocator_fix_says_whether_it_holds_under_colabfolds_own_settings() {
     let machine = with_jax();
     machine.add_package("colabfold", "1.5.5", &[], &[]);
     machine.driver().set("rdma_bug", 1);
@@ -43,7 +43,7 @@ fn case_a_says_whether_the_fix_holds_under_colabfolds_own_settings() {
 }
 
 #[test]
-fn case_c_a_crashing_runtime_is_found_with_no_program_and_ollamas_copy_is_used() {
+fn a_crashing_runtime_is_found_with_no_program_and_ollamas_copy_is_used() {
     let machine = Machine::new();
     let broken = machine.libraries("cuda-13.2/lib64");
     broken
@@ -66,7 +66,7 @@ fn case_c_a_crashing_runtime_is_found_with_no_program_and_ollamas_copy_is_used()
 }
 
 #[test]
-fn case_e_a_foreign_library_is_skipped_for_that_environment_only() {
+fn a_foreign_library_is_skipped_for_that_environment_only() {
     let machine = with_jax();
     let old = machine.libraries("old-cuda/lib64");
     machine.library_path(old.add_rejecting_cublaslt());
@@ -82,7 +82,7 @@ fn case_e_a_foreign_library_is_skipped_for_that_environment_only() {
 }
 
 #[test]
-fn case_e_with_a_clean_path_gets_the_flags_beside_the_users_own() {
+fn a_rejected_matmul_with_a_clean_path_gets_xla_flags_beside_the_users_own() {
     let machine = with_jax();
     machine
         .wheel_libraries("nvidia/cu13/lib")
@@ -195,7 +195,7 @@ fn harmless_clutter_raises_nothing_and_fix_changes_nothing() {
 }
 
 #[test]
-fn case_b_is_repaired_and_does_not_borrow_from_another_environment() {
+fn a_missing_wheel_is_named_and_not_borrowed_from_another_environment() {
     let machine = with_jax();
     machine.remove_package("nvidia-cudnn-cu13");
     machine.libraries("miniconda3/lib").add("libcudnn.so.9");

@@ -3,7 +3,7 @@
 use super::with_jax;
 use crate::support::{Fault, Machine, When};
 
-fn fixed_case_a() -> Machine {
+fn with_allocator_fix() -> Machine {
     let machine = with_jax();
     machine.driver().set("rdma_bug", 1);
     machine.run(&["fix", "--yes"]).expect_code(0);
@@ -12,7 +12,7 @@ fn fixed_case_a() -> Machine {
 
 #[test]
 fn a_fix_is_offered_for_removal_only_once_it_is_not_needed() {
-    let machine = fixed_case_a();
+    let machine = with_allocator_fix();
     assert!(!machine.check(&[]).stdout.contains("fix-no-longer-needed"));
     machine.driver().reset();
     let note = machine
@@ -29,7 +29,7 @@ fn a_fix_is_offered_for_removal_only_once_it_is_not_needed() {
 
 #[test]
 fn a_fix_that_now_does_harm_is_blamed_and_removed() {
-    let machine = fixed_case_a();
+    let machine = with_allocator_fix();
     machine.driver().reset().steer(
         "jax.allocate",
         Fault::Returns(999),

@@ -16,7 +16,7 @@ fn using_driver(machine: &Machine, name: &str, rest: &str) -> String {
 }
 
 #[test]
-fn case_d_the_short_name_is_a_note_until_a_program_needs_it() {
+fn a_missing_libcuda_so_is_a_note_until_a_program_needs_it() {
     let machine = Machine::new();
     machine.driver().remove("libcuda.so");
     let note = machine

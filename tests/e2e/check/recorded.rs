@@ -19,7 +19,7 @@ const CAUSES: &[(&str, &[&str])] = &[
 ];
 
 #[test]
-fn each_recorded_machine_gets_its_cause_and_its_kept_text() {
+fn each_recorded_machine_gets_its_cause_and_its_stored_text() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/machines");
     let machine = Machine::without_driver();
     for (name, causes) in CAUSES {

@@ -118,7 +118,7 @@ fn with_no_tools_in_the_default_python_the_last_used_registered_one_is_tested() 
     });
     assert_eq!(tested_frameworks(&machine.check(&[])), ["jax"]);
 
-    // The default Python's files do not show this.
+    // The default Python now imports PyTorch, though its own folder has none.
     machine.bashrc("export PYTHONPATH=$(echo ~/.virtualenvs/stale/lib/*/site-packages)");
     assert_eq!(tested_frameworks(&machine.check(&[])), ["torch"]);
 }

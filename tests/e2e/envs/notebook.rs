@@ -63,7 +63,7 @@ fn the_cell_tests_the_kernels_own_python_and_reports_to_both_places() {
     let mut machine = Machine::with_home("Zoë's \"home\"");
     machine.install_torch();
     let elsewhere = json!({"XDG_STATE_HOME": machine.root().join("state")});
-    // The kernel's loader has started already, so this must not count.
+    // The loader reads this variable only at start-up, so a later change must not count.
     let outcome = run_cell(&mut machine, elsewhere, "%env LD_LIBRARY_PATH=/nowhere");
     assert!(
         outcome

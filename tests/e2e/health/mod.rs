@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::support::{Libraries, Machine, Outcome};
 
-/// Little enough that the fake's buffers are the smallest.
+/// So little free memory that `bench` takes its smallest buffers, which keeps the tests quick.
 const FREE_BYTES: u64 = 1100 << 20;
 
 /// The first folder on the loader's path has cuBLAS, so no copy on the host comes before it.

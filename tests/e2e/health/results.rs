@@ -34,7 +34,7 @@ fn a_healthy_gpu_is_measured_and_goes_into_the_report() {
     );
     assert_eq!(machine.changed_since(&before), [""; 0]);
 
-    // A test that steps aside leaves the result in place.
+    // A run that stops for a busy GPU does not replace the earlier result.
     machine.driver().set("busy_percent", 100);
     assert_eq!(bench(&machine)["verdict"], "incomplete");
     for name in ["report.md", "report.json"] {

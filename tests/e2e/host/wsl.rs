@@ -64,7 +64,7 @@ fn stock_wsl_is_ready_and_says_what_windows_has() {
 }
 
 #[test]
-fn case_a_names_the_windows_driver_and_its_update() {
+fn a_failing_first_allocation_names_the_windows_driver_and_its_update() {
     let system = System::wsl();
     system.machine.install_jax();
     system.libraries(LIBRARIES).set("rdma_bug", 1);
@@ -77,7 +77,7 @@ fn case_a_names_the_windows_driver_and_its_update() {
 }
 
 #[test]
-fn case_c_borrows_ollamas_runtime_and_rules_out_a_linux_driver() {
+fn a_crashing_runtime_is_replaced_by_ollamas_and_a_linux_driver_is_ruled_out() {
     let system = System::wsl();
     let toolkit = system.libraries("/usr/local/cuda-13.2/lib64");
     toolkit
@@ -99,7 +99,7 @@ fn case_c_borrows_ollamas_runtime_and_rules_out_a_linux_driver() {
 }
 
 #[test]
-fn case_d_is_a_note_until_a_program_needs_the_short_name() {
+fn a_missing_libcuda_so_is_a_note_until_a_program_needs_it() {
     let system = System::wsl();
     system.script(
         "/usr/local/cuda/bin/nvcc",

@@ -1,4 +1,4 @@
-//! Environments that get commands, and are not changed.
+//! Environments that GPU Ready must not change. Their users get commands to run.
 
 use std::fs;
 

@@ -77,7 +77,7 @@ fn conda_package(channel: &Path, build: &str, mut files: Files) -> (String, serd
     (name, entry)
 }
 
-/// Gives the program that made it.
+/// Returns the path of the micromamba that made it.
 fn make_conda_environment(machine: &Machine, prefix: &Path) -> String {
     let create = [
         "create",

@@ -23,7 +23,8 @@ fn keys(entry: &Path) -> BTreeMap<String, String> {
         .collect()
 }
 
-/// The rules of rdprail-shell/app-list.c in https://github.com/microsoft/weston-mirror
+/// WSLg's rules for listing an entry in the Start menu, from
+/// rdprail-shell/app-list.c in https://github.com/microsoft/weston-mirror
 pub fn assert_wslg_lists(entry: &Path) {
     let keys = keys(entry);
     assert_eq!(entry.file_name().unwrap(), "gpu-ready.desktop");
@@ -81,7 +82,7 @@ fn started_as_wslg_does_the_window_sees_conda_and_the_exports_in_bashrc() {
     let mut machine = Machine::new();
     let guard = fs::read_to_string(machine.home().join(".bashrc")).unwrap();
     machine.install_jax();
-    // No manager has registered it, so only `.bashrc` leads to it.
+    // No list of environments names this one, so only `.bashrc` leads to it.
     let science = machine.home().join("science");
     fs::rename(machine.venv(), &science).unwrap();
     machine.write("science/conda-meta/history", "");

@@ -10,7 +10,7 @@ use crate::startup::screen::Screen;
 use crate::startup::{ending, log_in, shown_routes};
 use crate::support::{Machine, succeed};
 
-/// Runs `check` and the window with a program that `start` gives arguments to.
+/// Runs `check` and opens the window. `start` makes the installed app's command from its arguments.
 fn try_out(name: &str, home: &Path, route: &str, start: impl Fn(&str) -> Command) {
     let check: serde_json::Value =
         serde_json::from_str(&printed(&mut start("check --json"))).unwrap();
@@ -88,7 +88,7 @@ fn the_tarball_brings_all_it_needs_to_a_minimal_debian() {
     let (screen, sockets) = (Screen::new(), debian.path("/run/desktop"));
     let short_name = tempfile::tempdir().unwrap();
     fs::create_dir(&sockets).unwrap();
-    // A socket's path may be only so long.
+    // A socket's path is limited to 107 bytes, so Weston gets a short link to the folder.
     std::os::unix::fs::symlink(&sockets, short_name.path().join("run")).unwrap();
     let _weston = screen.start_weston(&short_name.path().join("run"));
     let mut app = start("");

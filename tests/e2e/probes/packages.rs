@@ -67,7 +67,7 @@ fn cpu_packages_that_only_came_along_are_not_run() {
             &[machine.write(file, "raise SystemExit")],
         );
     }
-    // An uninstall leaves such folders behind.
+    // An uninstall can leave an empty folder behind, which is not the package.
     fs::create_dir(machine.site_packages().join("jax")).unwrap();
     let outcome = machine.check(&[]).expect_code(0);
     assert_eq!(outcome.alarm_ids(), [""; 0]);

@@ -98,7 +98,7 @@ fn assert_named_as_cpu_build(python: &Path, module: &str) {
 
 #[test]
 #[ignore = "downloads JAX and Flax"]
-fn jax_with_flax() {
+fn real_jax_and_flax_compute_and_are_named_as_a_cpu_build() {
     let python = from_pypi("jax", &["jax", "flax"]);
     assert_named_as_cpu_build(&python, "jax");
     assert_computes(&python, "jax", &format!("{ARITHMETIC} flax-layer"));
@@ -106,7 +106,7 @@ fn jax_with_flax() {
 
 #[test]
 #[ignore = "downloads TensorFlow"]
-fn tensorflow() {
+fn real_tensorflow_computes_and_what_it_lacks_for_a_gpu_is_named() {
     assert_named_as_cpu_build(
         &from_pypi("tensorflow-cpu", &["tensorflow-cpu"]),
         "tensorflow",
@@ -123,7 +123,7 @@ fn tensorflow() {
 
 #[test]
 #[ignore = "downloads ONNX Runtime"]
-fn onnx_runtime() {
+fn real_onnx_runtime_computes_and_is_named_as_a_cpu_build() {
     let python = from_pypi("onnxruntime", &["onnxruntime"]);
     assert_named_as_cpu_build(&python, "onnxruntime");
     let stages = "elementwise matmul-small matmul matmul-half convolution";
@@ -132,7 +132,7 @@ fn onnx_runtime() {
 
 #[test]
 #[ignore = "downloads llama-cpp-python with micromamba"]
-fn llama_cpp_python() {
+fn real_llama_cpp_computes_and_is_named_as_a_cpu_build() {
     let packages = ["python=3.11", "llama-cpp-python", "llama.cpp=*=cpu*"];
     let python = from_conda_forge("llama-cpp", &packages);
     assert_named_as_cpu_build(&python, "llama_cpp");
@@ -195,7 +195,7 @@ fn python_3_8_runs_the_probes() {
             "{outcome}"
         );
     }
-    // The others have no stand-in, and can at least be loaded.
+    // The other frameworks have no fake, so their probes are only loaded.
     let load_all = "import glob, runpy, sys; sys.argv[1:] = ['{}']; \
                     [runpy.run_path(file) for file in glob.glob('probe_*.py')]";
     let folder = in_project("resources/probes");

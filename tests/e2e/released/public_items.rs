@@ -70,7 +70,8 @@ impl Index {
         if !variants.iter().all(is_plain) {
             return Vec::new();
         }
-        let position = |(index, variant): (usize, &&Value)| format!("{} at {index}", variant["name"]);
+        let position =
+            |(index, variant): (usize, &&Value)| format!("{} at {index}", variant["name"]);
         variants.iter().enumerate().map(position).collect()
     }
 }
@@ -172,9 +173,21 @@ fn the_comparison_names_the_item_of_each_kind_of_break() {
         ("#[derive(Clone)]", "", "Clone"),
         ("Handle(u8)", "Handle(*const u8)", "Send"),
         ("pub u8, pub u8", "pub u8, pub u8, u8", "Pair"),
-        ("pub struct Size", "#[non_exhaustive] pub struct Size", "Size"),
-        ("pub struct Pair", "#[non_exhaustive] pub struct Pair", "Pair"),
-        ("pub enum Level", "#[non_exhaustive] pub enum Level", "Level"),
+        (
+            "pub struct Size",
+            "#[non_exhaustive] pub struct Size",
+            "Size",
+        ),
+        (
+            "pub struct Pair",
+            "#[non_exhaustive] pub struct Pair",
+            "Pair",
+        ),
+        (
+            "pub enum Level",
+            "#[non_exhaustive] pub enum Level",
+            "Level",
+        ),
         ("Low, High", "Low, High, Highest", "Level"),
         ("Old, New", "Old", "New"),
         ("Old, New", "New, Old", "Kind"),

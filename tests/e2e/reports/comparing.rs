@@ -1,4 +1,4 @@
-//! A room full of machines.
+//! `compare`, on the reports of many machines.
 
 use std::fs;
 

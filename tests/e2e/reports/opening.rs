@@ -18,7 +18,7 @@ fn judgement(diagnosis: &Value) -> (&Value, Vec<[&Value; 3]>) {
     )
 }
 
-/// Later rules may reword a finding or add a note.
+/// Only the ids above a note, since later rules may reword a finding or add a note.
 fn alarms(diagnosis: &Value) -> Vec<&Value> {
     let findings = diagnosis["findings"].as_array().unwrap().iter();
     findings
@@ -43,7 +43,7 @@ fn assert_travels(machine: &Machine, options: &[&str], cause: &str) {
 }
 
 #[test]
-fn a_broken_memory_route_gives_the_same_findings_elsewhere() {
+fn a_failing_first_allocation_gives_the_same_findings_elsewhere() {
     let machine = Machine::new();
     machine.install_jax();
     machine.driver().set("rdma_bug", 1);
@@ -71,7 +71,7 @@ fn a_crashing_runtime_gives_the_same_findings_elsewhere() {
 }
 
 #[test]
-fn a_missing_driver_name_gives_the_same_findings_elsewhere() {
+fn a_missing_libcuda_so_gives_the_same_findings_elsewhere() {
     let machine = Machine::new();
     machine.driver().remove("libcuda.so");
     let code = "#include <dlfcn.h>\nint main() { void *cuda = dlopen(\"libcuda.so\", RTLD_NOW); \
@@ -85,7 +85,7 @@ fn a_missing_driver_name_gives_the_same_findings_elsewhere() {
 }
 
 #[test]
-fn a_rejected_product_gives_the_same_findings_elsewhere() {
+fn a_rejected_matmul_gives_the_same_findings_elsewhere() {
     let machine = Machine::new();
     machine.install_jax();
     machine.library_path(machine.libraries("old/lib").add_rejecting_cublaslt());

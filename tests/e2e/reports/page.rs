@@ -15,7 +15,7 @@ fn the_page_loads_nothing_runs_nothing_and_suits_light_dark_and_paper() {
     let (machine, bundle) = hostile_bundle();
     let page = machine.write("report.html", &unzip(&bundle)["report.html"]);
     let mut browser = Browser::start();
-    // The page's own policy would hide a failure to escape.
+    // The page's Content Security Policy would block unescaped markup, and so hide the bug.
     browser.call("Page.setBypassCSP", json!({"enabled": true}));
     browser.open(&page);
 

@@ -96,7 +96,7 @@ fn planted_secrets_reach_no_format_and_no_file_of_the_zip() {
             "{name}: {text}"
         );
     }
-    // Each was hidden in place, and not left out.
+    // The text around each secret is still there: it was masked, not dropped.
     for name in [
         "alone.md",
         "alone.html",

@@ -1,10 +1,10 @@
-//! The bug report's few lines fail as the test did, and pass once the fault is gone.
+//! The scripts in a bug report fail as the GPU test did, and pass once the fault is gone.
 
 use super::{save, unzip};
 use crate::support::{Fault, Machine};
 
-/// Runs every script of the bug report, before and after `mend`.
-fn assert_reproduces(machine: &Machine, expected: &[&str], mend: impl Fn()) {
+/// Runs every script of the bug report, before and after `remove_fault`.
+fn assert_reproduces(machine: &Machine, expected: &[&str], remove_fault: impl Fn()) {
     let report = unzip(&save(machine, "report.zip", &[]))
         .remove("bug-report.md")
         .unwrap();
@@ -22,14 +22,14 @@ fn assert_reproduces(machine: &Machine, expected: &[&str], mend: impl Fn()) {
         let failed = run(script).expect_code(1);
         assert!(failed.stderr.contains(expected), "{script}\n{failed}");
     }
-    mend();
+    remove_fault();
     for script in scripts {
         run(script).expect_code(0);
     }
 }
 
 #[test]
-fn a_failing_driver_call() {
+fn a_failing_driver_call_is_reproduced() {
     for function in ["cuInit", "cuMemAlloc_v2", "cuMemcpyHtoD_v2"] {
         let machine = Machine::new();
         machine.driver().steer(function, Fault::Returns(999), &[]);
@@ -40,7 +40,7 @@ fn a_failing_driver_call() {
 }
 
 #[test]
-fn the_memory_route_behind_a_failing_framework() {
+fn the_driver_bug_behind_a_failing_framework_is_reproduced() {
     let machine = Machine::new();
     machine.install_jax();
     machine.driver().set("rdma_bug", 1);
@@ -54,7 +54,7 @@ fn the_memory_route_behind_a_failing_framework() {
 }
 
 #[test]
-fn each_failing_framework() {
+fn each_failing_framework_is_reproduced() {
     let machine = Machine::new();
     machine.install_jax();
     machine.install_torch();

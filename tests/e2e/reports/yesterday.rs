@@ -1,4 +1,4 @@
-//! "It worked yesterday."
+//! A failing check says what has changed since the last one that passed.
 
 use super::{add_stub, save};
 use crate::support::Machine;
@@ -11,7 +11,7 @@ fn a_failure_after_a_pass_says_what_changed_with_the_likeliest_first() {
     machine.add_package("requests", "2.32.0", &[], &[]);
     machine.driver().set("driver_version", "580.105.08");
     add_stub(&machine);
-    // The second failure is still set beside the pass, and not beside the first failure.
+    // The second failure is still compared with the pass, and not with the first failure.
     machine.check(&[]).expect_code(1);
     let finding = machine.check(&[]).expect_code(1).finding("stub-libcuda");
 
@@ -66,7 +66,7 @@ fn a_failure_after_a_pass_says_what_changed_with_the_likeliest_first() {
 fn only_a_pass_of_the_work_that_now_fails_counts() {
     let machine = Machine::new();
     machine.install_jax();
-    let has_story = || {
+    let mentions_a_pass = || {
         machine
             .check(&[])
             .expect_code(1)
@@ -75,15 +75,15 @@ fn only_a_pass_of_the_work_that_now_fails_counts() {
     };
     machine.check(&["--quick"]).expect_code(0);
     machine.driver().set("rdma_bug", 1);
-    assert!(!has_story());
+    assert!(!mentions_a_pass());
     machine.driver().reset();
     machine.check(&[]).expect_code(0);
     machine.driver().set("rdma_bug", 1);
-    assert!(has_story());
+    assert!(mentions_a_pass());
 }
 
 #[test]
-fn a_machine_that_never_passed_has_no_such_story() {
+fn a_machine_that_never_passed_is_compared_with_no_earlier_check() {
     let machine = super::machine_with_stub();
     machine.check(&[]).expect_code(1);
     assert!(!machine.check(&[]).stdout.contains("A check passed"));

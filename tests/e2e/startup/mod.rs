@@ -22,7 +22,7 @@ pub fn log(machine: &Machine) -> String {
     log_in(&machine.home())
 }
 
-/// The routes on which a window came up, oldest first.
+/// How each window in the log was drawn, such as "opengl on X11", oldest first.
 pub fn shown_routes(log: &str) -> Vec<&str> {
     log.lines()
         .filter_map(|line| Some(line.split_once("the window is shown: ")?.1))
@@ -51,7 +51,7 @@ fn spoil_libraries(machine: &Machine, names: &[&str]) {
     }
 }
 
-/// Gives the file that the library makes when it is loaded.
+/// Adds an OpenGL that hangs or crashes. Returns the file that it makes when it is loaded.
 fn break_opengl(machine: &Machine, hangs: bool) -> PathBuf {
     let (folder, mark) = (machine.driver().path, machine.root().join("loaded"));
     let source = machine.write(machine.root().join("libgl.c"), include_str!("libgl.c"));
@@ -187,7 +187,7 @@ fn under_weston_x11_is_preferred_and_wayland_serves_when_its_keyboard_library_is
     let mut app = other_screen.start(&mut machine.app());
     screen.wait_for_cards("weston", || log(&machine));
     expect_routes(&machine, &["opengl on X11", "cpu on Wayland"]);
-    // Weston's pointer only follows moves, and may start in its corner. There the two agree.
+    // Weston's pointer follows only relative moves, so first line it up with X11's in the corner.
     screen.xdotool(&["mousemove", "0", "0"]);
     screen.xdotool(&["mousemove", "640", "450", "click", "1", "key", "ctrl+q"]);
     assert!(ending(&mut app).success(), "{}", log(&machine));

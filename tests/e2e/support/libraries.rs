@@ -41,7 +41,7 @@ impl Libraries {
         self.add("libcuda.so.1").steer("*", Fault::Returns(34), &[])
     }
 
-    /// Adds a cuBLASLt that rejects every product (case E).
+    /// Adds a cuBLASLt that rejects every matrix product.
     pub fn add_rejecting_cublaslt(&self) -> &Self {
         self.add("libcublasLt.so.13")
             .steer("cublasLtMatmul", Fault::Returns(7), &[])
@@ -65,7 +65,8 @@ impl Libraries {
 
     /// Changes what the driver and NVML are: `gpus` (1), `cuda_version` (13000),
     /// `driver_version` (580.95.05), `compute_capability` (86), `compute_mode` (0),
-    /// `memory_free` (15 GiB, in bytes), `rdma_supported` (1) or `rdma_bug` (0; 1 is case A).
+    /// `memory_free` (15 GiB, in bytes), `rdma_supported` (1) or `rdma_bug` (0; with 1,
+    /// JAX's first allocation fails).
     pub fn set(&self, name: &str, value: impl Display) -> &Self {
         append_line(
             &self.path.join("fake.rules"),

@@ -1,4 +1,4 @@
-//! The founding cases as a new user meets them: from launch to a verified fix in two clicks.
+//! Known faults as a new user meets them: from launch to a verified fix in two clicks.
 
 use std::path::Path;
 
@@ -25,14 +25,14 @@ pub fn is_fixed_by(machine: &Machine, clicks: &[&str], works: impl Fn() -> bool)
 
 /// With `UPDATE_DOCS=1` it also takes the README's pictures.
 #[test]
-fn case_a_takes_one_click() {
+fn a_driver_that_fails_the_first_allocation_is_fixed_in_one_click() {
     let machine = Machine::new();
     machine.install_jax();
     machine.driver().set("rdma_bug", 1);
     let window = Window::open(machine.app());
     let photograph = |name: &str| {
         if std::env::var_os("UPDATE_DOCS").is_some() {
-            // The picture follows the screen reader's news by a frame.
+            // The window is drawn a frame after the screen reader hears of a change.
             std::thread::sleep(std::time::Duration::from_secs(2));
             let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/images");
             window
@@ -50,7 +50,7 @@ fn case_a_takes_one_click() {
 }
 
 #[test]
-fn case_c_takes_one_click() {
+fn a_crashing_runtime_is_fixed_in_one_click() {
     let machine = Machine::new();
     let broken = machine.libraries("cuda-13.2/lib64");
     broken
@@ -69,7 +69,7 @@ fn case_c_takes_one_click() {
 }
 
 #[test]
-fn case_d_takes_one_click() {
+fn a_missing_libcuda_so_is_fixed_in_one_click() {
     let machine = Machine::new();
     machine.driver().remove("libcuda.so");
     let code = "#include <dlfcn.h>\nint main(void) { return !dlopen(\"libcuda.so\", RTLD_NOW); }";
@@ -80,7 +80,7 @@ fn case_d_takes_one_click() {
 }
 
 #[test]
-fn case_e_beside_a_healthy_environment_takes_two_clicks() {
+fn a_rejected_matmul_beside_a_healthy_environment_is_fixed_in_two_clicks() {
     let mut machine = Machine::new();
     machine.install_torch();
     let python = machine.another_venv("thesis/.venv", |thesis| {

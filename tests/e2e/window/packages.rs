@@ -8,7 +8,7 @@ use crate::packages::{
 };
 
 #[test]
-fn case_b_takes_two_clicks_and_can_be_undone() {
+fn missing_wheels_are_installed_in_two_clicks_and_can_be_undone() {
     let (machine, _index) = machine_with(Manager::Uv, JAX_WITHOUT_WHEELS);
     let before = machine.fingerprint();
     let works = || machine.works_in_terminal("jax");

@@ -24,7 +24,7 @@ type Item = (
 );
 
 const ROOT: &str = "/org/a11y/atspi/accessible/root";
-/// A call that arrives just as the app announces itself is never answered.
+/// Needed because the app never answers a call that arrives just as it joins the bus.
 const REPLY_DEADLINE: Duration = Duration::from_secs(15);
 const ENABLED_STATE: u32 = 1 << 8;
 const FOCUSED_STATE: u32 = 1 << 12;

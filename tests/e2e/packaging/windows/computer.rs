@@ -78,7 +78,7 @@ impl Computer {
         Self { linux }
     }
 
-    /// Of a path below /mnt, as this process sees it.
+    /// Where a path below the computer's /mnt lies for the test itself.
     pub fn file(&self, path: &str) -> PathBuf {
         self.linux
             .root()
@@ -133,12 +133,12 @@ impl Computer {
         ])
     }
 
-    /// What the stand-ins noted: `boxes` or `started`.
+    /// A log of the stand-ins: `boxes` lists the message boxes, and `started` the programs.
     pub fn noted(&self, name: &str) -> String {
         fs::read_to_string(self.linux.root().join(name)).unwrap_or_default()
     }
 
-    /// In the Start menu, and on the Desktop.
+    /// The paths of the app's shortcuts in the Start menu and on the Desktop.
     pub fn shortcuts(&self, distribution: &str) -> [PathBuf; 2] {
         ["Start Menu/Programs", "OneDrive/Área de Trabalho"]
             .map(|place| self.file(&format!("{PROFILE}/{place}/GPU Ready ({distribution}).lnk")))
