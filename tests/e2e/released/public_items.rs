@@ -124,16 +124,18 @@ fn every_released_rust_item_keeps_its_type() {
     );
 }
 
+/// Without `std`, rustdoc has fewer traits to go through.
 const SAMPLE: &str = "
+    #![no_std]
     mod inner {
         #[derive(Clone)] pub struct Size { pub width: u32 }
         #[non_exhaustive] pub struct Card { pub size: Size }
         pub struct Handle(u8);
-        pub struct Local { count: std::rc::Rc<u8> }
+        pub struct Local { count: *const u8 }
         pub struct Pair(pub u8, pub u8);
         pub enum Level { Low, High }
         #[non_exhaustive] pub enum Kind { Old, New }
-        pub enum Event { Moved { by: u8 }, Named(String), Ended }
+        pub enum Event { Moved { by: u8 }, Named(char), Ended }
         pub trait Reader { fn read(&self); }
         impl Size { pub const fn area(&self) -> u64 { 0 } }
         pub fn measure(card: &Card) -> Option<Size> { None }
@@ -192,7 +194,7 @@ fn the_comparison_names_the_item_of_each_kind_of_break() {
         ("Old, New", "Old", "New"),
         ("Old, New", "New, Old", "Kind"),
         ("by: u8", "by: u8, to: u8", "Moved"),
-        ("Named(String)", "Named(Box<str>)", "Named"),
+        ("Named(char)", "Named(u32)", "Named"),
         ("Ended", "Ended { early: bool }", "Ended"),
         ("read(&self);", "read(&self); fn close(&self);", "Reader"),
     ] {
@@ -218,11 +220,11 @@ fn the_comparison_allows_additions_and_private_changes() {
             "#[derive(Clone)]",
             "impl Clone for Size { fn clone(&self) -> Self { todo!() } }",
         ),
-        ("size: Size", "size: Size, pub name: String"),
+        ("size: Size", "size: Size, pub name: char"),
         ("#[non_exhaustive]", ""),
         ("Old, New", "Old, New, Newest"),
-        ("Handle(u8)", "Handle { number: u64 }"),
-        ("std::rc::Rc<u8>", "u8, pub name: String"),
+        ("Handle(u8);", "Handle { number: u64 }"),
+        ("*const u8", "u8, pub name: char"),
         ("read(&self);", "read(&self); fn close(&self) {}"),
     ] {
         let after = promises_after_replacing(old, new);
