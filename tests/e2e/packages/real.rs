@@ -77,7 +77,7 @@ fn conda_package(channel: &Path, build: &str, mut files: Files) -> (String, serd
     (name, entry)
 }
 
-/// Gives the program that made it.
+/// Returns the path of the micromamba that made it.
 fn make_conda_environment(machine: &Machine, prefix: &Path) -> String {
     let create = [
         "create",
@@ -94,6 +94,7 @@ fn make_conda_environment(machine: &Machine, prefix: &Path) -> String {
         .unwrap()
         .stdout;
     let micromamba = String::from_utf8(found).unwrap().trim().to_owned();
+    assert!(!micromamba.is_empty(), "this test needs micromamba on PATH");
     // It would otherwise register the environment in the real home.
     succeed(
         Command::new(&micromamba)

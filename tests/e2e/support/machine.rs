@@ -15,6 +15,8 @@ use walkdir::WalkDir;
 
 use super::{Libraries, Outcome, succeed};
 
+/// From linux/capability.h.
+const CAP_SYS_RESOURCE: libc::c_ulong = 24;
 const SYSTEM_PATH: &str = "/usr/bin:/bin";
 const BASHRC: &str = "case $- in *i*) ;; *) return ;; esac\nHISTFILESIZE=10000\n";
 
@@ -32,6 +34,8 @@ pub struct Machine {
     pub(super) other_venv: Option<PathBuf>,
     /// All that a launched program inherits.
     pub variables: BTreeMap<String, OsString>,
+    /// The build of GPU Ready that `app`, `run` and `check` start.
+    pub binary: PathBuf,
 }
 
 impl Machine {
@@ -66,6 +70,7 @@ impl Machine {
             root,
             other_venv: None,
             variables: BTreeMap::new(),
+            binary: env!("CARGO_BIN_EXE_gpu-ready").into(),
         };
         machine.set_variable("HOME", machine.root().join(home));
         machine.set_variable("USER", "user");
@@ -170,10 +175,13 @@ impl Machine {
             .envs(&self.variables)
             .current_dir(self.home())
             .stdin(Stdio::null());
-        // SAFETY: `setsid` is one system call. It keeps an interactive shell off our terminal.
+        // SAFETY: both are plain system calls.
         unsafe {
             command.pre_exec(|| {
+                // Keeps an interactive shell off the terminal that runs the tests.
                 libc::setsid();
+                // Root could otherwise raise a hard limit, which a user cannot.
+                libc::prctl(libc::PR_CAPBSET_DROP, CAP_SYS_RESOURCE);
                 Ok(())
             })
         };
@@ -181,7 +189,7 @@ impl Machine {
     }
 
     pub fn app(&self) -> Command {
-        self.launch(env!("CARGO_BIN_EXE_gpu-ready"))
+        self.launch(&self.binary)
     }
 
     pub fn run(&self, arguments: &[&str]) -> Outcome {
