@@ -35,7 +35,7 @@ pub(super) fn condense(line: &str, condensed: &mut Vec<u8>) {
     }
 }
 
-/// The regular expression that finds a phrase in condensed text. docs/reference/explain.md has the syntax.
+/// The regular expression that finds a phrase in condensed text. docs/development/patterns.md has the syntax.
 pub(super) fn expression(phrase: &str, terms: &BTreeMap<String, String>) -> String {
     let mut translated = String::from("(?:");
     let mut characters = phrase.chars().peekable();

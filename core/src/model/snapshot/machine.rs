@@ -105,29 +105,3 @@ pub(crate) struct LibraryCopy {
     /// Files in the same folder that it cannot work without.
     pub companions: Vec<String>,
 }
-
-/// The CUDA toolkits on the machine. Having none is normal.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Toolkit {
-    /// Each folder that has `bin/nvcc`, the preferred one first.
-    pub folders: Vec<String>,
-    pub compiler_on_path: bool,
-    /// The first one's compiler ran in a child with its folder put on `PATH`.
-    pub compiler_runs_from_folder: bool,
-    /// The variables such as `CUDA_HOME` that name no folder.
-    pub dangling_variables: Vec<String>,
-}
-
-/// The user's own program.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct ProgramFacts {
-    /// The words that were run, with the interpreter first where the file needs one.
-    pub command: Vec<String>,
-    pub folder: String,
-    /// The Python interpreter that runs it.
-    pub interpreter: Option<String>,
-    /// `DT_NEEDED` of a native program.
-    pub needed: Vec<String>,
-}

@@ -11,11 +11,13 @@ pub(crate) mod history;
 pub(crate) mod host;
 mod machine;
 pub(crate) mod nvml_status;
+pub(crate) mod program;
 pub(crate) mod python;
 mod round;
 mod run;
-mod settings;
+pub(crate) mod settings;
 mod stage;
+pub(crate) mod toolkit;
 
 use std::collections::BTreeMap;
 
@@ -23,9 +25,9 @@ pub(crate) use edit::{Edit, Link, List, Scope};
 pub(crate) use fact::Fact;
 pub(crate) use host::Host;
 pub(crate) use machine::{
-    CudaVersion, Gpu, GpuProcess, Library, LibraryCopy, Nvml, Platform, PlatformKind, ProgramFacts,
-    Toolkit,
+    CudaVersion, Gpu, GpuProcess, Library, LibraryCopy, Nvml, Platform, PlatformKind,
 };
+pub(crate) use program::ProgramFacts;
 pub(crate) use python::PythonEnvironment;
 pub(crate) use round::{ActiveFix, Cure, Round, Trial};
 pub(crate) use run::{Ending, Run, Target};
@@ -35,6 +37,7 @@ pub(crate) use settings::{
     TOOLKIT_VARIABLES, is_gpu_setting, is_recorded, loader_folders,
 };
 pub(crate) use stage::{FailureKind, Stage, StageName, StageStatus};
+pub(crate) use toolkit::Toolkit;
 
 use crate::model::apps::AppFacts;
 

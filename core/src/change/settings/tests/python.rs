@@ -291,14 +291,12 @@ fn it_reaches_a_real_notebook_kernel_with_or_without_a_kernelspec() {
 }
 
 #[test]
+#[ignore = "needs micromamba, and downloads Python"]
 fn it_reaches_a_real_conda_environment_however_it_is_started() {
     let mut outside = Environment::current();
-    let Some(micromamba) = outside.which("micromamba") else {
-        // Written past the test harness, which hides what a passing test prints.
-        let notice =
-            b"\nNOT TESTED: fixes in a conda environment, as micromamba is not installed\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
-    };
+    let micromamba = outside
+        .which("micromamba")
+        .expect("this test needs micromamba on PATH");
     let scratch = Scratch::new("bash");
     let (micromamba, prefix) = (micromamba.to_str().unwrap(), scratch.text_path("conda"));
     let cache = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/tools/micromamba");
