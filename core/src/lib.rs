@@ -23,12 +23,12 @@ pub mod fuzz;
 mod testing;
 
 pub use base::{Error, VERSION, load_preference, log_file, save_preference, start_log};
-pub use change::settings::{FixState, HistoryEntry, history, recover, undo};
 pub use change::setup::Framework;
+pub use change::{ChangeKind, FixState, HistoryEntry, history, recover, undo};
 pub use flow::check::Check;
 pub use flow::child::serve_child;
-pub use flow::fixing::{FixOutcome, FixResult, Mended};
 pub use flow::notebook::{NotebookResult, check_notebook, notebook_cell, take_notebook_result};
+pub use flow::outcome::{FixOutcome, FixResult, Mended};
 pub use flow::setup::{NewEnvironment, SetupPlan};
 pub use judge::comparison::{ComparedValue, Comparison, Contrast, MachineGroup, UnreadableReport};
 pub use judge::explain::{Candidate, CandidateStatus, Explanation, ExplanationOutcome};
@@ -44,8 +44,8 @@ pub use machine::process::Cancel;
 pub use machine::program::Program;
 pub use machine::shortcut::{has_shortcut, install_shortcut, remove_shortcut};
 pub use model::diagnosis::{
-    Area, Card, CardStatus, Diagnosis, Evidence, Finding, Fix, FixKind, Place, Progress, Severity,
-    Step, Test, TestStatus, Verdict,
+    Area, Card, CardStatus, Consent, Diagnosis, Evidence, Finding, Fix, FixKind, Place, Progress,
+    Severity, Step, Test, TestStatus, Verdict,
 };
 pub use model::health::{GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, Reading};
 pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};

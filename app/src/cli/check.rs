@@ -89,7 +89,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         terminal::print_json(diagnosis)?;
     } else {
         text::print_diagnosis(diagnosis);
-        if !super::fix::fixable(diagnosis).is_empty() {
+        if !diagnosis.fixable().is_empty() {
             terminal::print(
                 "\nTo apply the fix, run the same command with `fix` in place of `check`.",
             );

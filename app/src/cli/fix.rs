@@ -3,9 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use gpu_ready_core::{
-    Check, Diagnosis, EnvironmentChoice, Error, FixKind, FixOutcome, FixResult, Severity,
-};
+use gpu_ready_core::{Check, Consent, EnvironmentChoice, Error, FixOutcome, FixResult};
 
 use super::check::{CheckOptions, exit_code};
 use super::{terminal, text};
@@ -31,22 +29,11 @@ pub struct Arguments {
     options: CheckOptions,
 }
 
-/// The findings above a note that GPU Ready can fix by itself.
-pub(super) fn fixable(diagnosis: &Diagnosis) -> Vec<usize> {
-    let findings = diagnosis.findings.iter().enumerate();
-    findings
-        .filter(|(_, finding)| {
-            finding.severity != Severity::Note && finding.automatic_fix().is_some()
-        })
-        .map(|(index, _)| index)
-        .collect()
-}
-
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let mut check = arguments.options.check(EnvironmentChoice::Terminal)?;
     let mut is_shown = false;
     for _ in 0..MOST_PASSES {
-        if fixable(check.diagnosis()).is_empty() {
+        if check.diagnosis().fixable().is_empty() {
             break;
         }
         if !arguments.json {
@@ -92,7 +79,7 @@ impl Arguments {
 
     fn choose(&self, check: &Check) -> Result<Vec<usize>, Error> {
         let mut chosen = Vec::new();
-        for index in fixable(check.diagnosis()) {
+        for index in check.diagnosis().fixable() {
             let finding = &check.diagnosis().findings[index];
             let Some(fix) = finding.automatic_fix() else {
                 continue;
@@ -102,12 +89,12 @@ impl Arguments {
                 finding.title,
                 textwrap::indent(check.preview(&[index]).trim_end(), "  ")
             ));
-            let is_package_change = fix.kind == FixKind::Package;
+
             if self.dry_run {
                 self.say("Nothing was changed, as this is a dry run.");
-            } else if is_package_change && !self.packages {
+            } else if fix.consent() == Consent::Download && !self.packages {
                 self.say("This changes Python packages, so it needs --packages.");
-            } else if self.yes && !fix.proven && !is_package_change {
+            } else if self.yes && fix.consent() == Consent::Untried {
                 self.say("This fix is not proven, so it is applied only when you confirm it, without --yes.");
             } else if self.yes || terminal::confirm("Apply it?")? {
                 chosen.push(index);
@@ -118,21 +105,13 @@ impl Arguments {
 }
 
 fn describe(outcome: &FixOutcome) -> String {
-    let title = &outcome.finding.title;
+    let (label, title) = (outcome.result.label(), &outcome.finding.title);
     match &outcome.result {
         FixResult::Applied {
-            id,
-            scope,
-            reopen,
-            is_retested,
+            id, scope, reopen, ..
         } => {
-            let state = if *is_retested {
-                "Fixed, and retested from a new terminal"
-            } else {
-                "Changed, but not yet tested"
-            };
             format!(
-                "{state}: {title}\n  Reaches: {scope}\n  {}\n  To take it back: gpu-ready undo {id}\n",
+                "{label}: {title}\n  Reaches: {scope}\n  {}\n  To take it back: gpu-ready undo {id}\n",
                 reopen.join("\n  ")
             )
         }
@@ -147,11 +126,8 @@ fn describe(outcome: &FixOutcome) -> String {
                 )
             });
             let reason = reason.replace('\n', "\n    ");
-            format!(
-                "Not fixed: {title}\n  {reason}\n{}",
-                line.unwrap_or_default()
-            )
+            format!("{label}: {title}\n  {reason}\n{}", line.unwrap_or_default())
         }
-        _ => "The earlier fix was removed.\n".to_owned(),
+        _ => format!("{label}.\n"),
     }
 }

@@ -51,7 +51,7 @@ fn print_entry(entry: &HistoryEntry) {
     };
     terminal::print_styled(
         Style::new().bold(),
-        &format!("Fix {}", entry.id),
+        &format!("{} {}", entry.kind.word(), entry.id),
         &format!(", {}, {state}", entry.local_time),
     );
     text::field("Why", &entry.reason);
@@ -70,10 +70,9 @@ pub fn undo(arguments: UndoArguments) -> Result<ExitCode, Error> {
     // One that can no longer be undone stays in the list, lest an older fix be taken for it.
     entries.retain(|entry| {
         entry.undone_at.is_none()
-            && arguments
-                .id
-                .as_ref()
-                .is_none_or(|id| entry.id.eq_ignore_ascii_case(id.trim()))
+            && arguments.id.as_ref().map_or(entry.kind.is_fix(), |id| {
+                entry.id.eq_ignore_ascii_case(id.trim())
+            })
     });
     if !arguments.all {
         entries.truncate(1);

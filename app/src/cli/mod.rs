@@ -40,7 +40,7 @@ enum Command {
     Fix(fix::Arguments),
     /// Take back the newest fix, a named one or all
     Undo(history::UndoArguments),
-    /// List the fixes that were applied
+    /// List the fixes and set-ups that were made
     History(history::Arguments),
     /// Check, and save a report with private details hidden
     Report(report::Arguments),

@@ -20,31 +20,26 @@ pub fn outcomes(outcomes: &[FixOutcome]) -> Vec<Notice> {
 
 fn outcome_notice(outcome: &FixOutcome) -> Notice {
     let summary = format!("The fix: {}", outcome.summary);
+    let headline = outcome.result.headline();
+    let mark = if outcome.result.is_fixed() {
+        Mark::WORKING
+    } else {
+        Mark::ATTENTION
+    };
     match &outcome.result {
         FixResult::Applied {
-            id,
-            scope,
-            reopen,
-            is_retested,
+            id, scope, reopen, ..
         } => Notice {
             fix: Some(id.clone()),
             reopen: reopen.clone(),
             details: format!("This fix reaches {scope}."),
-            ..if *is_retested {
-                Notice::new(Mark::WORKING, "Fixed, and tested again", vec![summary])
-            } else {
-                Notice::new(
-                    Mark::ATTENTION,
-                    "Changed, but not yet tested",
-                    vec![summary],
-                )
-            }
+            ..Notice::new(mark, headline, vec![summary])
         },
         FixResult::NotApplied {
             reason,
             line_to_copy,
         } => {
-            let mut notice = Notice::failure("This fix was not made", reason);
+            let mut notice = Notice::failure(headline, reason);
             notice.paragraphs.insert(0, summary);
             let advice = "You can run this line in a terminal before your program:";
             notice
@@ -62,7 +57,11 @@ fn outcome_notice(outcome: &FixOutcome) -> Notice {
 
 pub fn undone(entry: Option<HistoryEntry>) -> Notice {
     let reopen = "Programs that are already open keep it until you reopen them.";
-    let mut notice = Notice::new(Mark::UNDONE, "The fix is undone", vec![reopen.to_owned()]);
+    let mut notice = Notice::new(
+        Mark::UNDONE,
+        FixResult::Removed.headline(),
+        vec![reopen.to_owned()],
+    );
     if let Some(notes) = entry
         .map(|entry| entry.notes.join(" "))
         .filter(|it| !it.is_empty())

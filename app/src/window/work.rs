@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use gpu_ready_core::{
-    Cancel, Check, Error, Fix, FixKind, FixState, HistoryEntry, Options, Progress, PythonListing,
+    Cancel, Check, Consent, Error, Fix, FixState, HistoryEntry, Options, Progress, PythonListing,
     SetupPlan,
 };
 
@@ -166,7 +166,7 @@ impl Worker<'_> {
 
 pub fn history() -> Result<Vec<Record>, Error> {
     let record = |entry: HistoryEntry| {
-        let heading = format!("Fix {}, for {}.", entry.id, entry.scope);
+        let heading = format!("{} {}, for {}.", entry.kind.word(), entry.id, entry.scope);
         Record {
             details: [heading, entry.preview, entry.notes.join("\n")].join("\n\n"),
             notes: entry
@@ -204,8 +204,7 @@ fn offers(check: &Check) -> Vec<Offer> {
 }
 
 fn download(fix: &Fix) -> Option<Download> {
-    let is_repair = fix.kind == FixKind::Package;
-    is_repair.then(|| Download {
+    (fix.consent() == Consent::Download).then(|| Download {
         packages: fix.packages(),
         size: fix.download_size(),
     })

@@ -12,13 +12,15 @@ use serde_json::Value;
 use super::{Replacement, write_atomically};
 use crate::base::Error;
 
-/// A record that must not be lost. The error for a damaged one ends in `advice`.
+/// A record that must not be lost. `upgrade` brings an older format up to date, and the error for
+/// a damaged file ends in `advice`.
 pub(crate) fn read_record<T: Default + DeserializeOwned>(
     path: &Path,
     format: u32,
     advice: &str,
+    upgrade: fn(&mut Value),
 ) -> Result<T, Error> {
-    read(path, format)?
+    read(path, format, upgrade)?
         .map_err(|error| Error::Input(format!("{} is damaged ({error}); {advice}", path.display())))
 }
 
@@ -27,12 +29,13 @@ pub(crate) fn read_or_restart<T: Default + DeserializeOwned>(
     path: &Path,
     format: u32,
 ) -> Result<T, Error> {
-    Ok(read(path, format)?.unwrap_or_default())
+    Ok(read(path, format, |_| ())?.unwrap_or_default())
 }
 
 fn read<T: Default + DeserializeOwned>(
     path: &Path,
     format: u32,
+    upgrade: fn(&mut Value),
 ) -> Result<serde_json::Result<T>, Error> {
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Ok(T::default())),
@@ -48,7 +51,10 @@ fn read<T: Default + DeserializeOwned>(
             "{path} is from a newer GPU Ready; use that one"
         )));
     }
-    Ok(tree.and_then(serde_json::from_value))
+    Ok(tree.and_then(|mut tree| {
+        upgrade(&mut tree);
+        serde_json::from_value(tree)
+    }))
 }
 
 /// Needs the record's lock, under which the next write clears the draft of one that was killed.
@@ -75,7 +81,7 @@ mod tests {
         for bytes in [text.as_bytes().to_vec(), utf16] {
             fs::write(&file, bytes).unwrap();
             assert_eq!(
-                read_record::<Value>(file.path(), 1, "").unwrap()["format"],
+                read_record::<Value>(file.path(), 1, "", |_| ()).unwrap()["format"],
                 1
             );
         }
@@ -85,7 +91,7 @@ mod tests {
     fn only_a_record_minds_damage_and_neither_kind_takes_a_newer_file() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, "{\"form").unwrap();
-        let refusal = read_record::<Value>(file.path(), 1, "move it")
+        let refusal = read_record::<Value>(file.path(), 1, "move it", |_| ())
             .unwrap_err()
             .to_string();
         assert!(
@@ -98,7 +104,7 @@ mod tests {
         );
 
         fs::write(&file, "{\"format\": 2}").unwrap();
-        assert!(read_record::<Value>(file.path(), 1, "").is_err());
+        assert!(read_record::<Value>(file.path(), 1, "", |_| ()).is_err());
         assert!(read_or_restart::<Value>(file.path(), 1).is_err());
     }
 }

@@ -2,9 +2,10 @@
 
 use super::check::Check;
 use super::check::session::Session;
+use super::outcome::{FixOutcome, FixResult, Mended};
 use crate::base::Error;
-use crate::change::settings;
-use crate::change::settings::{Journal, Request};
+use crate::change::settings::Request;
+use crate::change::{ChangeKind, Context, Journal, settings};
 use crate::flow::repair;
 use crate::machine::options::{EnvironmentChoice, Options};
 use crate::machine::process::Cancel;
@@ -13,42 +14,6 @@ use crate::model::diagnosis::{Automatic, Finding, Fix, Progress};
 use crate::model::setting_words;
 use crate::model::snapshot::{Edit, Run, Scope, Target};
 use crate::model::wording::target_name;
-
-/// What became of the fixes, and the state of the machine afterwards.
-#[non_exhaustive]
-pub struct Mended {
-    pub check: Check,
-    pub outcomes: Vec<FixOutcome>,
-}
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct FixOutcome {
-    /// The finding that it was for.
-    pub finding: Finding,
-    pub summary: String,
-    pub result: FixResult,
-}
-
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum FixResult {
-    /// In place. `reopen` says what has not seen it yet. Only a package repair beside a broken
-    /// driver is kept without a retest.
-    Applied {
-        id: String,
-        scope: String,
-        reopen: Vec<String>,
-        is_retested: bool,
-    },
-    /// An earlier fix was taken back.
-    Removed,
-    /// Nothing of it is left in place.
-    NotApplied {
-        reason: String,
-        line_to_copy: Option<String>,
-    },
-}
 
 /// One fix on its way through its scopes.
 struct Placement<'a> {
@@ -75,7 +40,7 @@ impl Check {
                 .and_then(|plan| Some(plan.as_ref().err()?.reason.clone()));
             plans
                 .find_map(Result::ok)
-                .map(|plan| plan.preview())
+                .map(|plan| plan.preview)
                 .or(first_refusal)
                 .unwrap_or_else(|| fix.preview.clone())
         };
@@ -126,7 +91,7 @@ impl Check {
             })
         };
         announce("Applying the fix");
-        let mut journal = Journal::open()?;
+        let mut journal = Journal::open(ChangeKind::Setting)?;
         let mut outcomes = Vec::new();
         let mut placements = Vec::new();
         for (finding, fix) in self.selection(findings) {
@@ -173,7 +138,14 @@ impl Check {
     ) -> Result<Session<'a>, Error> {
         loop {
             for placement in placements.iter_mut() {
-                placement.place(journal, cancel)?;
+                placement.place(
+                    journal,
+                    &Context {
+                        environment: self.environment(),
+                        cancel,
+                        announce: &drop,
+                    },
+                )?;
             }
             let is_any_placed = placements.iter().any(|placement| placement.id.is_some());
             let mut session =
@@ -325,7 +297,8 @@ fn round_of(fix: &Fix) -> Option<usize> {
 
 impl Placement<'_> {
     /// Applies the fix in the first scope where it arrives.
-    fn place(&mut self, journal: &mut Journal, cancel: &Cancel) -> Result<(), Error> {
+    fn place(&mut self, journal: &mut Journal, context: &Context) -> Result<(), Error> {
+        let cancel = context.cancel;
         while let Some(request) = self
             .requests
             .first()
@@ -338,7 +311,12 @@ impl Placement<'_> {
                     self.give_up_scope(journal, unreachable.reason)?;
                 }
                 Ok(plan) => {
-                    self.id = Some(journal.apply(&plan)?);
+                    self.id = Some(
+                        journal
+                            .apply(&plan, context)
+                            .map_err(|failed| failed.cause)?
+                            .id,
+                    );
                     let (terminal, _) = shell::capture(&shell::Capture::default(), cancel);
                     if !settings::arrives(&request, &terminal, cancel) {
                         self.line_to_copy = settings::line_to_copy(&request.edits);

@@ -5,6 +5,7 @@ pub(crate) mod child;
 pub(crate) mod fixing;
 pub(crate) mod health;
 pub(crate) mod notebook;
+pub(crate) mod outcome;
 mod past_checks;
 mod repair;
 pub(crate) mod setup;

@@ -1,27 +1,20 @@
 //! Changes an environment's packages, and keeps the change only if the retest bears it out.
 
-use std::path::{Path, PathBuf};
-
-use rustix::fs::{Access, access};
-
-use crate::base::{Error, time};
-use crate::change::packages::backup::Backup;
-use crate::change::packages::managers::Managers;
-use crate::change::packages::record::{Journal, Record};
-use crate::change::packages::tree::OWN_FOLDER;
-use crate::change::packages::{add_ons, conflicts, history, room};
-use crate::change::settings::FixState;
+use crate::base::Error;
+use crate::change::packages::{PUTTING_BACK, PackageChange, add_ons};
+use crate::change::{AnyChange, ChangeError, ChangeKind, Context, Failed, Journal, Plan};
 use crate::flow::check::Check;
-use crate::flow::fixing::{FixOutcome, FixResult, Mended};
+use crate::flow::outcome::{FixOutcome, FixResult, Mended};
 use crate::judge::retest;
 use crate::machine::options::Options;
 use crate::machine::process::Cancel;
 use crate::model::diagnosis::{Finding, Fix, Progress};
 use crate::model::packages::Repair;
-use crate::model::setting_words::TAKEN_BACK;
+use crate::model::setting_words::RESTART_PYTHON;
 use crate::model::snapshot::PythonEnvironment;
 use crate::model::wording;
 
+const AS_BEFORE: &str = "The packages are as they were before";
 const UNTESTED: &str = "Its files are right now, but it can be tested only once the driver works.";
 
 struct Attempt<'a> {
@@ -89,50 +82,58 @@ impl Attempt<'_> {
     /// An error means that the environment could not be put back yet.
     fn run(&self) -> Result<(FixResult, Option<Check>), Error> {
         let not_applied = |start: &str, error: Error| {
-            let reason = format!("{start}: {error}");
+            let (reason, line_to_copy) = (format!("{start}: {error}"), None);
             Ok((
                 FixResult::NotApplied {
                     reason,
-                    line_to_copy: None,
+                    line_to_copy,
                 },
                 None,
             ))
         };
-        let (mut journal, id, folder) = match self.begin() {
-            Ok(begun) => begun,
+        let (mut journal, plan) = match self.plan() {
+            Ok(planned) => planned,
             Err(error) => return not_applied("Nothing was changed", error),
         };
-        let verified = self.install_and_retest(&folder).and_then(|retested| {
-            journal
-                .update(&id, |repair| repair.state = FixState::Verified)
-                .map(|()| retested)
-        });
-        match verified {
-            Ok((check, warning)) => {
-                let is_retested = !retest::is_driver_broken(check.snapshot());
-                let mut reopen = if is_retested {
-                    history::restart_advice()
-                } else {
-                    vec![UNTESTED.to_owned()]
-                };
-                reopen.extend(warning);
-                let scope = self.fix.scope.clone();
-                Ok((
-                    FixResult::Applied {
-                        id,
-                        scope,
-                        reopen,
-                        is_retested,
-                    },
-                    Some(check),
-                ))
-            }
+        let add_ons = self.working_add_ons(&add_ons::installed(self.python));
+        let context = Context {
+            environment: self.check.environment(),
+            cancel: self.cancel,
+            announce: &|step| self.announce(step),
+        };
+        let applied = match journal.apply(&plan, &context) {
+            Ok(applied) => applied,
+            Err(Failed {
+                rollback_error: Some(error),
+                ..
+            }) => return Err(error),
+            Err(Failed { cause, .. }) => return not_applied(AS_BEFORE, cause),
+        };
+        let verified = self
+            .retest(add_ons)
+            .and_then(|check| journal.mark_verified(&applied.id).map(|()| check));
+        let check = match verified {
+            Ok(check) => check,
             Err(error) => {
-                self.announce("Putting the old packages back".to_owned());
-                journal.take_back(&id, Some(TAKEN_BACK))?;
-                not_applied("The packages are as they were before", error)
+                self.announce(PUTTING_BACK.to_owned());
+                journal.roll_back(&applied.id)?;
+                return not_applied(AS_BEFORE, error);
             }
-        }
+        };
+        let is_retested = !retest::is_driver_broken(check.snapshot());
+        let advice: &[&str] = if is_retested {
+            &RESTART_PYTHON
+        } else {
+            &[UNTESTED]
+        };
+        let advice = advice.iter().map(|line| (*line).to_owned());
+        let result = FixResult::Applied {
+            id: applied.id,
+            scope: self.fix.scope.clone(),
+            reopen: advice.chain(applied.warning).collect(),
+            is_retested,
+        };
+        Ok((result, Some(check)))
     }
 
     fn announce(&self, step: String) {
@@ -142,99 +143,45 @@ impl Attempt<'_> {
         });
     }
 
-    fn begin(&self) -> Result<(Journal, String, PathBuf), Error> {
-        let root = own_folder(self.python)?;
-        room::ensure_room(&root, self.repair.download_bytes().unwrap_or(0))?;
-        let mut journal = Journal::open()?;
-        let id = journal.ledger.next_id();
-        // Another user of the environment counts their repairs from 1 too.
-        let folder = root.join(format!("{OWN_FOLDER}{id}-{:06x}", fastrand::u32(..1 << 24)));
-        journal.commit(|ledger| {
-            ledger.repairs.push(Record {
-                id: id.clone(),
-                state: FixState::Intended,
-                cause: self.finding.id.clone(),
-                summary: self.fix.summary.clone(),
-                reason: self.finding.title.clone(),
-                scope: self.fix.scope.clone(),
-                changes: self.repair.changes(),
-                preview: self.fix.preview.clone(),
-                backup: folder.clone(),
-                applied_at: time::now(),
-                undone_at: None,
-                note: None,
-            });
-        })?;
-        Ok((journal, id, folder))
+    fn plan(&self) -> Result<(Journal, Plan), Error> {
+        let journal = Journal::open(ChangeKind::Package)?;
+        let id = journal.next_id(ChangeKind::Package);
+        let change = PackageChange::plan(&id, self.python, self.repair, &self.fix.scope)?;
+        let plan = Plan {
+            cause: self.finding.id.clone(),
+            summary: self.fix.summary.clone(),
+            reason: self.finding.title.clone(),
+            preview: self.fix.preview.clone(),
+            change: AnyChange::Package(change),
+        };
+        Ok((journal, plan))
     }
 
-    /// Gives the retest, and a warning about other packages.
-    fn install_and_retest(&self, folder: &Path) -> Result<(Check, Option<String>), Error> {
-        let Self { python, cancel, .. } = *self;
-        let (environment, announce) = (self.check.environment(), |step| self.announce(step));
-        let working = |add_ons: &[&str]| {
-            if !add_ons.is_empty() {
-                announce("Testing the add-on packages".to_owned());
-            }
-            add_ons::working(add_ons, &python.interpreter, environment, cancel)
-        };
-        let mut broken = working(&add_ons::installed(python));
-
-        announce("Keeping the present files, so that this can be undone".to_owned());
-        let backup = Backup::at(folder);
-        let place = (python.interpreter.as_str(), python.prefix.as_str());
-        let mut managers = Managers::new(place, environment, &backup.scratch(), cancel, &announce);
-        let install = || {
-            let before = managers.conflicts();
-            let installed = self
-                .repair
-                .operations
-                .iter()
-                .try_for_each(|it| managers.perform(it));
-            installed.map(|()| conflicts::warning(&before, &managers.conflicts()))
-        };
-        let warning = backup
-            .protect(install)
-            .map_err(Error::file("keep the files of", &python.prefix))??;
-
-        let still_working = working(&broken);
-        broken.retain(|add_on| !still_working.contains(add_on));
-        if !broken.is_empty() && !cancel.is_cancelled() {
-            let names = wording::list(&broken);
-            return Err(Error::Refused(format!(
-                "with the change, {names} stopped working"
-            )));
+    fn working_add_ons(&self, names: &[&str]) -> Vec<&'static str> {
+        if !names.is_empty() {
+            self.announce("Testing the add-on packages".to_owned());
         }
-        let after = Check::run(self.options, cancel, self.progress)?;
+        add_ons::working(
+            names,
+            &self.python.interpreter,
+            self.check.environment(),
+            self.cancel,
+        )
+    }
+
+    /// `add_ons` are those that worked before the change.
+    fn retest(&self, mut add_ons: Vec<&str>) -> Result<Check, Error> {
+        let still_working = self.working_add_ons(&add_ons);
+        add_ons.retain(|name| !still_working.contains(name));
+        if !add_ons.is_empty() && !self.cancel.is_cancelled() {
+            return Err(ChangeError::BrokeAddOns(wording::list(add_ons)).into());
+        }
+        let after = Check::run(self.options, self.cancel, self.progress)?;
         let (before, findings) = (self.check.snapshot(), &after.diagnosis().findings);
         match retest::shortfall(self.finding, before, after.snapshot(), findings) {
-            _ if cancel.is_cancelled() => Err(Error::Refused("it was cancelled".to_owned())),
+            _ if self.cancel.is_cancelled() => Err(ChangeError::Cancelled.into()),
             Some(reason) => Err(Error::Refused(reason)),
-            None => Ok((after, warning)),
+            None => Ok(after),
         }
-    }
-}
-
-/// The environment's real folder, provided that its packages are in it and are the user's.
-fn own_folder(python: &PythonEnvironment) -> Result<PathBuf, Error> {
-    let real = |path: &str| {
-        Path::new(path)
-            .canonicalize()
-            .map_err(Error::file("find", path))
-    };
-    let (root, packages) = (real(&python.prefix)?, real(&python.site_packages)?);
-    let refuse = |problem: String| Err(Error::Refused(format!("{} {problem}", python.prefix)));
-    if !packages.starts_with(&root) {
-        refuse(format!(
-            "keeps its packages outside itself, in {}",
-            packages.display()
-        ))
-    } else if [&root, &packages]
-        .iter()
-        .any(|folder| access(*folder, Access::WRITE_OK).is_err())
-    {
-        refuse("cannot be changed by you; ask its owner, or set up one of your own".to_owned())
-    } else {
-        Ok(root)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::details;
 use crate::base::Folders;
-use crate::change::settings::{HistoryEntry, history};
+use crate::change::{HistoryEntry, history};
 use crate::machine::process::{Cancel, Environment, Job, side_by_side};
 use crate::machine::system::host::windows::Windows;
 use crate::model::apps;

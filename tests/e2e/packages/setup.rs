@@ -81,6 +81,24 @@ fn uv_makes_a_tested_environment_with_a_notebook_kernel() {
         &machine.run(&["setup", "torch", "--dry-run"]).expect_code(0),
         "pytorch-gpu-2",
     );
+
+    let history = machine.run(&["history", "--json"]).expect_code(0).json();
+    let listed = &history["fixes"][0];
+    assert_eq!(
+        (&listed["id"], &listed["kind"]),
+        (&"s1".into(), &"setup".into())
+    );
+    assert_says(&machine.run(&["history"]), "Set-up s1");
+    for call in [&["undo", "--yes"][..], &["undo", "--all", "--yes"]] {
+        assert_says(&machine.run(call).expect_code(0), "There is no fix to undo");
+    }
+    assert_says(
+        &machine.run(&["undo", "s1", "--yes"]).expect_code(2),
+        "To remove it, delete",
+    );
+    machine
+        .terminal(&format!("{activate} && python -c \"{work}\""))
+        .expect_code(0);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! "This computer": the verdict, the problems and their fixes.
 
 use egui::Ui;
-use gpu_ready_core::{Diagnosis, PythonListing, Severity, Verdict};
+use gpu_ready_core::{Consent, Diagnosis, PythonListing, Severity, Verdict};
 
 use super::activity::Activity;
 use super::diagnosis::{Findings, status_cards, verdict};
@@ -55,9 +55,9 @@ impl CheckView<'_> {
                 .iter()
                 .filter(|offer| is_problem(&offer.finding))
         };
-        // A download is never part of one click for everything.
+
         let settings: Vec<usize> = offers()
-            .filter(|offer| offer.download.is_none())
+            .filter(|offer| offer.fix.consent() == Consent::Tried)
             .map(|offer| offer.finding)
             .collect();
         let has_steps = |index: &usize| {

@@ -1,7 +1,7 @@
 //! A fix that GPU Ready can make by itself, and the question that a download asks first.
 
 use egui::Ui;
-use gpu_ready_core::Fix;
+use gpu_ready_core::{Consent, Fix};
 
 use super::Action;
 use crate::window::theme::{GAP, TINY_GAP, Tone, Type};
@@ -27,16 +27,16 @@ pub struct Download {
 
 impl Offer {
     pub fn show(&self, ui: &mut Ui, is_main: bool, asks_at_once: bool, actions: &mut Vec<Action>) {
-        let (proof, tone) = match &self.download {
-            Some(_) => (
+        let (proof, tone) = match self.fix.consent() {
+            Consent::Download => (
                 "This needs a download, so GPU Ready has not tried it yet.",
                 Tone::Neutral,
             ),
-            None if self.fix.proven => (
+            Consent::Tried => (
                 "GPU Ready has tried this, and the test passed. You can undo it.",
                 Tone::Working,
             ),
-            None => ("GPU Ready tests again after this change.", Tone::Neutral),
+            _ => ("GPU Ready tests again after this change.", Tone::Neutral),
         };
         ui.add_space(-TINY_GAP - 2.0);
         text::toned(ui, proof, Type::Small, tone);

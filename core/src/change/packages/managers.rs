@@ -9,6 +9,7 @@ use super::conflicts;
 use super::conflicts::Conflicts;
 use super::index::IndexSettings;
 use crate::base::Error;
+use crate::change::ChangeError;
 use crate::machine::process::{Cancel, Environment, Job, is_executable, own_binary};
 use crate::model::packages::{Action, Operation, Tool, name_of};
 use crate::model::snapshot::Ending;
@@ -177,11 +178,7 @@ impl<'a> Managers<'a> {
     }
 
     fn program(&self, wanted: Tool) -> Result<(Tool, Vec<OsString>), Error> {
-        let missing = |name| {
-            Error::Refused(format!(
-                "{name}, which manages these packages, was not found"
-            ))
-        };
+        let missing = |name| Error::from(ChangeError::NoManager(name));
         let (tool, words) = match (wanted, &self.uv, &self.pip) {
             (Tool::Conda, ..) => {
                 let conda = find_conda(&self.environment, Path::new(&self.prefix));
@@ -200,9 +197,7 @@ impl<'a> Managers<'a> {
         };
         match self.index.redirection(tool) {
             None => Ok((tool, words)),
-            Some(setting) => Err(Error::Refused(format!(
-                "{setting} would put the packages outside the environment"
-            ))),
+            Some(setting) => Err(ChangeError::Redirected(setting).into()),
         }
     }
 
@@ -220,7 +215,7 @@ impl<'a> Managers<'a> {
         let finished = job.watching(&watch).run(self.cancel);
         match &finished.ending {
             Ending::Exited(0) => Ok(()),
-            Ending::Cancelled => Err(Error::Refused("it was cancelled".to_owned())),
+            Ending::Cancelled => Err(ChangeError::Cancelled.into()),
             ending => {
                 let said = Some(finished.stderr_text()).filter(|text| !text.trim().is_empty());
                 let said = said.unwrap_or_else(|| finished.stdout_text());

@@ -1,16 +1,14 @@
-//! Repairing a Python environment's packages, and setting up a new environment.
+//! Changes to a Python environment's packages.
 
 pub(crate) mod add_ons;
-pub(crate) mod backup;
-pub(crate) mod conflicts;
-pub(crate) mod history;
+mod backup;
+mod conflicts;
 pub(crate) mod index;
 mod later_work;
 mod links;
 pub(crate) mod managers;
-pub(crate) mod record;
-pub(crate) mod tree;
-
-pub(crate) use history::{history, is_repair, recover, undo};
-
+mod repair;
 pub(crate) mod room;
+pub(super) mod tree;
+
+pub(crate) use repair::{PUTTING_BACK, PackageChange};

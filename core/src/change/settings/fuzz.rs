@@ -1,10 +1,10 @@
 use std::fs;
 
 use super::hook::Hook;
-use super::record::Ledger;
 use super::script;
 use super::script::Language;
 use crate::base::Folders;
+use crate::change::Records;
 use crate::fuzz::{tree, write};
 
 /// The user's bytes outlast the hook, also where they add more after it.
@@ -46,14 +46,17 @@ pub(crate) fn hooks(input: &[u8]) {
 pub(crate) fn journals(input: &[u8]) {
     let home = tree(&[], &[]);
     let folders = Folders::under(home.path());
-    write(&Ledger::path(&folders), input);
-    let mut ledger = match Ledger::load(&folders) {
-        Ok(ledger) => ledger,
+    write(&Records::path(&folders), input);
+    let mut records = match Records::load(&folders) {
+        Ok(records) => records,
         Err(error) => return assert!(error.to_string().contains("journal.json")),
     };
+    let fixes: Vec<_> = super::setting::active(&records)
+        .map(|(record, change)| (record.id.as_str(), change))
+        .collect();
     for language in [Language::Posix, Language::Fish, Language::Python] {
-        script::generate(&folders, language, &ledger.active().collect::<Vec<_>>());
+        script::generate(&folders, language, &fixes);
     }
-    ledger.save(&folders).expect("the journal can be written");
-    assert_eq!(Ledger::load(&folders).ok(), Some(ledger));
+    records.save(&folders).expect("the journal can be written");
+    assert_eq!(Records::load(&folders).ok(), Some(records));
 }

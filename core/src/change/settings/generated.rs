@@ -5,13 +5,13 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::record::Record;
-use super::script;
 use super::script::Language;
+use super::{SettingChange, script};
 use crate::base::{Error, Folders, Replacement, fingerprint};
+use crate::change::Record;
 use crate::model::snapshot::{Edit, Link, Scope};
 
-pub(super) fn folder(folders: &Folders) -> PathBuf {
+pub(in crate::change) fn folder(folders: &Folders) -> PathBuf {
     folders.data.join("fixes")
 }
 
@@ -34,23 +34,26 @@ pub(super) fn link_folder(folders: &Folders, links: &[Link]) -> PathBuf {
     folder(folders).join(format!("links-{}", fingerprint(listing.as_bytes())))
 }
 
-pub(super) fn rebuild(folders: &Folders, active: &[&Record]) -> Result<(), Error> {
-    let mut scripts: BTreeMap<PathBuf, (Language, Vec<&Record>)> = BTreeMap::new();
+pub(super) fn rebuild(
+    folders: &Folders,
+    active: &[(&Record, &SettingChange)],
+) -> Result<(), Error> {
+    let mut scripts: BTreeMap<PathBuf, (Language, Vec<_>)> = BTreeMap::new();
     let mut link_folders = Vec::new();
     if !active.is_empty() {
         folders.create(&folders.data)?;
         folders.create(&folder(folders))?;
     }
-    for fix in active {
-        for language in Language::of(&fix.request.scope) {
-            let path = script_path(folders, &fix.request.scope, *language);
+    for (record, change) in active {
+        for language in Language::of(&change.scope) {
+            let path = script_path(folders, &change.scope, *language);
             scripts
                 .entry(path)
                 .or_insert((*language, Vec::new()))
                 .1
-                .push(fix);
+                .push((record.id.as_str(), *change));
         }
-        for edit in &fix.request.edits {
+        for edit in &change.edits {
             if let Edit::Link { links } = edit {
                 link_folders.push(write_links(folders, links)?);
             }

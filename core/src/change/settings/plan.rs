@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::by_hand::line_for;
 use super::generated::{link_folder, script_path};
 use super::hook::Hook;
 use super::safety::objection;
-use super::script;
 use super::script::{Language, hook_line};
+use super::{SettingChange, script};
 use crate::base::{Folders, ensure_owned, fingerprint};
+use crate::change::{AnyChange, Plan};
 use crate::machine::shell::{User, startup_files};
 use crate::model::setting_words::{describe_bounds, describe_scope};
 use crate::model::snapshot::{Edit, Scope, Target};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// A fix in one scope, before it is known which files that takes.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Request {
     /// A cause id.
     pub cause: String,
@@ -24,17 +24,10 @@ pub(crate) struct Request {
     /// Why it was needed.
     pub reason: String,
     pub scope: Scope,
-    #[serde(rename = "changes")]
+
     pub edits: Vec<Edit>,
     /// The tests that it was proven on.
     pub targets: Vec<Target>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Plan {
-    pub request: Request,
-    pub(super) hooks: Vec<Hook>,
-    preview: String,
 }
 
 /// A scope that cannot take a change.
@@ -44,13 +37,6 @@ pub(crate) struct Unreachable {
     pub reason: String,
     /// For the end of the user's start-up file. `None` where the change itself is not safe.
     pub line_to_copy: Option<String>,
-}
-
-impl Plan {
-    /// Every file that changes, with its exact lines, and what the fix reaches.
-    pub fn preview(&self) -> String {
-        self.preview.clone()
-    }
 }
 
 pub(crate) fn plan(request: Request) -> Result<Plan, Unreachable> {
@@ -69,10 +55,27 @@ pub(super) fn plan_for(user: &User, request: Request) -> Result<Plan, Unreachabl
     match hooks {
         Ok(hooks) => {
             let preview = preview(&user.folders, &request, &hooks);
+            let Request {
+                cause,
+                summary,
+                reason,
+                scope,
+                edits,
+                targets,
+            } = request;
+            let hooks = hooks.into_iter().map(|(hook, _)| hook).collect();
+            let change = AnyChange::Setting(SettingChange {
+                scope,
+                edits,
+                targets,
+                hooks,
+            });
             Ok(Plan {
-                request,
-                hooks: hooks.into_iter().map(|(hook, _)| hook).collect(),
+                cause,
+                summary,
+                reason,
                 preview,
+                change,
             })
         }
         Err(reason) => Err(Unreachable {

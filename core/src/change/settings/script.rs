@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use super::SettingChange;
 use super::generated::link_folder;
-use super::record::Record;
 use crate::base::Folders;
 use crate::base::quoting::Dialect;
 use crate::model::setting_words::ulimit_amount;
@@ -48,13 +48,17 @@ impl From<Dialect> for Language {
     }
 }
 
-/// `fixes` all belong to one script.
-pub(super) fn generate(folders: &Folders, language: Language, fixes: &[&Record]) -> String {
+/// `fixes` all belong to one script, and each comes with its id.
+pub(super) fn generate(
+    folders: &Folders,
+    language: Language,
+    fixes: &[(&str, &SettingChange)],
+) -> String {
     let blocks = |indent: &str, block: fn(&str, &str) -> String| -> String {
-        let block = |fix: &&Record| {
-            let lines = lines(folders, language, &fix.request.edits);
+        let block = |(id, change): &(&str, &SettingChange)| {
+            let lines = lines(folders, language, &change.edits);
             block(
-                &fix.id,
+                id,
                 &lines
                     .iter()
                     .map(|line| format!("{indent}{line}\n"))
@@ -83,7 +87,7 @@ pub(super) fn generate(folders: &Folders, language: Language, fixes: &[&Record])
             }),
         ),
         Language::Python => {
-            let prefix = match fixes.first().map(|fix| &fix.request.scope) {
+            let prefix = match fixes.first().map(|(_, change)| &change.scope) {
                 Some(Scope::Python { prefix, .. }) => python_text(prefix),
                 _ => python_text(""),
             };

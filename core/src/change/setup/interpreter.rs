@@ -18,7 +18,7 @@ if 'pip' in modules and float('.'.join(__import__('pip').__version__.split('.')[
     modules.remove('pip')
 print('\\ngpu-ready', sys.version_info[1], *modules)";
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Maker {
     pub uv: Option<PathBuf>,
     /// `None` where uv has to download one.

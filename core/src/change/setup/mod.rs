@@ -1,13 +1,13 @@
 //! A new environment with a framework that suits this machine.
 
 pub(crate) mod choice;
+mod environment;
 pub(crate) mod interpreter;
 pub(crate) mod kernel;
-mod unfinished;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use unfinished::Unfinished;
+pub(crate) use environment::{Recipe, SetupChange};
 
 /// What can be set up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

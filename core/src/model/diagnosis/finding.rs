@@ -97,6 +97,18 @@ pub enum Place {
     Windows,
 }
 
+/// What it takes for the user to accept an automatic fix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Consent {
+    /// It passed a trial, so one yes may cover it together with others.
+    Tried,
+    /// It needs a yes of its own.
+    Untried,
+    /// It downloads and changes packages, which the user must allow as such.
+    Download,
+}
+
 /// What GPU Ready does by itself when the user accepts a fix.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Automatic {
@@ -190,6 +202,14 @@ impl Severity {
 }
 
 impl Fix {
+    pub fn consent(&self) -> Consent {
+        match self.kind {
+            FixKind::Package => Consent::Download,
+            _ if self.proven => Consent::Tried,
+            _ => Consent::Untried,
+        }
+    }
+
     pub(crate) fn manual(summary: impl Into<String>, steps: Vec<Step>) -> Self {
         let commands: Vec<&str> = steps
             .iter()

@@ -3,7 +3,7 @@
 mod finding;
 
 pub(crate) use finding::Automatic;
-pub use finding::{Evidence, Finding, Fix, FixKind, Place, Severity, Step};
+pub use finding::{Consent, Evidence, Finding, Fix, FixKind, Place, Severity, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -140,6 +140,20 @@ impl Card {
             summary: summary.into(),
             details,
         }
+    }
+}
+
+impl Diagnosis {
+    /// The findings above a note that GPU Ready can fix by itself, by index.
+    pub fn fixable(&self) -> Vec<usize> {
+        let is_fixable = |finding: &Finding| {
+            finding.severity != Severity::Note && finding.automatic_fix().is_some()
+        };
+        let findings = self.findings.iter().enumerate();
+        findings
+            .filter(|(_, finding)| is_fixable(finding))
+            .map(|(index, _)| index)
+            .collect()
     }
 }
 

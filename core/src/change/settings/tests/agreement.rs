@@ -103,6 +103,7 @@ fn cases(scratch: &Scratch) -> (Environment, Vec<Edit>) {
             edits.push(edit);
         }
     }
+    assert!(edits.len() > 300, "{} cases are safe to try", edits.len());
     (environment, edits)
 }
 

@@ -26,7 +26,7 @@ fn a_linked_file_stays_a_link_and_its_target_keeps_its_mode_and_attributes() {
     let before = scratch.tree();
     let preview = plan_for(&scratch.user, request(&Scope::Terminals, &harmless()))
         .unwrap()
-        .preview();
+        .preview;
     assert!(
         preview.contains(&format!("Add to the end of {} (which", target.display())),
         "{preview}"
@@ -95,7 +95,11 @@ fn a_file_that_turns_read_only_after_the_preview_rolls_the_whole_fix_back() {
     let plan = plan_for(&scratch.user, request(&Scope::Terminals, &harmless())).unwrap();
     chmod(&profile, 0o444);
     let before = scratch.tree();
-    let error = scratch.journal().apply(&plan).unwrap_err().to_string();
+    let error = scratch
+        .journal()
+        .apply_setting(&plan)
+        .unwrap_err()
+        .to_string();
     assert!(error.ends_with(".profile is read-only"), "{error}");
     assert_eq!(scratch.tree(), before);
     assert_eq!(scratch.history()[0].state, FixState::Undone);
@@ -113,7 +117,7 @@ fn undo_switches_a_fix_off_in_a_read_only_file_and_removes_the_line_once_it_can(
     assert_eq!(scratch.terminal().get("FIXED"), None);
     assert!(scratch.history()[0].notes[0].contains(".bashrc cannot be changed"));
     chmod(&bashrc, mode);
-    recover_in(scratch.user.folders.clone()).unwrap();
+    recover_in(&scratch.user.folders).unwrap();
     assert_eq!(scratch.tree(), before);
     assert!(scratch.history()[0].notes.is_empty());
 }

@@ -7,7 +7,6 @@ use std::fs;
 use super::*;
 use crate::base::Folders;
 use crate::change::settings::generated::{link_folder, script_path};
-use crate::change::settings::record::Ledger;
 use crate::change::settings::script::Language;
 
 /// The files name their home `/home/user`. In their names, `dot-` stands for a dot.
@@ -94,7 +93,7 @@ fn generated_files_keep_their_names() {
 #[test]
 fn a_journal_that_an_editor_has_saved_again_reads_the_same() {
     let scratch = first_format();
-    let (path, history) = (Ledger::path(&scratch.user.folders), scratch.history());
+    let (path, history) = (Records::path(&scratch.user.folders), scratch.history());
     let text = format!(
         "\u{feff}{}\r\n",
         fs::read_to_string(&path).unwrap().replace('\n', "\r\n")
@@ -110,13 +109,13 @@ fn a_journal_that_an_editor_has_saved_again_reads_the_same() {
 fn a_damaged_or_newer_journal_is_named_and_nothing_is_changed() {
     for (text, problem) in [
         ("{\"format\": 1, \"fix", "is damaged"),
-        ("{\"format\": 2}", "newer"),
+        ("{\"format\": 3}", "newer"),
     ] {
         let scratch = first_format();
-        let path = Ledger::path(&scratch.user.folders);
+        let path = Records::path(&scratch.user.folders);
         fs::write(&path, text).unwrap();
         let before = scratch.tree();
-        let error = Journal::open_in(scratch.user.folders.clone())
+        let error = Journal::open_in(scratch.user.folders.clone(), ChangeKind::Setting)
             .err()
             .unwrap()
             .to_string();
@@ -137,4 +136,89 @@ fn undoing_an_unknown_or_undone_fix_says_which() {
     let error = |id| scratch.journal().undo(id).unwrap_err().to_string();
     assert_eq!(error("9"), "there is no fix \"9\" in the history");
     assert_eq!(error("3"), "fix 3 is already undone");
+}
+
+const PACKAGES: &str = include_str!("../../../../../tests/e2e/packages/fixtures/packages-1.json");
+
+fn ids(scratch: &Scratch) -> Vec<String> {
+    scratch
+        .history()
+        .into_iter()
+        .map(|entry| entry.id)
+        .collect()
+}
+
+#[test]
+fn both_first_journals_become_one_at_the_next_change_and_lose_nothing() {
+    let scratch = first_format();
+    let packages = scratch.write(".local/state/gpu-ready/packages.json", PACKAGES);
+    let before = scratch.history();
+    assert_eq!(ids(&scratch), ["r1", "3", "2", "1"]);
+    assert!(packages.exists(), "reading changes nothing");
+
+    assert_eq!(scratch.fix(&Scope::Terminals, &harmless()), "4");
+    assert!(!packages.exists());
+    let mut after = scratch.history();
+    after.retain(|entry| entry.id != "4");
+    assert_eq!(after, before);
+
+    // A kill between the save and the removal leaves the repair in both files.
+    fs::write(&packages, PACKAGES).unwrap();
+    assert_eq!(scratch.history().len(), 5);
+    // The first release, started again, counts its repairs from 1.
+    fs::write(&packages, PACKAGES.replace("5c01e7", "77aa00")).unwrap();
+    assert!(
+        ["r1", "r2"]
+            .iter()
+            .all(|id| ids(&scratch).contains(&(*id).to_owned()))
+    );
+}
+
+#[test]
+fn a_set_up_that_the_first_release_left_unfinished_is_removed() {
+    let scratch = Scratch::new("bash");
+    let before = scratch.tree();
+    scratch.write("new/.gpu-ready-setup/wheel", "");
+    scratch.write("new/pyvenv.cfg", "");
+    let folder = scratch.path("new");
+    let setup = serde_json::json!({"folder": folder, "kernel": scratch.path("kernel"), "created": [folder]});
+    let journal = serde_json::json!({"format": 1, "repairs": [], "setup": setup});
+    scratch.write(".local/state/gpu-ready/packages.json", journal.to_string());
+    recover_in(&scratch.user.folders).unwrap();
+    assert_eq!((scratch.tree(), scratch.history()), (before, Vec::new()));
+}
+
+#[test]
+fn the_second_format_is_listed() {
+    let scratch = Scratch::new("bash");
+    let journal = include_str!("../../../../../tests/fixtures/fixes/journal-2.json");
+    scratch.write(".local/state/gpu-ready/journal.json", journal);
+    let listed: Vec<_> = scratch
+        .history()
+        .into_iter()
+        .map(|entry| (entry.kind, entry.active))
+        .collect();
+    assert_eq!(
+        listed,
+        [
+            (ChangeKind::Setup, false),
+            (ChangeKind::Package, false),
+            (ChangeKind::Setting, true)
+        ]
+    );
+}
+
+#[test]
+fn a_setting_can_be_fixed_while_another_copy_downloads() {
+    let scratch = Scratch::new("bash");
+    let mut downloading =
+        Journal::open_in(scratch.user.folders.clone(), ChangeKind::Package).unwrap();
+    let id = scratch.fix(&Scope::Terminals, &harmless());
+    downloading
+        .commit(|records| records.list[0].note = Some("seen".into()))
+        .unwrap();
+    assert_eq!(
+        (&scratch.history()[0].id, &scratch.history()[0].notes[0]),
+        (&id, &"seen".to_owned())
+    );
 }

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use super::*;
 use crate::base::Error;
-use crate::change::settings::record::Ledger;
 use crate::machine::process::side_by_side;
 use crate::machine::shell::User;
 use crate::machine::shell::testing::{Tree, test_command, user_of};
@@ -64,13 +63,13 @@ fn fix_twice_and_undo(user: &User) -> Result<(), Error> {
         prefix,
         site_packages,
     };
-    let mut journal = Journal::open_in(user.folders.clone())?;
+    let mut journal = Journal::open_in(user.folders.clone(), ChangeKind::Setting)?;
     let mut ids = Vec::new();
     for (scope, edit) in [
         (Scope::Desktop, link("libx.so", "/bin/sh")),
         (python, unset("A", "1")),
     ] {
-        let id = journal.apply(&plan_for(user, request(&scope, &[edit])).unwrap())?;
+        let id = journal.apply_setting(&plan_for(user, request(&scope, &[edit])).unwrap())?;
         journal.mark_verified(&id)?;
         ids.push(id);
     }
@@ -94,19 +93,19 @@ fn assert_undamaged(home: &Path, before: &Tree, moment: &str) {
 
 /// Every fix ends up whole or gone, and undoing the whole ones restores the home.
 fn assert_recovers(user: &User, before: &Tree, moment: &str) {
-    recover_in(user.folders.clone()).unwrap();
-    let ledger = Ledger::load(&user.folders).unwrap();
-    assert!(!ledger.has_unfinished_work(), "{moment}");
+    recover_in(&user.folders).unwrap();
+    let records = Records::load(&user.folders).unwrap();
+    assert!(records.unfinished_kinds().is_empty(), "{moment}");
     let generated = fs::read_dir(user.folders.data.join("fixes"))
         .into_iter()
         .flatten()
         .count();
-    assert_eq!(generated == 0, ledger.active().count() == 0, "{moment}");
-    for fix in ledger.active() {
+    assert_eq!(generated == 0, records.active().count() == 0, "{moment}");
+    for (record, fix) in super::super::setting::active(&records) {
         assert!(fix.hooks.iter().all(|hook| hook.is_in_place()), "{moment}");
-        Journal::open_in(user.folders.clone())
+        Journal::open_in(user.folders.clone(), ChangeKind::Setting)
             .unwrap()
-            .undo(&fix.id)
+            .undo(&record.id)
             .unwrap();
     }
     assert!(
@@ -227,8 +226,8 @@ fn copies_that_run_at_once_lose_nothing_of_each_other() {
             let name = format!("FIXED_{}_{round}", std::process::id());
             let plan =
                 plan_for(&user, request(&Scope::Terminals, &[set(&name, "1", None)])).unwrap();
-            let mut journal = Journal::open_in(user.folders.clone()).unwrap();
-            let id = journal.apply(&plan).unwrap();
+            let mut journal = Journal::open_in(user.folders.clone(), ChangeKind::Setting).unwrap();
+            let id = journal.apply_setting(&plan).unwrap();
             if round < 3 {
                 journal.undo(&id)
             } else {
@@ -256,17 +255,17 @@ fn a_fix_that_another_copy_is_still_retesting_is_left_to_it_and_rolled_back_if_i
     let (before, folders) = (scratch.tree(), &scratch.user.folders);
     let mut journal = scratch.journal();
     journal
-        .apply(&plan_for(&scratch.user, request(&Scope::Terminals, &harmless())).unwrap())
+        .apply_setting(&plan_for(&scratch.user, request(&Scope::Terminals, &harmless())).unwrap())
         .unwrap();
-    recover_in(folders.clone()).unwrap();
+    recover_in(folders).unwrap();
     assert!(
-        Journal::open_within(folders.clone(), Duration::ZERO)
+        Journal::open_within(folders.clone(), ChangeKind::Setting, Duration::ZERO)
             .unwrap()
             .is_none()
     );
     assert_eq!(scratch.history()[0].state, FixState::Applied);
     drop(journal);
-    recover_in(folders.clone()).unwrap();
+    recover_in(folders).unwrap();
     assert_eq!(scratch.tree(), before);
     assert!(scratch.history()[0].notes[0].contains("took this back"));
 }

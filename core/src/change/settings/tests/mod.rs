@@ -11,11 +11,13 @@ mod scopes;
 
 use std::path::Path;
 
+use super::Request;
 use super::arrival::arrives_in;
-use super::history::{history_in, recover_in};
 use super::plan::{Unreachable, plan_for};
-use super::{FixState, HistoryEntry, Journal, Request};
-use crate::machine::process::Cancel;
+use crate::base::Error;
+use crate::change::history::{history_in, recover_in};
+use crate::change::{ChangeKind, Context, FixState, HistoryEntry, Journal, Plan, Records};
+use crate::machine::process::{Cancel, Environment};
 use crate::machine::shell::testing::Scratch;
 use crate::model::snapshot::{Edit, Link, List, Scope};
 
@@ -74,16 +76,29 @@ fn request(scope: &Scope, edits: &[Edit]) -> Request {
     }
 }
 
+impl Journal {
+    fn apply_setting(&mut self, plan: &Plan) -> Result<String, Error> {
+        let context = Context {
+            environment: &Environment::default(),
+            cancel: &Cancel::default(),
+            announce: &drop,
+        };
+        self.apply(plan, &context)
+            .map(|applied| applied.id)
+            .map_err(|failed| failed.cause)
+    }
+}
+
 impl Scratch {
     fn journal(&self) -> Journal {
-        Journal::open_in(self.user.folders.clone()).unwrap()
+        Journal::open_in(self.user.folders.clone(), ChangeKind::Setting).unwrap()
     }
 
     /// Applies a fix without looking whether it arrives.
     fn fix(&self, scope: &Scope, edits: &[Edit]) -> String {
         let mut journal = self.journal();
         let id = journal
-            .apply(&plan_for(&self.user, request(scope, edits)).unwrap())
+            .apply_setting(&plan_for(&self.user, request(scope, edits)).unwrap())
             .unwrap();
         journal.mark_verified(&id).unwrap();
         id

@@ -21,7 +21,10 @@ fn nothing_is_written_in_the_home_of_another_user() {
             .contains("without sudo")
     );
     let Folders { state, .. } = &scratch.user.folders;
-    assert!(Journal::open_in(scratch.user.folders.clone()).is_err() && !state.exists());
+    assert!(
+        Journal::open_in(scratch.user.folders.clone(), ChangeKind::Setting).is_err()
+            && !state.exists()
+    );
 }
 
 #[test]

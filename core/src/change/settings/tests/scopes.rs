@@ -40,7 +40,7 @@ fn the_preview_names_every_file_and_line_and_touches_nothing() {
             let before = scratch.tree();
             let preview = plan_for(&scratch.user, request(&scope, &edits))
                 .unwrap()
-                .preview();
+                .preview;
             assert_eq!(scratch.tree(), before);
             let id = scratch.fix(&scope, &edits);
             for (name, file) in scratch.tree() {

@@ -1,0 +1,105 @@
+//! What was changed, when and why.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{ChangeError, ChangeKind, Description, FixState, Journal, Record, Records};
+use crate::base::{Error, Folders, time};
+
+/// One change that GPU Ready made.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct HistoryEntry {
+    pub id: String,
+    pub kind: ChangeKind,
+    /// A cause id from docs/reference/causes.md. It is empty for a set-up.
+    pub cause: String,
+    pub summary: String,
+    pub reason: String,
+    /// What it reaches, in words.
+    pub scope: String,
+    pub state: FixState,
+    /// Whether it is in place and can be undone.
+    pub active: bool,
+    /// RFC 3339, in UTC.
+    pub applied_at: String,
+    pub undone_at: Option<String>,
+    /// When it was applied, in the user's time zone, such as `2027-01-31 14:05`.
+    pub local_time: String,
+    /// Each change, in words.
+    pub changes: Vec<String>,
+    /// The files and the exact lines.
+    pub preview: String,
+    /// What to reopen after the fix, or after undoing it.
+    pub reopen: Vec<String>,
+    /// That it was rolled back, or which line could not be removed.
+    pub notes: Vec<String>,
+}
+
+/// Every change, the newest first. It changes nothing and waits for no other copy.
+pub fn history() -> Result<Vec<HistoryEntry>, Error> {
+    history_in(&Folders::locate()?)
+}
+
+/// Takes back one fix, and leaves the others and the user's own edits alone.
+pub fn undo(id: &str) -> Result<(), Error> {
+    let folders = Folders::locate()?;
+    let kind = Records::load(&folders)?.find(id).map(Record::kind);
+    let kind = kind.ok_or_else(|| ChangeError::UnknownId(id.to_owned()))?;
+    Journal::open_in(folders, kind)?.undo(id)
+}
+
+/// Finishes or rolls back what an earlier run left half done. Call it at every start.
+pub fn recover() -> Result<(), Error> {
+    recover_in(&Folders::locate()?)
+}
+
+pub(super) fn recover_in(folders: &Folders) -> Result<(), Error> {
+    let mut result = Ok(());
+    for kind in Records::load(folders)?.unfinished_kinds() {
+        // If the lock is held, the unfinished work is that of a copy which is still at it.
+        result = result.and(Journal::open_within(folders.clone(), kind, Duration::ZERO).map(drop));
+    }
+    result
+}
+
+pub(super) fn history_in(folders: &Folders) -> Result<Vec<HistoryEntry>, Error> {
+    let records = Records::load(folders)?;
+    let mut entries: Vec<HistoryEntry> = records
+        .list
+        .iter()
+        .rev()
+        .map(|record| entry(record, &records))
+        .collect();
+    entries.sort_by(|first, second| second.applied_at.cmp(&first.applied_at));
+    Ok(entries)
+}
+
+fn entry(record: &Record, records: &Records) -> HistoryEntry {
+    let (plan, change) = (&record.plan, record.plan.change.as_change());
+    let Description {
+        scope,
+        steps,
+        reopen,
+        notes,
+        can_be_undone,
+    } = change.describe(record, records);
+    HistoryEntry {
+        id: record.id.clone(),
+        kind: record.kind(),
+        cause: plan.cause.clone(),
+        summary: plan.summary.clone(),
+        reason: plan.reason.clone(),
+        scope,
+        state: record.state,
+        active: can_be_undone,
+        applied_at: record.applied_at.clone(),
+        undone_at: record.undone_at.clone(),
+        local_time: time::local(&record.applied_at),
+        changes: steps,
+        preview: plan.preview.clone(),
+        reopen,
+        notes: record.note.iter().cloned().chain(notes).collect(),
+    }
+}
