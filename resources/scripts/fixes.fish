@@ -98,6 +98,35 @@ function _gpu_ready_append -a name separator entry
     or _gpu_ready_join $name $separator $_gpu_ready_new $entry
 end
 
+# choice VERB NAME ...: makes the edit, but gives way to a value that this shell was started with.
+# Only a person's terminal, and the session that starts it, cannot have been given the bad value on
+# purpose.
+function _gpu_ready_choice
+    if status is-interactive
+        _gpu_ready_session_choice $argv
+    else
+        _gpu_ready_give_way job $argv
+    end
+end
+
+function _gpu_ready_session_choice
+    _gpu_ready_give_way "$SLURM_JOB_ID$SLURM_JOBID$PBS_JOBID$LSB_JOBID$SGE_TASK_ID$_CONDOR_SLOT$FLUX_JOB_ID" $argv
+end
+
+# give_way JOB VERB NAME ...: JOB is empty unless the shell runs one.
+function _gpu_ready_give_way -a job verb name
+    _gpu_ready_read $name
+    set -l was =$_gpu_ready_old
+    _gpu_ready_$verb $argv[3..]
+    _gpu_ready_read $name
+    set -l now =$_gpu_ready_old
+    test "$now" != "$was"; and test -r /proc/$fish_pid/environ; or return
+    set -l given (string split0 </proc/$fish_pid/environ | string replace -rf -- "^$name=" =)
+    if set -q given[1]; and begin test -n "$job"; or test "$given[1]" != "$was"; end
+        _gpu_ready_write $name (string sub -s 2 -- $given[1])
+    end
+end
+
 # limit LETTER OLD SOFT HARD: acts while the soft limit is OLD. Sizes are in KiB.
 function _gpu_ready_limit -a letter old soft hard
     test (ulimit -S -$letter) = $old; or return
@@ -111,5 +140,6 @@ end
 # FIXES
 
 functions -e _gpu_ready_{wants,read,write,set,unset,without,join,drop,replace,prepend,append,limit}
+functions -e _gpu_ready_{choice,session_choice,give_way}
 set -eg _gpu_ready_old _gpu_ready_new
 true

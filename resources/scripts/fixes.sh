@@ -104,6 +104,31 @@ _gpu_ready_append() {
     _gpu_ready_write "$1" "=${_gpu_ready_new#"$2"}"
 }
 
+# choice VERB NAME ...: makes the edit, but gives way to a value that this shell was started with.
+# Only a person's terminal, and the session that starts it, cannot have been given the bad value on
+# purpose.
+_gpu_ready_choice() {
+    case $- in *i*) _gpu_ready_session_choice "$@" ;; *) _gpu_ready_give_way job "$@" ;; esac
+}
+
+_gpu_ready_session_choice() {
+    _gpu_ready_give_way "${SLURM_JOB_ID-}${SLURM_JOBID-}${PBS_JOBID-}${LSB_JOBID-}${SGE_TASK_ID-}${_CONDOR_SLOT-}${FLUX_JOB_ID-}" "$@"
+}
+
+# give_way JOB VERB NAME ...: JOB is empty unless the shell runs one.
+_gpu_ready_give_way() {
+    _gpu_ready_read "$3"
+    _gpu_ready_job=$1 _gpu_ready_verb=$2 _gpu_ready_was=$_gpu_ready_old
+    shift 2
+    "_gpu_ready_$_gpu_ready_verb" "$@"
+    _gpu_ready_read "$1"
+    [ "$_gpu_ready_old" != "$_gpu_ready_was" ] && [ -r "/proc/$$/environ" ] || return 0
+    _gpu_ready_new=$(command -p tr '\0' '\n' <"/proc/$$/environ" | command -p sed -n "s/^$1=/=/p")
+    if [ -n "$_gpu_ready_new" ] && { [ -n "$_gpu_ready_job" ] || [ "$_gpu_ready_new" != "$_gpu_ready_was" ]; }; then
+        _gpu_ready_write "$1" "$_gpu_ready_new"
+    fi
+}
+
 # limit LETTER OLD SOFT HARD: acts while the soft limit is OLD. Sizes are in KiB.
 _gpu_ready_limit() {
     # dash counts processes with -p, and only bash outside its POSIX mode counts a file in KiB.
@@ -134,6 +159,7 @@ _gpu_ready_fixes() {
 _gpu_ready_fixes || :
 unset -f _gpu_ready_wants _gpu_ready_read _gpu_ready_write _gpu_ready_set _gpu_ready_unset \
     _gpu_ready_next_flag _gpu_ready_without _gpu_ready_drop _gpu_ready_replace \
-    _gpu_ready_prepend _gpu_ready_append _gpu_ready_limit _gpu_ready_fixes
+    _gpu_ready_prepend _gpu_ready_append _gpu_ready_limit _gpu_ready_fixes \
+    _gpu_ready_choice _gpu_ready_session_choice _gpu_ready_give_way
 unset -v _gpu_ready_old _gpu_ready_new _gpu_ready_rest _gpu_ready_entry _gpu_ready_part \
-    _gpu_ready_found _gpu_ready_blank
+    _gpu_ready_found _gpu_ready_blank _gpu_ready_job _gpu_ready_verb _gpu_ready_was

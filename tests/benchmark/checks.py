@@ -19,6 +19,8 @@ BARE_CONTEXT = """
 #include <cuda.h>
 int main(void) { CUcontext c; return cuInit(0) || cuDevicePrimaryCtxRetain(&c, 0); }
 """
+# A check imports the installed add-ons too, so they are part of the bare work.
+TORCH_WITH_ADD_ONS = faults.python(f"import torchvision{shlex.split(faults.TORCH)[-1]}")
 REPEATS = 2
 PEERS = ["env-doctor check --json", "cuda-doctor diagnose --format json", "torch-check verify"]
 
@@ -73,13 +75,13 @@ def measure_peers(stage: Stage, baseline: float) -> None:
 
 def measure_healthy(stage: Stage, app: Path, name: str) -> float:
     """Returns the time of the slowest bare workload."""
-    commands = [f"{app} check", faults.JAX, faults.TORCH, faults.CUPY]
+    commands = [f"{app} check", faults.JAX, TORCH_WITH_ADD_ONS, faults.CUPY]
     # Fills the file cache and the frameworks' own caches.
     stage.terminal(" & ".join([*commands, "wait"]))
     timers = [lambda command=command: in_terminal(stage, command) for command in commands]
     check, *workloads = medians(REPEATS, *timers)
     print("Bare JAX, PyTorch and CuPy:", ", ".join(f"{time:.2f} s" for time in workloads))
-    row(name, check, max(workloads), 1.25)
+    row(name, check, max(workloads), 1.1)
     return max(workloads)
 
 
@@ -101,15 +103,19 @@ def measure(app: Path) -> None:
         healthy = bashrc.read_text()
         faults.xla_flag_removed(stage)
         row(
-            "check with a removed XLA flag", proven_fix(stage, app, "xla-flags-invalid"), slowest, 4
+            "check with a removed XLA flag", proven_fix(stage, app, "xla-flags-invalid"), slowest, 2
         )
         bashrc.write_text(healthy)
         hide_culprit_among_100(stage)
-        row("check with a blind search", proven_fix(stage, app, "setting-breaks-gpu"), slowest, 8)
+        row("check with a blind search", proven_fix(stage, app, "setting-breaks-gpu"), slowest, 5)
+        # The driver refuses to start with this value, and no rule knows that.
+        stage.bashrc("unset PROJECT_SETTING_57; export CUDA_DEVICE_ORDER=PCI_BUS")
+        elapsed = proven_fix(stage, app, "setting-breaks-gpu")
+        row("the same, for a driver's variable", elapsed, slowest, 5)
         bashrc.write_text(healthy)
         faults.matmul_rejected(stage)
         elapsed = proven_fix(stage, app, "ld-path-shadows-wheel-libs")
-        row("check with a foreign cuBLASLt", elapsed, slowest, 4)
+        row("check with a foreign cuBLASLt", elapsed, slowest, 2)
 
         if uncached:
             measure_healthy(Stage(Path(folder, "cached")), app, "the healthy check, with bytecode")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import checks
 import listing
+import python_start
 import window
 
 
@@ -29,6 +30,7 @@ def main() -> None:
     else:
         print("Not measured: the window, which needs Xvfb and the example empty_window.")
     listing.measure(app)
+    python_start.measure(app)
 
 
 if __name__ == "__main__":

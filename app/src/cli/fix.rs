@@ -115,6 +115,9 @@ fn describe(outcome: &FixOutcome) -> String {
                 reopen.join("\n  ")
             )
         }
+        FixResult::NotEnough { id, scope, caveat } => format!(
+            "{label}: {title}\n  {caveat}\n  Reaches: {scope}\n  To take it back: gpu-ready undo {id}\n"
+        ),
         FixResult::NotApplied {
             reason,
             line_to_copy,

@@ -44,10 +44,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
 }
 
 fn print_entry(entry: &HistoryEntry) {
-    let state = if entry.undone_at.is_none() {
-        "in effect"
-    } else {
+    let state = if entry.undone_at.is_some() {
         "undone"
+    } else if entry.has_lapsed {
+        "no longer acting"
+    } else {
+        "in effect"
     };
     terminal::print_styled(
         Style::new().bold(),

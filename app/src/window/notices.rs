@@ -35,6 +35,11 @@ fn outcome_notice(outcome: &FixOutcome) -> Notice {
             details: format!("This fix reaches {scope}."),
             ..Notice::new(mark, headline, vec![summary])
         },
+        FixResult::NotEnough { id, scope, caveat } => Notice {
+            fix: Some(id.clone()),
+            details: format!("This fix reaches {scope}."),
+            ..Notice::new(mark, headline, vec![summary, caveat.clone()])
+        },
         FixResult::NotApplied {
             reason,
             line_to_copy,

@@ -179,6 +179,7 @@ pub fn history() -> Result<Vec<Record>, Error> {
             reason: entry.reason,
             time: entry.local_time,
             can_be_undone: entry.active,
+            has_lapsed: entry.has_lapsed,
             is_in_place: entry.active || entry.state == FixState::Verified,
         }
     };

@@ -36,7 +36,12 @@ impl Folders {
             .ok_or_else(|| Error::Input("HOME does not name a home folder".to_owned()))
     }
 
-    #[cfg(any(test, fuzzing))]
+    /// Those of the journal and the fixes' scripts. A click and a terminal must share them, and
+    /// only a terminal has the XDG variables that start-up files set.
+    pub fn of_changes() -> Result<Self, Error> {
+        Ok(Self::under(&Self::locate()?.home))
+    }
+
     pub fn under(home: &Path) -> Self {
         Self {
             home: home.to_owned(),

@@ -13,6 +13,8 @@ pub(crate) enum ChangeError {
     /// Holds what the other copy is doing.
     #[error("another copy of GPU Ready is {0}; try again once it is done")]
     Busy(&'static str),
+    #[error("{0} is not root's; start GPU Ready as its owner, without sudo")]
+    UnderSudo(String),
     #[error("it was cancelled")]
     Cancelled,
     #[error("{0}, which manages these packages, was not found")]

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{ChangeError, ChangeKind, Description, FixState, Journal, Record, Records};
+use super::{
+    ChangeError, ChangeKind, Description, FixState, Journal, Record, Records, xdg_journals,
+};
 use crate::base::{Error, Folders, time};
 
 /// One change that GPU Ready made.
@@ -22,6 +24,8 @@ pub struct HistoryEntry {
     pub state: FixState,
     /// Whether it is in place and can be undone.
     pub active: bool,
+    /// It was never undone, but does nothing any more. A note says why.
+    pub has_lapsed: bool,
     /// RFC 3339, in UTC.
     pub applied_at: String,
     pub undone_at: Option<String>,
@@ -39,12 +43,12 @@ pub struct HistoryEntry {
 
 /// Every change, the newest first. It changes nothing and waits for no other copy.
 pub fn history() -> Result<Vec<HistoryEntry>, Error> {
-    history_in(&Folders::locate()?)
+    history_in(&Folders::of_changes()?)
 }
 
 /// Takes back one fix, and leaves the others and the user's own edits alone.
 pub fn undo(id: &str) -> Result<(), Error> {
-    let folders = Folders::locate()?;
+    let folders = Folders::of_changes()?;
     let kind = Records::load(&folders)?.find(id).map(Record::kind);
     let kind = kind.ok_or_else(|| ChangeError::UnknownId(id.to_owned()))?;
     Journal::open_in(folders, kind)?.undo(id)
@@ -52,7 +56,8 @@ pub fn undo(id: &str) -> Result<(), Error> {
 
 /// Finishes or rolls back what an earlier run left half done. Call it at every start.
 pub fn recover() -> Result<(), Error> {
-    recover_in(&Folders::locate()?)
+    let folders = Folders::of_changes()?;
+    xdg_journals::find_and_merge(&folders).and(recover_in(&folders))
 }
 
 pub(super) fn recover_in(folders: &Folders) -> Result<(), Error> {
@@ -70,21 +75,23 @@ pub(super) fn history_in(folders: &Folders) -> Result<Vec<HistoryEntry>, Error> 
         .list
         .iter()
         .rev()
-        .map(|record| entry(record, &records))
+        .map(|record| entry(record, &records, folders))
         .collect();
     entries.sort_by(|first, second| second.applied_at.cmp(&first.applied_at));
     Ok(entries)
 }
 
-fn entry(record: &Record, records: &Records) -> HistoryEntry {
+fn entry(record: &Record, records: &Records, folders: &Folders) -> HistoryEntry {
     let (plan, change) = (&record.plan, record.plan.change.as_change());
     let Description {
         scope,
         steps,
         reopen,
         notes,
+        lapse,
         can_be_undone,
-    } = change.describe(record, records);
+    } = change.describe(record, records, folders);
+    let lapse = lapse.map(|reason| format!("It no longer acts, as {reason}."));
     HistoryEntry {
         id: record.id.clone(),
         kind: record.kind(),
@@ -94,12 +101,19 @@ fn entry(record: &Record, records: &Records) -> HistoryEntry {
         scope,
         state: record.state,
         active: can_be_undone,
+        has_lapsed: lapse.is_some(),
         applied_at: record.applied_at.clone(),
         undone_at: record.undone_at.clone(),
         local_time: time::local(&record.applied_at),
         changes: steps,
         preview: plan.preview.clone(),
         reopen,
-        notes: record.note.iter().cloned().chain(notes).collect(),
+        notes: record
+            .note
+            .iter()
+            .cloned()
+            .chain(notes)
+            .chain(lapse)
+            .collect(),
     }
 }

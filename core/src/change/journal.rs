@@ -21,6 +21,8 @@ pub(crate) struct Journal {
 pub(crate) struct Applied {
     pub id: String,
     pub warning: Option<String>,
+    /// The same change was in place already, and has only been written again.
+    pub is_repeat: bool,
 }
 
 #[derive(Debug)]
@@ -33,7 +35,7 @@ pub(crate) struct Failed {
 impl Journal {
     /// For changes of one kind. It waits for other copies, then rolls back what was interrupted.
     pub fn open(kind: ChangeKind) -> Result<Self, Error> {
-        Self::open_in(Folders::locate()?, kind)
+        Self::open_in(Folders::of_changes()?, kind)
     }
 
     pub(super) fn open_in(folders: Folders, kind: ChangeKind) -> Result<Self, Error> {
@@ -92,7 +94,11 @@ impl Journal {
             .find(|record| change.repeats(&record.plan.change));
         if let Some(id) = repeated.map(|record| record.id.clone()) {
             let warning = change.apply(self, context).map_err(unchanged)?;
-            return Ok(Applied { id, warning });
+            return Ok(Applied {
+                id,
+                warning,
+                is_repeat: true,
+            });
         }
         let id = self.next_id(plan.change.kind());
         let record = Record {
@@ -112,7 +118,11 @@ impl Journal {
             Ok(warning)
         });
         match applied {
-            Ok(warning) => Ok(Applied { id, warning }),
+            Ok(warning) => Ok(Applied {
+                id,
+                warning,
+                is_repeat: false,
+            }),
             Err(cause) => Err(Failed {
                 cause,
                 rollback_error: self.roll_back(&id).err(),

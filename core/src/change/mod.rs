@@ -5,10 +5,12 @@ mod first_format;
 mod history;
 mod journal;
 mod kind;
+mod ownership;
 pub(crate) mod packages;
 mod record;
 pub(crate) mod settings;
 pub(crate) mod setup;
+mod xdg_journals;
 
 pub(crate) use error::ChangeError;
 pub use history::{HistoryEntry, history, recover, undo};
@@ -18,14 +20,15 @@ pub use kind::ChangeKind;
 pub use record::FixState;
 pub(crate) use record::Plan;
 use record::{Record, Records};
+pub(crate) use xdg_journals::merge_journal_of;
 
-use crate::base::Error;
+use crate::base::{Error, Folders};
 use crate::machine::process::{Cancel, Environment};
 
 /// One kind of change. The journal stores the value, so it holds all that undoing needs.
 trait Change {
     /// For the history.
-    fn describe(&self, record: &Record, records: &Records) -> Description;
+    fn describe(&self, record: &Record, records: &Records, folders: &Folders) -> Description;
 
     /// The journal has recorded it by now. It may give a warning for the user.
     fn apply(&self, journal: &mut Journal, context: &Context) -> Result<Option<String>, Error>;
@@ -53,6 +56,8 @@ struct Description {
     /// What the user must reopen, after it and after its undo.
     reopen: Vec<String>,
     notes: Vec<String>,
+    /// Why a finished change does nothing any more, as a clause that follows "as".
+    lapse: Option<String>,
     can_be_undone: bool,
 }
 

@@ -136,6 +136,13 @@ impl Records {
         unfinished.map(Record::kind).chain(stray_lines).collect()
     }
 
+    pub fn merge(&mut self, other: Self) {
+        other.list.into_iter().for_each(|record| self.adopt(record));
+        self.list
+            .sort_by(|first, second| first.applied_at.cmp(&second.applied_at));
+        self.hooks.merge(other.hooks);
+    }
+
     /// Takes in a record from another file. A kill may have left it in both, and it keeps its id
     /// unless that is taken.
     fn adopt(&mut self, mut record: Record) {

@@ -4,7 +4,8 @@ use super::check::Check;
 use super::check::session::Session;
 use super::outcome::{FixOutcome, FixResult, Mended};
 use crate::base::Error;
-use crate::change::settings::Request;
+use crate::change;
+use crate::change::settings::{Request, Unreachable};
 use crate::change::{ChangeKind, Context, Journal, settings};
 use crate::flow::repair;
 use crate::machine::options::{EnvironmentChoice, Options};
@@ -22,6 +23,8 @@ struct Placement<'a> {
     requests: Vec<Request>,
     round: Option<usize>,
     id: Option<String>,
+    /// Another copy had made and verified the same fix, which is not this one's to take back.
+    was_in_place: bool,
     reason: String,
     line_to_copy: Option<String>,
 }
@@ -35,9 +38,13 @@ impl Check {
                 .into_iter()
                 .map(settings::plan)
                 .peekable();
+            let refusal = |refusal: &Unreachable| match &refusal.line_to_copy {
+                Some(line) => format!("{}. To make the change yourself:\n{line}", refusal.reason),
+                None => refusal.reason.clone(),
+            };
             let first_refusal = plans
                 .peek()
-                .and_then(|plan| Some(plan.as_ref().err()?.reason.clone()));
+                .and_then(|plan| plan.as_ref().err().map(refusal));
             plans
                 .find_map(Result::ok)
                 .map(|plan| plan.preview)
@@ -58,6 +65,21 @@ impl Check {
         cancel: &Cancel,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Mended, Error> {
+        change::merge_journal_of(self.environment())?;
+        let mut fixed = self.apply(findings, cancel, progress)?;
+        fixed.check.options = self.options.clone();
+        for outcome in &mut fixed.outcomes {
+            outcome.qualify(&fixed.check);
+        }
+        Ok(fixed)
+    }
+
+    fn apply(
+        &self,
+        findings: &[usize],
+        cancel: &Cancel,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Mended, Error> {
         let repairs: Vec<&Finding> = self.repairs(findings).collect();
         if repairs.is_empty() {
             return self.fix_settings(findings, cancel, progress);
@@ -65,9 +87,7 @@ impl Check {
         let has_settings = !self.selection(findings).is_empty();
         let so_far = has_settings.then(|| self.fix_settings(findings, cancel, progress));
         let (so_far, options) = (so_far.transpose()?, self.retest_options(has_settings));
-        let mut fixed = repair::repair_all(self, so_far, &repairs, &options, cancel, progress)?;
-        fixed.check.options = self.options.clone();
-        Ok(fixed)
+        repair::repair_all(self, so_far, &repairs, &options, cancel, progress)
     }
 
     /// Those of the findings whose fix changes packages.
@@ -109,6 +129,7 @@ impl Check {
                     requests,
                     round: round_of(fix),
                     id: None,
+                    was_in_place: false,
                     reason: String::new(),
                     line_to_copy: None,
                 });
@@ -122,8 +143,7 @@ impl Check {
             }
         }
         drop(journal);
-        let mut check = verified?.finish();
-        check.options = self.options.clone();
+        let check = verified?.finish();
         outcomes.extend(placements.into_iter().map(Placement::outcome));
         Ok(Mended { check, outcomes })
     }
@@ -189,10 +209,13 @@ impl Check {
         if retest.cancel.is_cancelled() {
             return Some("It was cancelled before it had been retested.".to_owned());
         }
-        let now_fails = |before: &&Run| {
-            before.passed() && retest.snapshot.run(&before.target).is_some_and(Run::failed)
+        let got_worse = |before: &&Run| {
+            retest.snapshot.run(&before.target).is_some_and(|now| {
+                (before.passed() && now.failed())
+                    || (now.computed_wrong_value() && !before.computed_wrong_value())
+            })
         };
-        if let Some(broken) = self.snapshot.runs().iter().find(now_fails) {
+        if let Some(broken) = self.snapshot.runs().iter().find(got_worse) {
             return Some(format!(
                 "With it, {} stopped working in a new terminal.",
                 target_name(&broken.target)
@@ -311,12 +334,10 @@ impl Placement<'_> {
                     self.give_up_scope(journal, unreachable.reason)?;
                 }
                 Ok(plan) => {
-                    self.id = Some(
-                        journal
-                            .apply(&plan, context)
-                            .map_err(|failed| failed.cause)?
-                            .id,
-                    );
+                    let applied = journal
+                        .apply(&plan, context)
+                        .map_err(|failed| failed.cause)?;
+                    (self.id, self.was_in_place) = (Some(applied.id), applied.is_repeat);
                     let (terminal, _) = shell::capture(&shell::Capture::default(), cancel);
                     if !settings::arrives(&request, &terminal, cancel) {
                         self.line_to_copy = settings::line_to_copy(&request.edits);
@@ -344,7 +365,8 @@ impl Placement<'_> {
     }
 
     fn withdraw(&mut self, journal: &mut Journal) -> Result<(), Error> {
-        self.id.take().map_or(Ok(()), |id| journal.undo(&id))
+        let own = self.id.take().filter(|_| !self.was_in_place);
+        own.map_or(Ok(()), |id| journal.undo(&id))
     }
 
     fn outcome(self) -> FixOutcome {

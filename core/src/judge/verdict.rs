@@ -147,13 +147,20 @@ fn headline(
         .run(&Target::Program)
         .is_some_and(|run| !run.passed() && !run.failed());
     match (verdict, findings.first()) {
-        (Verdict::Ready, _) if working.is_empty() => {
-            environments::with_question(snapshot, "Your graphics card is ready".to_owned())
+        (Verdict::Ready, first) => {
+            let work = if working.is_empty() {
+                working
+            } else {
+                format!(" for {working}")
+            };
+            let ready = format!("Your graphics card is ready{work}");
+            let headline = match first.filter(|finding| finding.severity == Severity::Warning) {
+                _ if snapshot.platform.is_under_sudo => format!("{ready}, but only as root"),
+                Some(warning) => format!("{ready}, with a warning: {}", warning.title),
+                None => ready,
+            };
+            environments::with_question(snapshot, headline)
         }
-        (Verdict::Ready, _) => environments::with_question(
-            snapshot,
-            format!("Your graphics card is ready for {working}"),
-        ),
         (Verdict::Problem, Some(first)) if first.id == "no-nvidia-gpu" => first.title.clone(),
         (Verdict::Problem, _) if driver_failed => {
             "Programs can't use your graphics card yet".to_owned()
@@ -206,6 +213,11 @@ fn coverage(snapshot: &Snapshot, apps: &[Assessment]) -> String {
         }
         _ => None,
     });
+    sentences.extend(snapshot.platform.is_under_sudo.then(|| {
+        "GPU Ready was started with sudo, so these are root's settings and not yours. To test \
+         your own work, start it again without sudo."
+            .to_owned()
+    }));
     sentences.extend(environments::coverage(snapshot));
     sentences.extend(rules::coverage(snapshot));
     let doubt = match snapshot.settings.source {

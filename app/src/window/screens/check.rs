@@ -81,6 +81,8 @@ impl CheckView<'_> {
         let is_question = is_ready && self.asks_for_environment;
         let mark = if is_question {
             Mark::QUESTION
+        } else if is_ready && diagnosis.has_warning() {
+            Mark::ATTENTION
         } else {
             diagnosis.verdict.into()
         };
@@ -155,7 +157,9 @@ impl CheckView<'_> {
                 .iter()
                 .any(|notice| notice.fix.as_deref() == Some(id))
         };
-        let earlier = |record: &&Record| record.can_be_undone && !is_announced(&record.id);
+        let earlier = |record: &&Record| {
+            record.can_be_undone && !record.has_lapsed && !is_announced(&record.id)
+        };
         for (index, record) in self.history.iter().filter(earlier).enumerate() {
             if index == 0 {
                 text::section(ui, "Fixes in place");

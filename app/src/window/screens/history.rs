@@ -19,6 +19,7 @@ pub struct Record {
     pub details: String,
     pub notes: Vec<String>,
     pub is_in_place: bool,
+    pub has_lapsed: bool,
     pub can_be_undone: bool,
 }
 
@@ -62,7 +63,9 @@ pub fn show(
 }
 
 pub fn show_record(ui: &mut Ui, record: &Record, is_idle: bool, actions: &mut Vec<Action>) {
-    let (mark, state) = if record.is_in_place {
+    let (mark, state) = if record.has_lapsed {
+        (Mark::ATTENTION, "No longer working")
+    } else if record.is_in_place {
         (Mark::WORKING, "In place")
     } else {
         (Mark::Still(Icon::Undo, Tone::Neutral), "Undone")

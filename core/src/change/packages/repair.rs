@@ -9,7 +9,8 @@ use super::backup::Backup;
 use super::managers::Managers;
 use super::tree::OWN_FOLDER;
 use super::{conflicts, room};
-use crate::base::Error;
+use crate::base::{Error, Folders};
+use crate::change::ownership::ensure_not_anothers;
 use crate::change::{Change, Context, Description, FixState, Journal, Record, Records};
 use crate::model::packages::{Operation, Repair, size};
 use crate::model::setting_words::RESTART_PYTHON;
@@ -46,6 +47,7 @@ impl PackageChange {
         repair: &Repair,
         scope: &str,
     ) -> Result<Self, Error> {
+        ensure_not_anothers(&python.prefix)?;
         let root = own_folder(python)?;
         room::ensure_room(&root, repair.download_bytes().unwrap_or(0))?;
         Ok(Self {
@@ -63,8 +65,14 @@ impl PackageChange {
 }
 
 impl Change for PackageChange {
-    fn describe(&self, record: &Record, _: &Records) -> Description {
+    fn describe(&self, record: &Record, _: &Records, _: &Folders) -> Description {
         let mut notes = Vec::new();
+        let environment = self
+            .backup
+            .parent()
+            .filter(|folder| record.state == FixState::Verified && !folder.exists());
+        let lapse =
+            environment.map(|folder| format!("{} has been moved or deleted", folder.display()));
         let mut can_be_undone = record.state == FixState::Verified;
         if can_be_undone {
             let obstacle = self.obstacle();
@@ -84,6 +92,7 @@ impl Change for PackageChange {
             steps: self.steps.clone(),
             reopen: RESTART_PYTHON.map(str::to_owned).into(),
             notes,
+            lapse,
             can_be_undone,
         }
     }

@@ -30,7 +30,7 @@ struct PythonReport {
 
 /// In that terminal or, for a Python environment, inside its interpreter started from there.
 pub(crate) fn arrives(request: &Request, terminal: &Environment, cancel: &Cancel) -> bool {
-    Folders::locate().is_ok_and(|folders| arrives_in(&folders, request, terminal, cancel))
+    Folders::of_changes().is_ok_and(|folders| arrives_in(&folders, request, terminal, cancel))
 }
 
 /// Makes a Python environment's fix skip itself in children with this environment.

@@ -1,6 +1,7 @@
 //! A change as lines that the user can paste, for a place that GPU Ready cannot reach.
 
 use super::generated::link_folder;
+use super::other_shells;
 use super::safety::objection;
 use super::script::link_edit;
 use crate::base::quoting::Dialect;
@@ -11,14 +12,21 @@ use crate::model::snapshot::{Edit, Link, List};
 /// In the language of the user's shell. `None` for a change that is not safe, or that no later
 /// line can make.
 pub(crate) fn line_to_copy(edits: &[Edit]) -> Option<String> {
-    line_for(&User::current().ok()?, edits)
+    line_for(&super::plan::current_user().ok()?, edits)
 }
 
 pub(super) fn line_for(user: &User, edits: &[Edit]) -> Option<String> {
     let is_safe = |edit: &&Edit| objection(edit, None).is_none() && !edit.raises_hard_limit();
-    let lines = edits
-        .iter()
-        .map(|edit| line(user, Some(edit).filter(is_safe)?));
+    let whole_values = other_shells::syntax_of(user);
+    let mut terminal = None;
+    let lines = edits.iter().map(|edit| {
+        let edit = Some(edit).filter(is_safe)?;
+        match whole_values {
+            Some(syntax) => syntax.line(user, edit, &mut terminal),
+            None if user.shell_kind() == Shell::Other => None,
+            None => line(user, edit),
+        }
+    });
     Some(lines.collect::<Option<Vec<_>>>()?.join("\n")).filter(|lines| !lines.is_empty())
 }
 
@@ -43,24 +51,12 @@ fn line(user: &User, edit: &Edit) -> Option<String> {
             with,
         } => replace(dialect, name, *list, entry, Some(with)),
         Edit::Link { links } => {
-            // Beside the generated folder, whose strangers the next fix would clear away.
-            let generated = link_folder(&user.folders, links);
-            let folder = user
-                .folders
-                .data
-                .join(generated.file_name().unwrap_or_default());
-            let path = folder.to_string_lossy();
-            let link = |link: &Link| {
-                dialect.command(["ln", "-sf", &link.target, &format!("{path}/{}", link.name)])
-            };
-            let mut commands = vec![dialect.command(["mkdir", "-p", &path])];
-            commands.extend(
-                links
-                    .iter()
-                    .map(link)
-                    .chain(line(user, &link_edit(&folder))),
-            );
-            commands.join("; ")
+            let (commands, edit) = link_commands(user, links);
+            let commands = commands.iter().map(|words| dialect.command(words));
+            commands
+                .chain(line(user, &edit))
+                .collect::<Vec<_>>()
+                .join("; ")
         }
         // In `LD_PRELOAD`, a library that lacks another would stop every command.
         Edit::Preload { .. } => return None,
@@ -72,6 +68,23 @@ fn line(user: &User, edit: &Edit) -> Option<String> {
             )
         }
     })
+}
+
+/// The commands that make a folder of links, and the edit that puts it on the loader's path.
+pub(super) fn link_commands(user: &User, links: &[Link]) -> (Vec<Vec<String>>, Edit) {
+    // Beside the generated folder, from which the next fix would clear it away.
+    let generated = link_folder(&user.folders, links);
+    let folder = user
+        .folders
+        .data
+        .join(generated.file_name().unwrap_or_default());
+    let path = folder.to_string_lossy();
+    let words = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();
+    let link = |link: &Link| words(&["ln", "-sf", &link.target, &format!("{path}/{}", link.name)]);
+    let commands = [words(&["mkdir", "-p", &path])]
+        .into_iter()
+        .chain(links.iter().map(link));
+    (commands.collect(), link_edit(&folder))
 }
 
 fn add(dialect: Dialect, name: &str, list: List, entry: &str) -> String {

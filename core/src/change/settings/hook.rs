@@ -51,6 +51,18 @@ impl Hook {
         read(&self.path).is_ok_and(|text| text.is_some_and(|text| self.ends(&text)))
     }
 
+    /// Whether a line after this one has that word, outside a comment.
+    pub fn is_followed_by(&self, word: &str) -> bool {
+        let text = read(&self.path).ok().flatten().unwrap_or_default();
+        let mut later = lines(&text).rev().take_while(|line| !self.matches(line));
+        later.any(|line| {
+            String::from_utf8_lossy(line)
+                .split('#')
+                .next()
+                .is_some_and(|code| code.contains(word))
+        })
+    }
+
     /// The outermost first.
     pub fn missing_folders(&self) -> Vec<PathBuf> {
         let missing = self
@@ -147,6 +159,10 @@ impl Hook {
 }
 
 impl Installed {
+    pub fn added_more_than(&self, other: &Self) -> bool {
+        (self.created_file, self.padding) > (other.created_file, other.padding)
+    }
+
     /// Also where the file has since become a link, or stopped being one.
     pub fn remove(&self) -> io::Result<()> {
         for target in [resolve(&self.target), self.hook.target()] {

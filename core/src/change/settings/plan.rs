@@ -8,7 +8,8 @@ use super::hook::Hook;
 use super::safety::objection;
 use super::script::{Language, hook_line};
 use super::{SettingChange, script};
-use crate::base::{Folders, ensure_owned, fingerprint};
+use crate::base::{Error, Folders, ensure_owned, fingerprint};
+use crate::change::ownership::ensure_not_anothers;
 use crate::change::{AnyChange, Plan};
 use crate::machine::shell::{User, startup_files};
 use crate::model::setting_words::{describe_bounds, describe_scope};
@@ -45,9 +46,16 @@ pub(crate) fn plan(request: Request) -> Result<Plan, Unreachable> {
         line_to_copy: None,
     };
     plan_for(
-        &User::current().map_err(|error| unreachable(error.to_string()))?,
+        &current_user().map_err(|error| unreachable(error.to_string()))?,
         request,
     )
+}
+
+pub(super) fn current_user() -> Result<User, Error> {
+    Ok(User {
+        folders: Folders::of_changes()?,
+        ..User::current()?
+    })
 }
 
 pub(super) fn plan_for(user: &User, request: Request) -> Result<Plan, Unreachable> {
@@ -99,6 +107,10 @@ fn check(folders: &Folders, request: &Request) -> Result<(), String> {
         Scope::Python { prefix, .. } => Some(prefix.as_str()),
         _ => None,
     };
+    prefix
+        .map(ensure_not_anothers)
+        .transpose()
+        .map_err(|error| error.to_string())?;
     let is_python = prefix.is_some();
     let obstacle = |edit: &Edit| match edit {
         Edit::Preload { paths } if paths.is_empty() => Some("there is nothing to load"),
@@ -173,7 +185,7 @@ fn preview(folders: &Folders, request: &Request, hooks: &[(Hook, Language)]) -> 
         if hooks.iter().any(|(_, used)| used == language) {
             let path = script_path(folders, scope, *language);
             let heading = format!("Add to GPU Ready's own script, {}", path.display());
-            sections.push((heading, script::lines(folders, *language, edits)));
+            sections.push((heading, script::lines(folders, *language, scope, edits)));
         }
     }
     for edit in edits {

@@ -1,6 +1,11 @@
 //! The text of the generated scripts, and of the lines that load them.
 
-use std::path::Path;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
 
 use super::SettingChange;
 use super::generated::link_folder;
@@ -56,7 +61,7 @@ pub(super) fn generate(
 ) -> String {
     let blocks = |indent: &str, block: fn(&str, &str) -> String| -> String {
         let block = |(id, change): &(&str, &SettingChange)| {
-            let lines = lines(folders, language, &change.edits);
+            let lines = lines(folders, language, &change.scope, &change.edits);
             block(
                 id,
                 &lines
@@ -91,17 +96,48 @@ pub(super) fn generate(
                 Some(Scope::Python { prefix, .. }) => python_text(prefix),
                 _ => python_text(""),
             };
+            let edits = fixes.iter().flat_map(|(_, change)| &change.edits);
+            let verbs: Vec<String> = edits
+                .flat_map(|edit| calls(folders, edit))
+                .map(|mut call| call.remove(0))
+                .collect();
             let fixes = blocks("            ", |id, lines| {
                 format!("        {}: [\n{lines}        ],\n", python_text(id))
             });
             let call = format!("apply({prefix}, {{\n{fixes}    }})");
-            PYTHON_TEMPLATE.replace(r#"apply("", {})  # FIXES"#, &call)
+            python_template(&verbs).replace(r#"apply("", {})  # FIXES"#, &call)
         }
     }
 }
 
+/// Python compiles the script at every start, so it gets only the parts that these verbs need.
+fn python_template(verbs: &[String]) -> String {
+    let mut is_needed = true;
+    let keeps = |line: &&str| {
+        if let Some(users) = line.strip_prefix("# ONLY FOR ") {
+            is_needed = users
+                .split_whitespace()
+                .any(|user| verbs.iter().any(|verb| verb == user));
+        } else if line.starts_with("# ALWAYS") {
+            is_needed = true;
+        } else {
+            return is_needed;
+        }
+        false
+    };
+    PYTHON_TEMPLATE
+        .split_inclusive('\n')
+        .filter(keeps)
+        .collect()
+}
+
 /// The lines that one fix adds to a script.
-pub(super) fn lines(folders: &Folders, language: Language, edits: &[Edit]) -> Vec<String> {
+pub(super) fn lines(
+    folders: &Folders,
+    language: Language,
+    scope: &Scope,
+    edits: &[Edit],
+) -> Vec<String> {
     let line = |words: Vec<String>| match language {
         Language::Python => {
             let words: Vec<String> = words.iter().map(|word| python_text(word)).collect();
@@ -109,11 +145,19 @@ pub(super) fn lines(folders: &Folders, language: Language, edits: &[Edit]) -> Ve
         }
         _ => format!("_gpu_ready_{}", language.dialect().command(words)),
     };
-    edits
-        .iter()
-        .flat_map(|edit| calls(folders, edit))
-        .map(line)
-        .collect()
+    let guarded_calls = |edit: &Edit| {
+        // A desktop session starts in a shell that is not interactive, and is handed the bad value.
+        let guard = if *scope == Scope::Desktop {
+            "session_choice"
+        } else {
+            "choice"
+        };
+        let guard = edit.is_of_a_choice().then(|| guard.to_owned());
+        calls(folders, edit)
+            .into_iter()
+            .map(move |call| guard.iter().cloned().chain(call).collect())
+    };
+    edits.iter().flat_map(guarded_calls).map(line).collect()
 }
 
 /// Each is the name of a function that all templates have, and its arguments.
@@ -183,14 +227,43 @@ pub(super) fn hook_line(folders: &Folders, language: Language, script: &Path) ->
     match language {
         Language::Posix => format!("if [ -r {word} ]; then . {word}; fi {MARK}"),
         Language::Fish => format!("if test -r {word}; source {word}; end {MARK}"),
-        // A .pth file is read in the locale's encoding, and an import would write __pycache__.
+        // A .pth file is read in the locale's encoding, and an import would write __pycache__. A
+        // venv reads its .pth files twice.
         Language::Python => format!(
-            "import os, importlib.machinery; path = os.fsdecode(b\"{}\"); os.access(path, os.R_OK) \
-             and exec(compile(importlib.machinery.SourceFileLoader(\"\", path).get_data(path), \
-             path, \"exec\"), {{\"__name__\": \"gpu_ready_fixes\", \"__file__\": path}})  {MARK}",
+            "import os, sys; path = os.fsdecode(b\"{}\"); \
+             done = vars(sys).setdefault(\"_gpu_ready_scripts\", []); \
+             file = path not in done and os.access(path, os.R_OK) and open(path, \"rb\"); \
+             file and (done.append(path), exec(compile((file.read(), file.close())[0], path, \
+             \"exec\"), {{\"__name__\": \"gpu_ready_fixes\"}}))  {MARK}",
             script.to_string_lossy().as_bytes().escape_ascii()
         ),
     }
+}
+
+/// The data folder of the script that a line loads. Release 0.1.0 let `XDG_DATA_HOME` move it.
+pub(super) fn data_folder_in(line: &str, home: &Path) -> Option<PathBuf> {
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\x(..)|\\(.)").expect("the pattern is valid"));
+    let script = if let Some((_, rest)) = line.split_once("os.fsdecode(b\"") {
+        let unescape = |found: &Captures| match found.get(1) {
+            Some(digits) => Vec::from_iter(u8::from_str_radix(
+                &String::from_utf8_lossy(digits.as_bytes()),
+                16,
+            )),
+            None => found[2].to_vec(),
+        };
+        PathBuf::from(OsStr::from_bytes(
+            &ESCAPE.replace_all(rest.split_once("\"); ")?.0.as_bytes(), unescape),
+        ))
+    } else {
+        let word = shlex::split(line)?.into_iter().nth(3)?;
+        let word = word.trim_end_matches(';');
+        home.join(word.strip_prefix("$HOME/").unwrap_or(word))
+    };
+    let fixes = script
+        .parent()
+        .filter(|folder| folder.ends_with("gpu-ready/fixes"))?;
+    fixes.parent().map(Path::to_owned)
 }
 
 /// A JSON string is also a Python string.

@@ -1,17 +1,21 @@
 //! A change of variables and limits: a generated script, and one line that loads it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::generated;
 use super::hook::{Hook, Installed};
+use super::script::{self, Language};
+use crate::base::files::text;
 use crate::base::{Error, Folders};
 use crate::change::{AnyChange, Change, Context, Description, FixState, Journal, Record, Records};
 use crate::model::setting_words::{TAKEN_BACK, describe_edit, describe_scope, reopen_advice};
 use crate::model::snapshot::{ActiveFix, Edit, Scope, Target};
+use crate::model::wording;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SettingChange {
@@ -32,9 +36,82 @@ pub(in crate::change) struct InstalledHooks {
     created_folders: Vec<PathBuf>,
 }
 
+impl InstalledHooks {
+    pub fn merge(&mut self, other: Self) {
+        for installed in other.installed {
+            let is_same = |known: &&mut Installed| {
+                known.hook == installed.hook && known.target == installed.target
+            };
+            match self.installed.iter_mut().find(is_same) {
+                // Only the journal that came first saw the file without the line.
+                Some(known) if installed.added_more_than(known) => *known = installed,
+                Some(_) => {}
+                None => self.installed.push(installed),
+            }
+        }
+        self.created_folders.extend(other.created_folders);
+    }
+}
+
+impl SettingChange {
+    /// With the data folder that its lines load their script from.
+    pub(super) fn folders(&self, usual: &Folders) -> Folders {
+        let named = self
+            .hooks
+            .first()
+            .and_then(|hook| script::data_folder_in(&hook.line, &usual.home));
+        Folders {
+            data: named.unwrap_or_else(|| usual.data.clone()),
+            ..usual.clone()
+        }
+    }
+
+    /// Why it does nothing any more.
+    fn lapse(&self, usual: &Folders) -> Option<String> {
+        let script = generated::script_path(
+            &self.folders(usual),
+            &self.scope,
+            Language::of(&self.scope)[0],
+        );
+        match &self.scope {
+            Scope::Python { prefix, .. } if !Path::new(prefix).is_dir() => {
+                Some(format!("{prefix} has been moved or deleted"))
+            }
+            _ if !self.hooks.iter().any(Hook::is_in_place) => {
+                let files = self.hooks.iter().map(|hook| text(&hook.path));
+                Some(format!("its line is gone from {}", wording::list(files)))
+            }
+            _ if !script.exists() => Some(format!("{} has been deleted", script.display())),
+            _ => None,
+        }
+    }
+
+    /// Where some terminals may miss it.
+    fn doubts(&self) -> impl Iterator<Item = String> {
+        self.hooks.iter().filter_map(|hook| {
+            let path = hook.path.display();
+            if !hook.is_in_place() {
+                return Some(format!(
+                    "Its line is gone from {path}, so some terminals may miss it."
+                ));
+            }
+            let name = self
+                .edits
+                .iter()
+                .filter_map(Edit::variable)
+                .find(|name| hook.is_followed_by(name))?;
+            Some(format!(
+                "A later line of {path} uses {name}, and may override it."
+            ))
+        })
+    }
+}
+
 impl Change for SettingChange {
-    fn describe(&self, record: &Record, records: &Records) -> Description {
-        let mut notes = Vec::new();
+    fn describe(&self, record: &Record, records: &Records, folders: &Folders) -> Description {
+        let is_verified = record.state == FixState::Verified;
+        let lapse = self.lapse(folders).filter(|_| is_verified);
+        let mut notes = Vec::from_iter(self.doubts().filter(|_| is_verified && lapse.is_none()));
         if record.state == FixState::Undone {
             if record.verified_at.is_none() && record.note.is_none() {
                 notes.push(TAKEN_BACK.to_owned());
@@ -52,15 +129,13 @@ impl Change for SettingChange {
             steps: self.edits.iter().map(describe_edit).collect(),
             reopen: reopen_advice(&self.scope),
             notes,
+            lapse,
             can_be_undone: record.state.is_active(),
         }
     }
 
     fn apply(&self, journal: &mut Journal, _: &Context) -> Result<Option<String>, Error> {
-        generated::rebuild(
-            &journal.folders,
-            &active(&journal.records).collect::<Vec<_>>(),
-        )?;
+        rebuild_scripts(journal, &active(&journal.records).collect::<Vec<_>>())?;
         self.hooks
             .iter()
             .try_for_each(|hook| install(hook, journal))?;
@@ -78,7 +153,7 @@ impl Change for SettingChange {
 
 /// The settings that are in place, the oldest first.
 pub(crate) fn active_fixes() -> Vec<ActiveFix> {
-    let records = Folders::locate().and_then(|folders| Records::load(&folders));
+    let records = Folders::of_changes().and_then(|folders| Records::load(&folders));
     let records = records
         .inspect_err(|error| tracing::warn!(%error))
         .unwrap_or_default();
@@ -96,10 +171,7 @@ pub(crate) fn active_fixes() -> Vec<ActiveFix> {
 pub(super) fn active(records: &Records) -> impl Iterator<Item = (&Record, &SettingChange)> {
     records
         .active()
-        .filter_map(|record| match &record.plan.change {
-            AnyChange::Setting(change) => Some((record, change)),
-            _ => None,
-        })
+        .filter_map(|record| Some((record, setting_of(record)?)))
 }
 
 /// Whether a line that no setting needs is still in a file, which was read-only at the undo.
@@ -114,6 +186,38 @@ fn stray_lines(records: &Records) -> impl Iterator<Item = &Hook> {
         .iter()
         .map(|installed| &installed.hook);
     hooks.filter(|hook| active(records).all(|(_, change)| !change.hooks.contains(hook)))
+}
+
+/// In the usual data folder, and in each other one that a line of the first release names.
+fn rebuild_scripts(journal: &Journal, active: &[(&Record, &SettingChange)]) -> Result<(), Error> {
+    let usual = &journal.folders;
+    let recorded = journal
+        .records
+        .list
+        .iter()
+        .filter_map(|record| Some(setting_of(record)?.folders(usual).data));
+    for data in recorded
+        .chain([usual.data.clone()])
+        .collect::<BTreeSet<_>>()
+    {
+        let mut own = active.to_vec();
+        own.retain(|(_, change)| change.folders(usual).data == data);
+        generated::rebuild(
+            &Folders {
+                data,
+                ..usual.clone()
+            },
+            &own,
+        )?;
+    }
+    Ok(())
+}
+
+fn setting_of(record: &Record) -> Option<&SettingChange> {
+    match &record.plan.change {
+        AnyChange::Setting(change) => Some(change),
+        _ => None,
+    }
 }
 
 fn install(hook: &Hook, journal: &mut Journal) -> Result<(), Error> {
@@ -148,7 +252,7 @@ pub(in crate::change) fn keep_only_active(
     let staying: Vec<_> = active(&journal.records)
         .filter(|(record, _)| Some(record.id.as_str()) != leaving)
         .collect();
-    generated::rebuild(&journal.folders, &staying)?;
+    rebuild_scripts(journal, &staying)?;
     let mut kept = Vec::new();
     for installed in journal.records.hooks.installed.iter().rev() {
         if staying

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::interpreter::Maker;
 use super::kernel;
-use crate::base::Error;
+use crate::base::{Error, Folders};
 use crate::change::packages::managers::Managers;
 use crate::change::packages::tree::{self, OWN_FOLDER};
 use crate::change::{Change, Context, Description, FixState, Journal, Record, Records};
@@ -77,20 +77,19 @@ impl SetupChange {
 }
 
 impl Change for SetupChange {
-    fn describe(&self, record: &Record, _: &Records) -> Description {
+    fn describe(&self, record: &Record, _: &Records, _: &Folders) -> Description {
         let folder = self.folder.display();
-        let note = match record.state {
-            FixState::Verified if self.folder.exists() => {
-                Some(format!("To remove it, delete {folder}."))
-            }
-            FixState::Verified => Some("Its folder has since been moved or deleted.".to_owned()),
-            _ => None,
-        };
+        let is_finished = record.state == FixState::Verified;
+        let lapse = (is_finished && !self.folder.exists())
+            .then(|| format!("{folder} has been moved or deleted"));
+        let note =
+            (is_finished && lapse.is_none()).then(|| format!("To remove it, delete {folder}."));
         Description {
             scope: format!("the new Python environment in {folder}"),
             steps: Vec::new(),
             reopen: Vec::new(),
             notes: note.into_iter().collect(),
+            lapse,
             can_be_undone: false,
         }
     }

@@ -3,7 +3,8 @@
 use super::{Cured, Failure, matters};
 use crate::model::diagnosis::{Automatic, Fix, FixKind};
 use crate::model::setting_words::{describe_edit, describe_scope};
-use crate::model::snapshot::{Edit, Run, Scope, Snapshot, Target};
+use crate::model::snapshot::{Edit, Run, Scope, Snapshot, StageName, Target};
+use crate::model::wording::target_name;
 
 impl Cured<'_> {
     pub fn fix(&self, summary: impl Into<String>) -> Fix {
@@ -45,7 +46,10 @@ impl Cured<'_> {
             targets,
             Some(self.round_index),
         );
-        if last_run.is_some_and(Run::failed) && !only_corrects {
+        if let Some(harm) = self.harm() {
+            fix.summary = format!("Leave this setting as it is for now. Without it, {harm}.");
+            (fix.proven, fix.automatic) = (false, None);
+        } else if last_run.is_some_and(Run::failed) && !only_corrects {
             fix.proven = false;
             fix.automatic = None;
         } else if last_run.is_some_and(|run| !run.passed() && !run.failed()) {
@@ -55,6 +59,29 @@ impl Cured<'_> {
             );
         }
         fix
+    }
+
+    /// What would go wrong with every cure in place, though the work is no worse than slow now.
+    fn harm(&self) -> Option<String> {
+        let kept_on_cpu = |run: &Run| run.fact("on_cpu").is_some();
+        let hid_the_card = self.edits.iter().any(Edit::is_of_a_choice)
+            && (kept_on_cpu(self.run) || self.is_driver());
+        let is_reached = |run: &&Run| self.is_driver() || self.targets.contains(&run.target);
+        let mut last_runs = self.snapshot.rounds.last()?.runs.iter().filter(is_reached);
+        last_runs.find_map(|run| {
+            let (stage, name) = (run.failure()?, target_name(&run.target));
+            // Work that cannot even load, or that stays on the processor, is as it was.
+            let newly_fails = hid_the_card
+                && !kept_on_cpu(run)
+                && stage.name != StageName::Import
+                && !run.fails_only_to_compile()
+                && (run.target.is_workload() || run.target == Target::Driver);
+            if run.computed_wrong_value() {
+                Some(format!("{name} computes wrong results"))
+            } else {
+                newly_fails.then(|| format!("{name} fails on the graphics card"))
+            }
+        })
     }
 
     /// The cured tests that the fix has to reach.

@@ -14,9 +14,7 @@ mod tests;
 mod trace;
 mod user;
 
-#[cfg(test)]
-pub(crate) use capture::capture_for;
-pub(crate) use capture::{Capture, capture};
+pub(crate) use capture::{Capture, capture, capture_for};
 pub(crate) use origin::origins;
 #[cfg(test)]
 pub(crate) use origin::origins_for;

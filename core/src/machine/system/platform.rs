@@ -12,8 +12,19 @@ pub(crate) fn collect() -> Platform {
     let platform = read(Path::new("/"), &kernel.release().to_string_lossy());
     Platform {
         architecture: kernel.machine().to_string_lossy().into_owned(),
+        is_under_sudo: is_under_sudo(),
         ..platform
     }
+}
+
+/// sudo, pkexec and doas each leave a variable that names their caller.
+pub(crate) fn is_under_sudo() -> bool {
+    let names_a_user =
+        |name| std::env::var_os(name).is_some_and(|caller| caller != "0" && caller != "root");
+    rustix::process::geteuid().is_root()
+        && ["SUDO_UID", "PKEXEC_UID", "DOAS_USER"]
+            .into_iter()
+            .any(names_a_user)
 }
 
 /// Its name on the network.
@@ -70,7 +81,7 @@ fn read(root: &Path, kernel_release: &str) -> Platform {
             .map(str::to_owned)
             .collect(),
         kernel_release: kernel_release.to_owned(),
-        architecture: String::new(),
+        ..Platform::default()
     }
 }
 

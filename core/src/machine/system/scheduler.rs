@@ -1,7 +1,7 @@
 use crate::machine::process::Environment;
 
-/// Each scheduler, by a variable that it gives to every job.
-const SCHEDULERS: &[(&str, &str)] = &[
+/// Each scheduler, by a variable that it gives to every job. The fixes' scripts list them too.
+pub(crate) const SCHEDULERS: &[(&str, &str)] = &[
     ("SLURM_JOB_ID", "Slurm"),
     ("SLURM_JOBID", "Slurm"),
     ("PBS_JOBID", "PBS"),

@@ -144,6 +144,12 @@ impl Card {
 }
 
 impl Diagnosis {
+    pub fn has_warning(&self) -> bool {
+        self.findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Warning)
+    }
+
     /// The findings above a note that GPU Ready can fix by itself, by index.
     pub fn fixable(&self) -> Vec<usize> {
         let is_fixable = |finding: &Finding| {

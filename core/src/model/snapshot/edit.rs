@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Limit, Resource};
+use super::{DEVICE_MASKS, Limit, Resource};
 
 /// Each acts only while the bad value is there.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,6 +102,21 @@ impl Edit {
             | Self::Replace { name, .. } => Some(name),
             Self::Link { .. } | Self::Preload { .. } | Self::Limit { .. } => None,
         }
+    }
+
+    /// Whether it edits a variable that a scheduler or a caller may set on purpose, to choose the
+    /// card or the processor for one job.
+    pub fn is_of_a_choice(&self) -> bool {
+        const OTHER_CHOICES: [&str; 6] = [
+            "JAX_DEFAULT_DEVICE",
+            "JAX_PLATFORM_NAME",
+            "JAX_PLATFORMS",
+            "NUMBA_DISABLE_CUDA",
+            "NUMBA_ENABLE_CUDASIM",
+            "NVIDIA_VISIBLE_DEVICES",
+        ];
+        self.variable()
+            .is_some_and(|name| DEVICE_MASKS.contains(&name) || OTHER_CHOICES.contains(&name))
     }
 
     pub fn raises_hard_limit(&self) -> bool {

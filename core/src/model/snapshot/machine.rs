@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Platform {
     pub kind: PlatformKind,
     pub in_container: bool,
+    /// An ordinary user started GPU Ready as root, so it sees root's settings and not theirs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_under_sudo: bool,
     /// `PRETTY_NAME` of os-release, such as "Ubuntu 24.04.2 LTS".
     pub distribution: String,
     /// `ID` of os-release, then each `ID_LIKE`.

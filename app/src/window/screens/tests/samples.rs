@@ -169,6 +169,7 @@ pub fn record(id: &str, is_in_place: bool) -> Record {
         details: LONG_PATH.to_owned(),
         notes: Vec::new(),
         is_in_place,
+        has_lapsed: false,
         can_be_undone: is_in_place,
     }
 }

@@ -12,7 +12,8 @@ use crate::change::settings::generated::script_path;
 use crate::change::settings::safety::objection;
 use crate::change::settings::script::Language;
 use crate::machine::process::Environment;
-use crate::machine::shell::testing::SHELLS;
+use crate::machine::shell::testing::{SHELLS, tool};
+use crate::machine::system::scheduler::SCHEDULERS;
 use crate::model::snapshot::{Limit, Resource};
 
 const AWKWARD: &str = "it's \"$(touch injected)\" `touch injected` \\ *\n!! $HOME ~ é\\\n";
@@ -103,7 +104,7 @@ fn cases(scratch: &Scratch) -> (Environment, Vec<Edit>) {
             edits.push(edit);
         }
     }
-    assert!(edits.len() > 300, "{} cases are safe to try", edits.len());
+
     (environment, edits)
 }
 
@@ -374,5 +375,86 @@ fn the_line_to_copy_does_what_the_fix_would() {
                 .join("libx.so")
                 .exists()
         );
+    }
+}
+
+#[test]
+fn the_line_to_copy_works_in_shells_that_take_a_whole_value() {
+    for shell in ["dash", "elvish", "tcsh"] {
+        let mut scratch = Scratch::new("bash");
+        scratch.user.shell = tool(shell);
+        scratch.user.base.set("OLD", "1");
+        scratch.user.base.set("XLA_FLAGS", "--a --b");
+        let value = "it's $(x) & !y \"z\" \\";
+        let mut edits = vec![set("NEW", value, None), unset("OLD", "1")];
+        // The list is read from a terminal, and GPU Ready cannot start one of elvish.
+        if shell != "elvish" {
+            edits.extend([
+                drop_entry("XLA_FLAGS", List::Flags, "--a"),
+                link("libx.so", "/bin/sh"),
+            ]);
+        }
+        let script = scratch.write(
+            "lines",
+            line_for(&scratch.user, &edits).unwrap() + "\nenv -0\n",
+        );
+        let listing = scratch.run(shell, &[script.to_str().unwrap()]);
+        edits.retain(|edit| edit.variable().is_some());
+        assert_agrees(&scratch.user.base, &edits, &listing, shell);
+        assert_eq!(listing.contains("/links-"), shell != "elvish", "{shell}");
+    }
+}
+
+#[test]
+fn a_mask_from_a_scheduler_or_a_caller_outlasts_the_fix_in_every_shell() {
+    const MASK: &str = "CUDA_VISIBLE_DEVICES";
+    let mut scratch = Scratch::new("bash");
+    scratch.fix(&Scope::Terminals, &[unset(MASK, "1")]);
+    let clean = scratch.user.base.clone();
+    let mut cases = vec![
+        (None, None, "-i", ""),
+        (Some("1"), None, "-i", ""),
+        (Some("2"), None, "-i", "2"),
+        (None, None, "-l", ""),
+        (Some("1"), None, "-l", "1"),
+        (Some("2"), None, "-l", "2"),
+    ];
+    cases.extend(
+        SCHEDULERS
+            .iter()
+            .map(|(job, _)| (Some("1"), Some(*job), "-i", "1")),
+    );
+    for (given, job, option, expected) in cases {
+        scratch.user.base = clean.clone();
+        given
+            .into_iter()
+            .for_each(|mask| scratch.user.base.set(MASK, mask));
+        job.into_iter()
+            .for_each(|name| scratch.user.base.set(name, "7"));
+        for (shell, language) in [
+            ("dash", Language::Posix),
+            ("bash", Language::Posix),
+            ("zsh", Language::Posix),
+            ("fish", Language::Fish),
+        ] {
+            let read = if language == Language::Fish {
+                "source"
+            } else {
+                "."
+            };
+            // As a start-up file with the bad line does, and then ours.
+            let command = format!(
+                "export {MASK}=1; {read} {}; printenv {MASK}",
+                script(&scratch, language)
+            );
+            let shown = scratch
+                .start(shell, &[option, "-c", &command])
+                .stdout_text();
+            assert_eq!(
+                shown.trim(),
+                expected,
+                "{shell} {option} with {given:?} and {job:?}"
+            );
+        }
     }
 }

@@ -6,6 +6,7 @@ use super::*;
 use crate::change::settings::bypass;
 use crate::machine::process::{Environment, Job};
 use crate::machine::shell::testing::{DEADLINE, tool};
+use crate::model::snapshot::{Limit, Resource};
 
 const SHOW: &str = "import os; print(os.environ.get('XLA_FLAGS'))";
 const ANSWER: &str = "import ctypes; print(ctypes.CDLL('libanswer.so.1').answer())";
@@ -62,26 +63,85 @@ fn it_reaches_a_venv_activated_or_not_and_no_second_one() {
 }
 
 #[test]
-fn children_get_it_unless_they_may_be_another_environment() {
+fn children_get_just_what_the_program_gives_them_and_python_is_left_as_it_is() {
     let mut scratch = Scratch::new("bash");
-    let scope = scratch.venv("first");
-    scratch.venv("second");
+    let scope = scratch.venv("venv");
     scratch.user.base.set("XLA_FLAGS", "--own");
+    let loaded = "import sys; print(sorted(sys.modules), sys.meta_path[0], len(sys.meta_path), \
+        sys.modules['site'].execsitecustomize.__module__)";
+    let before = python(&scratch, "venv", loaded);
     scratch.fix(&scope, &flag());
-    let start = format!(
-        "import os, subprocess, sys\nshow = \"{SHOW}\"\n\
-         subprocess.run(['second/bin/python', '-c', show])\n\
-         subprocess.run(args=['second/bin/python', '-c', show], env=dict(os.environ))\n\
-         subprocess.run(f'second/bin/python -c \"{{show}}\"', shell=True)\n\
-         subprocess.run(['second/bin/python', '-c', show], env={{'XLA_FLAGS': '--chosen'}})\n\
-         subprocess.run([sys.executable, '-c', show])\n\
-         subprocess.run(['printenv', 'XLA_FLAGS'])"
+    assert_eq!(python(&scratch, "venv", loaded), before);
+
+    let start = "import os, subprocess\n\
+        show = lambda name, **options: subprocess.run(f'echo [${name}]', shell=True, **options)\n\
+        show('XLA_FLAGS')\n\
+        show('XLA_FLAGS', env={'XLA_FLAGS': '--own --fixed'})\n\
+        show('XLA_FLAGS', env={})\n\
+        os.putenv('PUT', '1'); show('PUT')";
+    assert_eq!(
+        python(&scratch, "venv", start),
+        "[--own --fixed]\n[--own --fixed]\n[]\n[1]"
     );
-    let expected = "--own\n--own\n--own\n--chosen\n--own --fixed\n--own --fixed";
-    assert_eq!(python(&scratch, "first", &start), expected);
-    // Also when the interpreter has started again with the fixed values.
-    scratch.fix(&scope, &[add("LD_LIBRARY_PATH", List::Paths, "/usr/lib")]);
-    assert_eq!(python(&scratch, "first", &start), expected);
+}
+
+#[test]
+fn no_file_of_the_users_is_imported_or_hidden_by_it() {
+    let mut scratch = Scratch::new("bash");
+    let scope = scratch.venv("venv");
+    for module in [
+        "ast",
+        "ctypes",
+        "importlib",
+        "re",
+        "resource",
+        "struct",
+        "subprocess",
+        "types",
+    ] {
+        scratch.write(&format!("own/{module}.py"), "print('own', __name__)");
+    }
+    scratch.user.base.set("PYTHONPATH", scratch.path("own"));
+    let from = scratch.user.base.limits[&Resource::OpenFiles];
+    let to = Limit {
+        soft: Some(200),
+        ..from
+    };
+    let paths = vec![scratch.library("good/libanswer.so.1.2", 42)];
+    scratch.fix(
+        &scope,
+        &[
+            flag()[0].clone(),
+            add("LD_LIBRARY_PATH", List::Paths, "/usr/lib"),
+            Edit::Preload { paths },
+            Edit::Limit {
+                resource: Resource::OpenFiles,
+                from,
+                to,
+            },
+        ],
+    );
+    let show = "import os; print('libanswer' in open('/proc/self/maps').read(), \
+        os.sysconf('SC_OPEN_MAX')); import resource";
+    assert_eq!(python(&scratch, "venv", show), "True 200\nown resource");
+}
+
+#[test]
+fn a_mask_that_python_sets_at_start_gives_way_to_the_callers() {
+    let mut scratch = Scratch::new("bash");
+    let scope = scratch.venv("venv");
+    fs::write(
+        site_packages(&scope).join("a.pth"),
+        "import os; os.environ['CUDA_VISIBLE_DEVICES'] = '9'",
+    )
+    .unwrap();
+    scratch.fix(&scope, &[unset("CUDA_VISIBLE_DEVICES", "9")]);
+    let show = "import os; print(os.environ.get('CUDA_VISIBLE_DEVICES'))";
+    assert_eq!(python(&scratch, "venv", show), "None");
+    for given in ["2", "9"] {
+        scratch.user.base.set("CUDA_VISIBLE_DEVICES", given);
+        assert_eq!(python(&scratch, "venv", show), given);
+    }
 }
 
 #[test]
@@ -287,7 +347,24 @@ fn it_reaches_a_real_notebook_kernel_with_or_without_a_kernelspec() {
     let fixed = scratch.text_path("first/bin/python");
     assert_eq!(run(editor.to_str().unwrap(), "first", &both), "--fixed\n42");
     assert_eq!(run(editor.to_str().unwrap(), &fixed, &both), "--fixed\n42");
-    assert_eq!(run(&fixed, "second", SHOW), "None");
+    // Jupyter's own command, in the fixed environment, starts a kernel of each.
+    let (jupyter, script) = (
+        tools.join("bin/jupyter-run"),
+        scratch.write("show.py", SHOW),
+    );
+    let in_kernel = |name| {
+        let arguments = [
+            jupyter.to_str().unwrap(),
+            "--kernel",
+            name,
+            script.to_str().unwrap(),
+        ];
+        scratch.run(&fixed, &arguments)
+    };
+    assert_eq!(
+        [in_kernel("first"), in_kernel("second")],
+        ["--fixed", "None"]
+    );
 }
 
 #[test]
