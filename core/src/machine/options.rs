@@ -3,7 +3,8 @@ use std::time::Duration;
 
 use crate::machine::process::{Cancel, Environment};
 use crate::machine::program::Program;
-use crate::machine::shell;
+use crate::machine::shell::{Capture, TerminalKind};
+use crate::machine::{environments, shell};
 use crate::model::snapshot::SettingsSource;
 
 /// Start from the default and set what differs.
@@ -22,6 +23,29 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// This process is the child of a notebook's kernel, whose settings are tested as they are.
     pub(crate) in_notebook: bool,
+    /// Which one [`EnvironmentChoice::Terminal`] means.
+    pub(crate) terminal: TerminalKind,
+}
+
+impl Options {
+    /// The variables and limits to test, before the Python under test is activated.
+    pub(crate) fn settings(&self, cancel: &Cancel) -> (Environment, SettingsSource) {
+        match self.environment {
+            EnvironmentChoice::Current => (Environment::current(), SettingsSource::Current),
+            EnvironmentChoice::Terminal => self.new_terminal(&Capture::default(), cancel),
+        }
+    }
+
+    /// With the environment that was activated by hand, so that `fix` tests what `check` did.
+    pub(crate) fn new_terminal(
+        &self,
+        capture: &Capture,
+        cancel: &Cancel,
+    ) -> (Environment, SettingsSource) {
+        let (mut terminal, source) = shell::capture_kind(self.terminal, capture, cancel);
+        environments::activate_as_launched(&mut terminal, cancel);
+        (terminal, source)
+    }
 }
 
 /// Whose variables and limits are tested.
@@ -36,9 +60,10 @@ pub enum EnvironmentChoice {
 
 impl EnvironmentChoice {
     pub(crate) fn read(self, cancel: &Cancel) -> (Environment, SettingsSource) {
-        match self {
-            Self::Current => (Environment::current(), SettingsSource::Current),
-            Self::Terminal => shell::capture(&shell::Capture::default(), cancel),
-        }
+        let options = Options {
+            environment: self,
+            ..Options::default()
+        };
+        options.settings(cancel)
     }
 }

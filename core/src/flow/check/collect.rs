@@ -44,7 +44,7 @@ pub(super) fn collect(
     cancel: &Cancel,
 ) -> Result<(Snapshot, TestRunner, JoinHandle<Surroundings>), Error> {
     let launch = Environment::current();
-    let (mut environment, source) = options.environment.read(cancel);
+    let (mut environment, source) = options.settings(cancel);
     let mut interpreter = environments::interpreter_to_test(options, &environment, cancel)?;
     let program = options
         .program

@@ -70,11 +70,14 @@ impl Session<'_> {
                 .is_none_or(|python| python.prefix == *prefix)
                 .then_some(environment);
         }
-        let terminal = |bypass| shell::capture(&shell::Capture { bypass }, self.cancel).0;
+        let terminal = |bypass| {
+            let capture = shell::Capture { bypass };
+            self.options.new_terminal(&capture, self.cancel).0
+        };
         let is_like_a_terminal = match self.snapshot.settings.source {
             SettingsSource::Terminal { .. } => true,
             SettingsSource::Current => {
-                terminal(None).recorded() == self.snapshot.settings.variables
+                terminal(None).recorded() == self.snapshot.settings.launch_variables
             }
             SettingsSource::Inherited { .. } => false,
         };

@@ -15,6 +15,7 @@ mod survey;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use activation::{activate_as_launched, activated};
 pub(crate) use choice::interpreter_to_test;
 use installation::Installation;
 pub(crate) use installation::identity;
@@ -114,6 +115,6 @@ pub(crate) fn enter(
         && !options.quick
         && options.program.is_none()
     {
-        activation::activate(interpreter, environment, cancel);
+        *environment = activated(interpreter, environment, cancel);
     }
 }

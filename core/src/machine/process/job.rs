@@ -1,6 +1,7 @@
 //! One child with a deadline.
 
 use std::ffi::{OsStr, OsString};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -16,8 +17,11 @@ use rustix::process::{
 use super::environment::system_resource;
 use super::output::Pipe;
 use super::strays::{JOB_VARIABLE, Mark};
-use super::{Cancel, Environment};
+use super::{Cancel, Environment, Pty};
 use crate::model::snapshot::Ending;
+
+/// For a job on a terminal, the path to which it writes what is to count as its standard output.
+pub(crate) const OUTPUT_VARIABLE: &str = "GPU_READY_OUTPUT";
 
 /// A process that is stuck in the driver may never die.
 const WAIT_AFTER_KILL: Duration = Duration::from_secs(5);
@@ -41,6 +45,8 @@ pub(crate) struct Job<'a> {
     spares_descendants: bool,
     grace: Duration,
     watcher: Option<&'a (dyn Fn(&str) + Sync)>,
+    terminal: Option<&'a Pty>,
+    keeps_errors: bool,
 }
 
 pub(crate) struct Finished {
@@ -51,6 +57,19 @@ pub(crate) struct Finished {
 }
 
 impl Finished {
+    pub fn unstarted(error: &io::Error) -> Self {
+        Self::silent(Ending::NotStarted(error.to_string()))
+    }
+
+    fn silent(ending: Ending) -> Self {
+        Self {
+            ending,
+            stdout: vec![],
+            stderr: vec![],
+            elapsed: Duration::ZERO,
+        }
+    }
+
     pub fn succeeded(&self) -> bool {
         self.ending == Ending::Exited(0)
     }
@@ -80,6 +99,8 @@ impl<'a> Job<'a> {
             spares_descendants: false,
             grace: Duration::ZERO,
             watcher: None,
+            terminal: None,
+            keeps_errors: true,
         }
     }
 
@@ -121,21 +142,21 @@ impl<'a> Job<'a> {
         self
     }
 
+    /// The caller must keep reading the terminal. See [`OUTPUT_VARIABLE`].
+    pub fn on_terminal(mut self, terminal: &'a Pty, keeps_errors: bool) -> Self {
+        (self.terminal, self.keeps_errors) = (Some(terminal), keeps_errors);
+        self
+    }
+
     pub fn run(&self, cancel: &Cancel) -> Finished {
         let start = Instant::now();
-        let unstarted = |ending| Finished {
-            ending,
-            stdout: vec![],
-            stderr: vec![],
-            elapsed: Duration::ZERO,
-        };
         if cancel.is_cancelled() {
-            return unstarted(Ending::Cancelled);
+            return Finished::silent(Ending::Cancelled);
         }
         let mark = Mark::new();
-        let mut child = match self.spawn(&mark) {
-            Ok(child) => child,
-            Err(error) => return unstarted(Ending::NotStarted(error.to_string())),
+        let (mut child, _open_output) = match self.spawn(&mark) {
+            Ok(started) => started,
+            Err(error) => return Finished::unstarted(&error),
         };
         let id = Pid::from_child(&child);
         let watchdog = mark.watchdog(id);
@@ -221,7 +242,8 @@ impl<'a> Job<'a> {
         command
     }
 
-    fn spawn(&self, mark: &Mark) -> io::Result<Child> {
+    /// Also gives what [`OUTPUT_VARIABLE`] leads to, which must stay open while the child runs.
+    fn spawn(&self, mark: &Mark) -> io::Result<(Child, Option<io::PipeWriter>)> {
         let mut limits: Vec<(Resource, Rlimit)> = (self.environment.limits.iter())
             .map(|(resource, limit)| {
                 (
@@ -257,7 +279,33 @@ impl<'a> Job<'a> {
             .stderr(Stdio::piped());
         // SAFETY: `prepare` makes only system calls and allocates nothing.
         unsafe { command.pre_exec(prepare) };
-        command.spawn()
+        let Some(Pty { device, .. }) = self.terminal else {
+            return Ok((command.spawn()?, None));
+        };
+        // A path outlasts whatever the child does with its descriptors.
+        let (reader, writer) = io::pipe()?;
+        let path = format!("/proc/{}/fd/{}", std::process::id(), writer.as_raw_fd());
+        command
+            .env(OUTPUT_VARIABLE, path)
+            .stdin(device.try_clone()?)
+            .stdout(device.try_clone()?);
+        if !self.keeps_errors {
+            command.stderr(device.try_clone()?);
+        }
+        // SAFETY: both are plain system calls.
+        unsafe {
+            command.pre_exec(|| {
+                // Else the end of the job would hang up on the descendants that are to be spared.
+                libc::signal(libc::SIGHUP, libc::SIG_IGN);
+                match libc::ioctl(libc::STDIN_FILENO, libc::TIOCSCTTY, 0) {
+                    0 => Ok(()),
+                    _ => Err(io::Error::last_os_error()),
+                }
+            })
+        };
+        let mut child = command.spawn()?;
+        child.stdout = Some(OwnedFd::from(reader).into());
+        Ok((child, Some(writer)))
     }
 }
 

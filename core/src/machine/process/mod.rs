@@ -4,6 +4,7 @@ mod environment;
 mod job;
 mod output;
 mod parallel;
+mod pty;
 mod scratch;
 mod strays;
 mod watchdog;
@@ -12,8 +13,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use environment::{Environment, is_executable};
-pub(crate) use job::{Finished, Job};
+pub(crate) use job::{Finished, Job, OUTPUT_VARIABLE};
 pub(crate) use parallel::{both, side_by_side};
+pub(crate) use pty::{InputMode, Pty};
 pub(crate) use scratch::ScratchFolder;
 pub(crate) use strays::JOB_VARIABLE;
 

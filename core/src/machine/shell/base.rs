@@ -70,7 +70,7 @@ fn outermost_shell(own: &Environment) -> Option<(Process, BTreeMap<OsString, OsS
 }
 
 /// A hard limit that the shell lowered cannot be raised again from here.
-fn adopt_soft_limits(base: &mut Environment, terminal: &Process) {
+pub(super) fn adopt_soft_limits(base: &mut Environment, terminal: &Process) {
     let Ok(limits) = terminal.limits() else {
         return;
     };

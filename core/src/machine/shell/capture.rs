@@ -1,30 +1,36 @@
-//! Starting the user's shell as a terminal would, and asking what it ended up with.
+//! What each kind of new terminal ends up with.
 
-use super::payload::{decode, end_marker, new_token};
-use super::startup::{bash_profile, profile_reads_bashrc};
-use super::{BEFORE_PREFIX, CAPTURE_VARIABLE, SKIP_VARIABLE, Shell, User};
-use crate::base::quoting::{Dialect, quote};
-use crate::machine::process::{Cancel, Environment, Finished, JOB_VARIABLE, Job};
+use super::startup::profile_reads_bashrc;
+pub(super) use super::terminal::{Manner, Terminal};
+use super::{SKIP_VARIABLE, Shell, User};
+use crate::machine::process::{Cancel, Environment, both};
 use crate::model::snapshot::{Ending, SettingsSource};
 
-/// A tmux server that a start-up file started from here would hand these variables, and so no
-/// history file, to the user's later terminals. Below a file, tmux can make no socket.
-const WITHOUT_TMUX: (&str, &str) = ("TMUX_TMPDIR", "/dev/null");
-/// What start-up files look at before they start a multiplexer.
-const IN_MULTIPLEXER: [(&str, &str); 3] = [
-    ("TMUX", "/dev/null/tmux,0,0"),
-    ("STY", "0.gpu-ready"),
-    ("ZELLIJ", "0"),
-];
+/// WSL, ssh and tmux start a login shell. Most desktop terminals and editors do not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum TerminalKind {
+    /// The login shell, unless that leaves out a `.bashrc` which this user's terminals read.
+    #[default]
+    Usual,
+    Other,
+}
 
-/// The ways to start a shell, from the most faithful.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Manner {
-    Plain,
-    /// As it is once the start-up files have replaced it with a multiplexer or another shell.
-    HandedOver,
-    /// What hangs or waits for an answer mostly does so only in an interactive shell.
-    Batch,
+impl TerminalKind {
+    pub const BOTH: [Self; 2] = [Self::Usual, Self::Other];
+
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Usual => Self::Other,
+            Self::Other => Self::Usual,
+        }
+    }
+
+    fn is_login(self, user: &User) -> bool {
+        let is_login_usual = user.shell_kind() != Shell::Bash
+            || user.is_on_wsl()
+            || profile_reads_bashrc(user.home());
+        is_login_usual == (self == Self::Usual)
+    }
 }
 
 #[derive(Default)]
@@ -33,10 +39,18 @@ pub(crate) struct Capture<'a> {
     pub bypass: Option<&'a str>,
 }
 
-/// The variables and limits of a new terminal.
+/// The variables and limits of the usual new terminal.
 pub(crate) fn capture(options: &Capture, cancel: &Cancel) -> (Environment, SettingsSource) {
+    capture_kind(TerminalKind::Usual, options, cancel)
+}
+
+pub(crate) fn capture_kind(
+    kind: TerminalKind,
+    options: &Capture,
+    cancel: &Cancel,
+) -> (Environment, SettingsSource) {
     match User::current() {
-        Ok(user) => capture_for(&user, options, cancel),
+        Ok(user) => read(&user, kind, options, cancel),
         Err(error) => inherited(error.to_string()),
     }
 }
@@ -46,179 +60,92 @@ pub(crate) fn capture_for(
     options: &Capture,
     cancel: &Cancel,
 ) -> (Environment, SettingsSource) {
+    read(user, TerminalKind::Usual, options, cancel)
+}
+
+/// Each kind that answered, the usual one first.
+pub(crate) fn terminals(cancel: &Cancel) -> Vec<Environment> {
+    User::current()
+        .map(|user| terminals_for(&user, cancel))
+        .unwrap_or_default()
+}
+
+pub(crate) fn terminals_for(user: &User, cancel: &Cancel) -> Vec<Environment> {
+    let answer = |kind| match read(user, kind, &Capture::default(), cancel) {
+        (environment, SettingsSource::Terminal { .. }) => Some(environment),
+        _ => None,
+    };
+    let (other, usual) = both(
+        || answer(TerminalKind::Other),
+        || answer(TerminalKind::Usual),
+    );
+    usual.into_iter().chain(other).collect()
+}
+
+fn read(
+    user: &User,
+    kind: TerminalKind,
+    options: &Capture,
+    cancel: &Cancel,
+) -> (Environment, SettingsSource) {
     let shell = user.shell.to_string_lossy().into_owned();
-    let mut reason = String::new();
-    let mut has_hung = false;
-    for manner in [Manner::Plain, Manner::HandedOver, Manner::Batch] {
-        if has_hung && manner == Manner::HandedOver {
+    let bypass = options.bypass.map(|id| (SKIP_VARIABLE, id));
+    let open = opener(user, kind, bypass, cancel);
+    let mut ending = Ending::Cancelled;
+    for manner in [Manner::Plain, Manner::InMultiplexer, Manner::Batch] {
+        if ending == Ending::TimedOut && manner == Manner::InMultiplexer {
             continue;
         }
-        let mut terminal = Terminal::new(user, manner);
-        if let Some(id) = options.bypass {
-            terminal.environment.set(SKIP_VARIABLE, id);
-        }
-        let finished = terminal.run(&terminal.arguments(""), cancel);
+        let mut terminal = open(manner);
+        let Some((_, finished)) = terminal.run(|it| it.arguments(""), cancel).pop() else {
+            continue;
+        };
         if let Some(environment) = terminal.reported(&finished) {
-            let is_partial = manner == Manner::Batch;
-            return (environment, SettingsSource::Terminal { shell, is_partial });
+            let source = SettingsSource::Terminal {
+                shell,
+                is_partial: manner == Manner::Batch,
+                is_login: Some(kind.is_login(user)),
+            };
+            return (environment, source);
         }
-        has_hung = finished.ending == Ending::TimedOut;
-        reason = format!("{shell} {} without giving its settings", finished.ending);
-        tracing::info!(?manner, reason);
+        ending = finished.ending;
+        tracing::info!(?kind, ?manner, %ending, "a terminal gave no settings");
     }
-    inherited(reason)
+    inherited(format!("{shell} {ending} without giving its settings"))
 }
 
 fn inherited(reason: String) -> (Environment, SettingsSource) {
     (Environment::current(), SettingsSource::Inherited { reason })
 }
 
-/// One start of the user's shell.
-pub(super) struct Terminal<'a> {
+/// Makes terminals of one kind. `switch` is a variable that turns off fixes in them.
+pub(super) fn opener<'a>(
     user: &'a User,
-    manner: Manner,
-    pub token: String,
-    pub environment: Environment,
-}
-
-impl<'a> Terminal<'a> {
-    pub fn new(user: &'a User, manner: Manner) -> Self {
-        let token = new_token();
-        let mut environment = user.base.clone();
-        environment.set(CAPTURE_VARIABLE, &token);
-        // bash cuts the history file as soon as a start-up file assigns HISTFILESIZE.
-        environment.set("HISTFILE", "");
-        environment.set("HOME", user.home());
-        if !environment.contains("TERM") {
-            environment.set("TERM", "xterm-256color");
+    kind: TerminalKind,
+    switch: Option<(&'a str, &'a str)>,
+    cancel: &Cancel,
+) -> impl Fn(Manner) -> Terminal<'a> + use<'a> {
+    let switched = move |mut terminal: Terminal<'a>| {
+        if let Some((name, value)) = switch {
+            terminal.environment.set(name, value);
         }
-        let disguise = IN_MULTIPLEXER
-            .into_iter()
-            .filter(|_| manner != Manner::Plain);
-        for (name, value) in disguise.chain([WITHOUT_TMUX]) {
-            environment.set(name, value);
-        }
-        Self {
-            user,
-            manner,
-            token,
-            environment,
-        }
-    }
-
-    /// In bash, `prelude` runs before any start-up file.
-    pub fn arguments(&self, prelude: &str) -> Vec<String> {
-        let report = self.report_command();
-        let (options, command): (&[&str], _) = match self.user.shell_kind() {
-            Shell::Bash => (
-                &["--noprofile", "-l"],
-                [
-                    &self.bash_handover(),
-                    prelude,
-                    &self.bash_startup(),
-                    &report,
-                ]
-                .join("\n"),
-            ),
-            // zsh rewrites its history file on `exec`.
-            Shell::Zsh => (&["-l"], format!("unset HISTFILE; {report}")),
-            Shell::Fish | Shell::Posix => (&["-l"], report),
-            // csh takes `-l` only on its own.
-            Shell::Other => (&[], report),
+        terminal
+    };
+    // Any other shell descends from a login. A desktop's own variables show what that gave.
+    let session = (!kind.is_login(user)).then(|| {
+        let is_desktop = user.base.contains("XDG_CURRENT_DESKTOP") && !user.is_on_wsl();
+        let logged_in = || {
+            let mut login = switched(Terminal::new(user, Manner::Batch));
+            let (_, finished) = login.run(|it| it.arguments(""), cancel).pop()?;
+            login.exported(&finished)
         };
-        let options = options
-            .iter()
-            .copied()
-            .chain((self.manner != Manner::Batch).then_some("-i"));
-        options.chain(["-c", &command]).map(str::to_owned).collect()
-    }
-
-    pub fn report_command(&self) -> String {
-        let is_fish = self.user.shell_kind() == Shell::Fish;
-        let dialect = if is_fish {
-            Dialect::Fish
-        } else {
-            Dialect::Posix
-        };
-        format!("exec {}", dialect.command(&self.user.reporter))
-    }
-
-    /// Where `chsh` is not allowed, people end `.bashrc` with `exec zsh`. That shell must report.
-    fn bash_handover(&self) -> String {
-        if self.manner != Manner::HandedOver {
-            return String::new();
-        }
-        let report = |dialect: Dialect| format!("exec {}", dialect.command(&self.user.reporter));
-        let zsh = quote(&format!("unset HISTFILE; {}", report(Dialect::Posix)));
-        let fish = quote(&report(Dialect::Fish));
-        format!(
-            "exec() {{ case ${{1-}} in *zsh) set -- \"$@\" -i -c {zsh} ;; \
-             *fish) set -- \"$@\" -i -c {fish} ;; esac; builtin exec \"$@\"; }}"
-        )
-    }
-
-    /// A WSL terminal is a login shell. Elsewhere the session has read the profile, and the
-    /// terminal reads `.bashrc` on top, keeping the `PATH` that Debian's `/etc/profile` resets.
-    fn bash_startup(&self) -> String {
-        let read = |file: &str| format!("if [ -r {file} ]; then . {file}; fi");
-        let in_home = |name: &str| read(&format!("\"$HOME\"/{name}"));
-        let is_login = self.environment.contains("WSL_DISTRO_NAME");
-        let mut lines = vec![read("/etc/profile")];
-        if let Some(path) = self
-            .environment
-            .get("PATH")
-            .filter(|_| !is_login)
-            .map(quote)
-        {
-            lines.push(format!(
-                "case :$PATH: in *:{path}:*) ;; *) PATH={path}:$PATH ;; esac"
-            ));
-        }
-        lines.push(in_home(bash_profile(self.user.home())));
-        if !is_login && !profile_reads_bashrc(self.user.home()) {
-            lines.push(in_home(".bashrc"));
-        }
-        lines.join("\n")
-    }
-
-    pub fn run(&self, arguments: &[String], cancel: &Cancel) -> Finished {
-        let home = self.user.home();
-        Job::new(&self.user.shell, &self.environment, self.user.patience)
-            .arguments(arguments)
-            .folder(if home.is_dir() { home } else { "/".as_ref() })
-            .until(end_marker(&self.token).as_bytes())
-            .sparing_descendants()
-            .run(cancel)
-    }
-
-    /// Without what only this way of starting a shell has added.
-    pub fn reported(&self, finished: &Finished) -> Option<Environment> {
-        let mut environment = decode(&finished.stdout, &self.token)?;
-        for name in [
-            CAPTURE_VARIABLE,
-            SKIP_VARIABLE,
-            "HISTFILE",
-            "_",
-            "PWD",
-            "OLDPWD",
-            "SHLVL",
-        ] {
-            environment.remove(name);
-        }
-        for name in IN_MULTIPLEXER
-            .map(|(name, _)| name)
-            .into_iter()
-            .chain([WITHOUT_TMUX.0])
-        {
-            environment.remove(name);
-            if let Some(value) = self.user.base.get(name) {
-                environment.set(name, value);
-            }
-        }
-        environment.remove(JOB_VARIABLE);
-        environment
-            .variables
-            .retain(|name, _| !name.to_string_lossy().starts_with(BEFORE_PREFIX));
-        Some(environment)
+        let session = (!is_desktop).then(logged_in).flatten();
+        session.unwrap_or_else(|| user.base.clone())
+    });
+    move |manner| {
+        switched(match &session {
+            Some(session) => Terminal::in_session(user, manner, session.clone()),
+            None => Terminal::new(user, manner),
+        })
     }
 }

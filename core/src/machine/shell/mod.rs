@@ -1,5 +1,6 @@
 //! What a new terminal would have, which line gave it that, and each shell's way of writing it.
 
+mod attendant;
 mod base;
 mod capture;
 #[cfg(any(test, fuzzing))]
@@ -7,6 +8,7 @@ pub(crate) mod fuzz;
 mod origin;
 mod payload;
 mod startup;
+mod terminal;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -14,9 +16,7 @@ mod tests;
 mod trace;
 mod user;
 
-#[cfg(test)]
-pub(crate) use capture::capture_for;
-pub(crate) use capture::{Capture, capture};
+pub(crate) use capture::{Capture, TerminalKind, capture, capture_for, capture_kind, terminals};
 pub(crate) use origin::origins;
 #[cfg(test)]
 pub(crate) use origin::origins_for;

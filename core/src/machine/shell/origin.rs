@@ -1,10 +1,11 @@
 //! The file and line that a bad value came from.
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::User;
 use super::trace::{Line, Step, Trace, trace};
+use super::{TerminalKind, User};
 use crate::machine::process::Cancel;
 use crate::model::snapshot::{Edit, Origin, Resource};
 
@@ -23,14 +24,18 @@ pub(crate) fn origins_for(user: &User, edits: &[Edit], cancel: &Cancel) -> Vec<O
     let mut names: Vec<&str> = edits.iter().filter_map(|edit| edit.variable()).collect();
     names.sort_unstable();
     names.dedup();
-    let trace = trace(user, &names, cancel);
+    let names = &names;
+    let traces =
+        TerminalKind::BOTH.map(|kind| LazyCell::new(move || trace(user, kind, names, cancel)));
     let mut origins = Vec::new();
     for edit in edits {
-        let line = match (edit, edit.variable()) {
-            (Edit::Limit { resource, .. }, _) => limit_line(&trace, *resource),
-            (_, name) => (names.iter().position(|other| Some(*other) == name))
-                .and_then(|index| variable_line(user, &trace, edit, index)),
-        };
+        let line = traces
+            .iter()
+            .find_map(|trace| match (edit, edit.variable()) {
+                (Edit::Limit { resource, .. }, _) => limit_line(trace, *resource),
+                (_, name) => (names.iter().position(|other| Some(*other) == name))
+                    .and_then(|index| variable_line(user, trace, edit, index)),
+            });
         let origin = line.map(|Line { file, number }| Origin {
             setting: edit.setting(),
             file: file.to_string_lossy().into_owned(),
@@ -177,6 +182,8 @@ fn declared_line(user: &User, trace: &Trace, name: &str, bad: &str) -> Option<Li
         files.extend(last_first(&Path::new(prefix).join("etc/conda/env_vars.d")));
         files.extend(last_first(&Path::new(prefix).join("etc/conda/activate.d")));
     }
+    let venv = std::env::var_os("VIRTUAL_ENV");
+    files.extend(venv.map(|prefix| Path::new(&prefix).join("bin/activate")));
     files.push(user.config_home().join("fish/fish_variables"));
     files.extend(last_first(&user.config_home().join("environment.d")));
     files.push(user.home().join(".pam_environment"));

@@ -60,7 +60,9 @@ pub(crate) fn user_of(home: &Path, shell: &str) -> User {
         folders: Folders::under(home),
         shell: tool(shell),
         base,
-        reporter: test_command("shell::payload::tests::a_payload_is_read_whole_or_not_at_all"),
+        reporter: test_command(
+            "machine::shell::payload::tests::a_payload_is_read_whole_or_not_at_all",
+        ),
         patience: DEADLINE,
     }
 }

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::capture::{Manner, Terminal};
+use super::capture::{TerminalKind, opener};
+use super::terminal::{Manner, Terminal};
 use super::{DISABLE_VARIABLE, Shell, User};
 use crate::base::quoting::quote;
 use crate::machine::process::{Cancel, Environment};
@@ -39,33 +40,58 @@ pub(super) struct Trace {
 }
 
 /// `names` must be valid variable names.
-pub(super) fn trace(user: &User, names: &[&str], cancel: &Cancel) -> Trace {
-    match trace_as(Manner::Plain, user, names, cancel) {
+pub(super) fn trace(user: &User, kind: TerminalKind, names: &[&str], cancel: &Cancel) -> Trace {
+    if !matches!(user.shell_kind(), Shell::Bash | Shell::Zsh | Shell::Fish) {
+        return Trace::default();
+    }
+    let open = opener(user, kind, Some((DISABLE_VARIABLE, "1")), cancel);
+    match trace_in(open(Manner::Plain), user, names, cancel) {
         plain if plain.environment.is_none() && !plain.has_hung && !plain.steps.is_empty() => {
-            trace_as(Manner::HandedOver, user, names, cancel)
+            trace_in(open(Manner::InMultiplexer), user, names, cancel)
         }
         plain => plain,
     }
 }
 
-fn trace_as(manner: Manner, user: &User, names: &[&str], cancel: &Cancel) -> Trace {
-    let mut terminal = Terminal::new(user, manner);
-    terminal.environment.set(DISABLE_VARIABLE, "1");
+fn trace_in(mut terminal: Terminal, user: &User, names: &[&str], cancel: &Cancel) -> Trace {
+    terminal.keeps_errors = true;
     // Another token than the payload's, which a traced `env` would print.
     let token = super::new_token();
+    let mut trace = Trace::default();
+    for (shell, finished) in terminal.run(|it| tracing_arguments(it, &token, names), cancel) {
+        let mut steps = parse(&finished.stderr_text(), &token, names.len(), user.home());
+        if shell == Shell::Fish {
+            // A handler's own frame claims line 1 of whichever file is being read.
+            for step in steps.iter_mut().filter(|step| step.command == "set") {
+                step.lines.drain(..step.lines.len().min(1));
+            }
+        } else {
+            // A prompt shows the values before its command, which are those after the one before.
+            for index in 1..steps.len() {
+                steps[index - 1].values = steps[index].values.clone();
+            }
+        }
+        trace.steps.extend(steps);
+        trace.environment = terminal.reported(&finished);
+        trace.has_hung = finished.ending == Ending::TimedOut;
+    }
+    trace
+}
+
+fn tracing_arguments(terminal: &mut Terminal, token: &str, names: &[&str]) -> Vec<String> {
     let values: String = names
         .iter()
         .map(|name| format!("${{{name}+=${name}}}{token}|"))
         .collect();
     let prompt = |depth, lines| format!("+{token}[{depth}{token}|{lines}{token}|{values}");
-    let shell = user.shell_kind();
-    let arguments = match shell {
+    match terminal.shell_kind() {
         Shell::Bash => {
             let lines = "${BASH_SOURCE[0]-}:$LINENO\n${BASH_SOURCE[1]-}:${BASH_LINENO[0]-}";
-            // As root, bash ignores an inherited PS4. Its own descriptor outlasts `2>/dev/null`.
+            // As root, bash ignores an inherited PS4. Its own descriptor outlasts `2>/dev/null`,
+            // and leaves standard error to the terminal.
             let prompt = quote(&prompt("${BASH_SUBSHELL}", lines));
             terminal.arguments(&format!(
-                "exec 19>&2; BASH_XTRACEFD=19; PS4={prompt}; set -x"
+                "exec 19>&2 2>&1; BASH_XTRACEFD=19; PS4={prompt}; set -x"
             ))
         }
         Shell::Zsh => {
@@ -77,34 +103,12 @@ fn trace_as(manner: Manner, user: &User, names: &[&str], cancel: &Cancel) -> Tra
             [&options[..], &terminal.arguments("")].concat()
         }
         Shell::Fish => {
-            let script = format!("{FISH_TRACER}\n{}", terminal.report_command());
-            let words = ["--no-config", "-l", "-i", "-c", &script, &token];
+            let mut words = vec!["--no-config".to_owned()];
+            words.extend(terminal.arguments(FISH_TRACER));
+            words.extend([token].iter().chain(names).map(|word| (*word).to_owned()));
             words
-                .iter()
-                .chain(names)
-                .map(|word| (*word).to_owned())
-                .collect()
         }
-        Shell::Posix | Shell::Other => return Trace::default(),
-    };
-    let finished = terminal.run(&arguments, cancel);
-    let mut steps = parse(&finished.stderr_text(), &token, names.len(), user.home());
-    if shell == Shell::Fish {
-        // A handler's own frame claims line 1 of whichever file is being read.
-        for step in steps.iter_mut().filter(|step| step.command == "set") {
-            step.lines.drain(..step.lines.len().min(1));
-        }
-    } else {
-        // A prompt shows the values before its command, which are those after the one before.
-        for index in 1..steps.len() {
-            steps[index - 1].values = steps[index].values.clone();
-        }
-    }
-    let has_hung = finished.ending == Ending::TimedOut;
-    Trace {
-        steps,
-        environment: terminal.reported(&finished),
-        has_hung,
+        Shell::Posix | Shell::Csh | Shell::Other => terminal.arguments(""),
     }
 }
 

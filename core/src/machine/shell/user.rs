@@ -27,6 +27,8 @@ pub(crate) enum Shell {
     Fish,
     /// Reads `.profile` and nothing else that is known.
     Posix,
+    /// csh and tcsh.
+    Csh,
     Other,
 }
 
@@ -57,7 +59,11 @@ impl User {
     }
 
     pub fn shell_kind(&self) -> Shell {
-        Shell::named(&self.shell.file_name().unwrap_or_default().to_string_lossy())
+        Shell::at(&self.shell)
+    }
+
+    pub(super) fn is_on_wsl(&self) -> bool {
+        self.base.contains("WSL_DISTRO_NAME")
     }
 
     /// `XDG_CONFIG_HOME`, as a shell that is just starting sees it.
@@ -70,6 +76,10 @@ impl User {
 }
 
 impl Shell {
+    pub(super) fn at(path: &Path) -> Self {
+        Self::named(&path.file_name().unwrap_or_default().to_string_lossy())
+    }
+
     pub(super) fn named(program: &str) -> Self {
         // Some systems add the version: zsh-5.9, ksh93.
         match program.trim_end_matches(|c: char| !c.is_ascii_alphabetic()) {
@@ -77,6 +87,7 @@ impl Shell {
             "zsh" => Self::Zsh,
             "fish" => Self::Fish,
             "sh" | "dash" | "ash" | "ksh" | "mksh" => Self::Posix,
+            "csh" | "tcsh" | "bsd-csh" => Self::Csh,
             _ => Self::Other,
         }
     }

@@ -31,6 +31,9 @@ pub(crate) enum SettingsSource {
         /// Only a shell that is not interactive answered, and start-up files skip much for one.
         #[serde(default)]
         is_partial: bool,
+        /// `None` in a snapshot from before the two kinds of terminal were told apart.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        is_login: Option<bool>,
     },
     /// A terminal was asked for and gave no answer, so GPU Ready's own environment stands in.
     Inherited { reason: String },

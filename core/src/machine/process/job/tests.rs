@@ -81,7 +81,7 @@ fn a_flood_on_both_pipes_blocks_nothing_and_only_its_ends_are_kept() {
 #[test]
 fn a_child_that_does_not_die_is_given_up_on() {
     let environment = Environment::current();
-    let mut child = shell(&environment, "exec sleep 600", PATIENCE)
+    let (mut child, _) = shell(&environment, "exec sleep 600", PATIENCE)
         .spawn(&Mark::new())
         .unwrap();
     let id = Pid::from_child(&child);

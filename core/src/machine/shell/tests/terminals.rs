@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::machine::shell::testing::{SHELLS, Scratch};
+use crate::machine::process::Cancel;
+use crate::machine::shell::capture::terminals_for;
+use crate::machine::shell::testing::{SHELLS, Scratch, tool};
 use crate::model::snapshot::{Resource, SettingsSource};
 
 #[test]
@@ -64,7 +66,8 @@ fn a_question_in_a_start_up_file_gets_no_answer_and_does_not_block() {
     let scratch = Scratch::new("bash");
     scratch.write(
         ".bashrc",
-        "read -p 'Update? ' reply; read reply </dev/tty; export AFTER=1\n",
+        "read -p 'Update? ' a; read -s b </dev/tty; read -n1 c; read -e d\n\
+         [[ $- = *i* && $a$b$c$d != *[[:print:]]* ]] && export AFTER=1\n",
     );
     assert_eq!(scratch.terminal().get("AFTER"), Some("1"));
 }
@@ -83,16 +86,26 @@ fn reading_a_terminal_leaves_the_history_alone() {
     let startup = [
         ("bash", "HISTSIZE=10; HISTFILESIZE=20\n"),
         ("bash", ""),
+        (
+            "bash",
+            "HISTFILE=~/.bash_history HISTFILESIZE=-1 PROMPT_COMMAND='history -w'\n",
+        ),
+        ("bash", "zsh\n"),
+        ("zsh", "exec bash\n"),
         ("zsh", "HISTFILE=~/.zsh_history; HISTSIZE=10; SAVEHIST=10\n"),
         ("fish", ""),
     ];
     for (shell, text) in startup {
         let scratch = Scratch::new(shell);
+        scratch.write(
+            ".zshrc",
+            "HISTFILE=~/.zsh_history; SAVEHIST=10; setopt share_history\n",
+        );
         scratch.write(scratch.startup_file(), text);
         scratch.write(".bash_history", "ls\n".repeat(5000));
         scratch.write(".zsh_history", "ls\n".repeat(5000));
         let before = scratch.tree();
-        scratch.terminal();
+        assert_eq!(in_each(&scratch, "HOME").len(), 2);
         assert!(scratch.tree() == before, "{shell}: {text}");
     }
 }
@@ -175,4 +188,85 @@ fn what_a_container_hands_to_every_terminal_stays() {
         terminal.get("LD_LIBRARY_PATH"),
         Some("/usr/local/nvidia/lib64")
     );
+}
+
+/// A variable in the usual terminal and in the other one.
+fn in_each(scratch: &Scratch, name: &str) -> Vec<String> {
+    let terminals = terminals_for(&scratch.user, &Cancel::default());
+    let values = terminals.iter().map(|it| it.get(name).unwrap_or("unset"));
+    values.map(str::to_owned).collect()
+}
+
+#[test]
+fn each_shell_has_a_terminal_and_runs_its_prompts_hooks() {
+    let hook = "test -t 0 && test -t 1 && test -t 2 && export HOOKED=1";
+    for (shell, text) in [
+        ("bash", "PROMPT_COMMAND='false; HOOK'"),
+        ("bash", "set -u; PROMPT_COMMAND=(false 'HOOK')"),
+        ("zsh", "precmd() { HOOK }"),
+        ("zsh", "good() { HOOK }; precmd_functions=(gone good)"),
+        ("fish", "function hook --on-event fish_prompt; HOOK; end"),
+    ] {
+        let scratch = Scratch::new(shell);
+        scratch.write(".profile", ". ~/.bashrc\n");
+        scratch.write(scratch.startup_file(), text.replace("HOOK", hook));
+        assert_eq!(in_each(&scratch, "HOOKED"), ["1", "1"], "{text}");
+    }
+}
+
+#[test]
+fn a_login_shell_and_another_one_are_both_read() {
+    for (shell, test) in [
+        ("bash", "shopt -q login_shell"),
+        ("zsh", "[[ -o login ]]"),
+        ("fish", "status is-login"),
+    ] {
+        let scratch = Scratch::new(shell);
+        scratch.write(".profile", ". ~/.bashrc\n");
+        let text = format!("export KIND=other; {test} && export KIND=login\n");
+        scratch.write(scratch.startup_file(), text);
+        assert_eq!(in_each(&scratch, "KIND"), ["login", "other"], "{shell}");
+    }
+}
+
+#[test]
+fn a_shell_that_is_no_login_shell_inherits_the_profile_unless_the_desktop_shows_otherwise() {
+    let mut scratch = Scratch::new("bash");
+    scratch.write(".profile", "export PROFILE=1; . ~/.bashrc\n");
+    scratch.write(".bashrc", "");
+    assert_eq!(in_each(&scratch, "PROFILE"), ["1", "1"]);
+    scratch.user.base.set("XDG_CURRENT_DESKTOP", "sway");
+    assert_eq!(in_each(&scratch, "PROFILE"), ["1", "unset"]);
+}
+
+#[test]
+fn the_shell_that_is_given_the_terminal_is_followed_however_it_is_started() {
+    for (shell, line, its_file) in [
+        ("bash", "[ -t 1 ] && exec zsh", ".zshrc"),
+        ("bash", "bash -c zsh; export SECOND=too-late", ".zshrc"),
+        (
+            "bash",
+            "[ -z \"$BASH_EXECUTION_STRING\" ] && exec fish -l",
+            ".config/fish/config.fish",
+        ),
+        ("zsh", "bash", ".bashrc"),
+    ] {
+        let mut scratch = Scratch::new("fish");
+        scratch.user.shell = tool(shell);
+        scratch.write(its_file, "export SECOND=\"$FIRST\"2\n");
+        scratch.write(scratch.startup_file(), format!("export FIRST=1\n{line}\n"));
+        assert_eq!(scratch.terminal().get("SECOND"), Some("12"), "{line}");
+    }
+}
+
+#[test]
+fn a_program_that_takes_every_key_is_given_none_and_is_ended() {
+    let scratch = Scratch::new("bash");
+    let remote = "stty raw; cat >~/keys";
+    scratch.write(
+        ".bashrc",
+        format!("[ -n \"$STY\" ] || {{ {remote}; }}\nexport LATE=1\n"),
+    );
+    assert_eq!(scratch.terminal().get("LATE"), Some("1"));
+    assert_eq!(scratch.read("keys").replace('\0', ""), "");
 }
