@@ -7,12 +7,13 @@ use super::collect::Surroundings;
 use super::{Check, collect};
 use crate::base::Error;
 use crate::flow::past_checks;
-use crate::judge::{cards, judge};
+use crate::judge::{cards, judge, rules};
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, both, side_by_side};
-use crate::machine::system;
 use crate::machine::trial::TestRunner;
+use crate::machine::{shell, system};
 use crate::model::diagnosis::Progress;
+use crate::model::snapshot::compiling::Compiling;
 use crate::model::snapshot::{
     Edit, Fact, PythonEnvironment, Round, Run, Snapshot, StageName, Target,
 };
@@ -37,6 +38,8 @@ pub(in crate::flow) struct Tested {
     pub round: Round,
     pub python: Fact<PythonEnvironment>,
     pub extra_runs: Vec<Run>,
+    /// Only of the machine as found.
+    compiling: Option<Compiling>,
 }
 
 enum Task<'a> {
@@ -92,6 +95,10 @@ impl<'a> Session<'a> {
         self.investigate_host();
         self.review_fixes();
         self.find_cures();
+        let suspects = rules::compiler_suspects(&self.snapshot);
+        if !suspects.is_empty() {
+            self.snapshot.compiling.origins = shell::origins(&suspects, self.cancel);
+        }
         let Surroundings {
             environments: mut survey,
             apps,
@@ -136,6 +143,9 @@ impl<'a> Session<'a> {
         // The first description is of the machine as found.
         if self.snapshot.python.value().is_none() && tested.python != Fact::NotCollected {
             self.snapshot.python = tested.python;
+        }
+        if let Some(compiling) = tested.compiling {
+            self.snapshot.compiling = compiling;
         }
         self.snapshot.rounds.push(tested.round);
     }
@@ -195,7 +205,7 @@ impl<'a> Session<'a> {
         arrive(None);
         // Once the driver has failed, the tests above it could only fail or hang too.
         let above_driver = self.cancel.child();
-        let mut runs = side_by_side(&tasks, runner.width, |task| match task {
+        let perform = |task: &Task| match task {
             Task::Repeat(failed, edits) => runner.run_to_failure(failed, edits, cancel),
             Task::Test(target) => {
                 let run = runner.run(target, edits, &above_driver);
@@ -209,7 +219,13 @@ impl<'a> Session<'a> {
                 arrive(Some(run.clone()));
                 run
             }
-        });
+        };
+        let inspects = self.snapshot.rounds.is_empty() && !self.options.quick;
+        let inspect = || system::compiling::inspect(&runner.environment, python.value(), cancel);
+        let (compiling, mut runs) = both(
+            || inspects.then(inspect),
+            || side_by_side(&tasks, runner.width, perform),
+        );
         let extra_runs = runs.split_off(pending.len());
         // Alone, since it may want the whole GPU.
         if let Some(program) = program {
@@ -222,6 +238,7 @@ impl<'a> Session<'a> {
             round,
             python,
             extra_runs,
+            compiling,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Reading the machine.
 
 pub(crate) mod account;
+pub(crate) mod compiling;
 pub(crate) mod copies;
 pub(crate) mod elf;
 pub(crate) mod exposure;

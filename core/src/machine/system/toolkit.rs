@@ -8,6 +8,7 @@ use crate::machine::process::{Cancel, Environment, Job, is_executable};
 use crate::model::snapshot::{Edit, List, TOOLKIT_VARIABLES, Toolkit};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const USUAL_PLACE: &str = "/usr/local/cuda";
 
 /// Where a toolkit may be, the preferred place first.
 pub(crate) fn places(environment: &Environment) -> Vec<PathBuf> {
@@ -15,12 +16,14 @@ pub(crate) fn places(environment: &Environment) -> Vec<PathBuf> {
         .iter()
         .filter_map(|name| environment.get(name))
         .map(PathBuf::from);
-    let usual = [PathBuf::from("/usr/local/cuda")]
+    let usual = [PathBuf::from(USUAL_PLACE)]
         .into_iter()
         .chain(entries("/usr/local", "cuda-"))
         .chain(entries("/opt", "cuda"));
+    let conda = environment.folder("CONDA_PREFIX");
     named
         .filter(|folder| folder.is_absolute())
+        .chain(conda.filter(|prefix| is_executable(&prefix.join("bin/nvcc"))))
         .chain(usual)
         .collect()
 }

@@ -3,6 +3,7 @@
 //! A saved snapshot is judged again elsewhere and by later rules, so every field has a default
 //! and nothing here reads a clock or a disk.
 
+pub(crate) mod compiling;
 pub(crate) mod cuda_status;
 mod edit;
 mod fact;
@@ -65,6 +66,8 @@ pub(crate) struct Snapshot {
     #[serde(flatten)]
     pub apps: AppFacts,
     pub toolkit: Toolkit,
+    #[serde(skip_serializing_if = "compiling::Compiling::is_empty")]
+    pub compiling: compiling::Compiling,
     /// Other copies of the libraries that were missing or failed.
     pub library_copies: Vec<LibraryCopy>,
     /// The first round is the machine as found. Each later one adds one cure.

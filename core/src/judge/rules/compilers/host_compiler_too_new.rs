@@ -1,14 +1,22 @@
 //! nvcc refuses the system's C++ compiler. The system's default stays: DKMS uses it too.
 
+use super::hazard::{self, Hazard, signs};
 use super::line_with;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Step};
+use crate::model::snapshot::Snapshot;
 
 pub(super) const RULE: Rule = Rule {
     id: "host-compiler-too-new",
+    propose: |failure| hazard::propose(failure, RULE.id),
+    cured: hazard::cured,
     uncured,
+    observe: |snapshot| hazard::warning(snapshot, RULE.id),
     ..Rule::SILENT
 };
+
+const TITLE: &str = "This computer's C++ compiler is too new for its CUDA toolkit";
+const PHRASES: &[&str] = &["unsupported GNU version", "unsupported clang version"];
 
 /// Reads "unsupported GNU version! gcc versions later than 12 are not supported!".
 fn newest_gcc(line: &str) -> Option<u32> {
@@ -20,19 +28,14 @@ fn newest_gcc(line: &str) -> Option<u32> {
         .ok()
 }
 
-fn uncured(failure: &Failure) -> Option<Finding> {
-    let line = line_with(
-        failure,
-        &["unsupported GNU version", "unsupported clang version"],
-    )?;
-    let steps = match newest_gcc(&line) {
+fn steps(line: &str, snapshot: &Snapshot) -> Vec<Step> {
+    match newest_gcc(line) {
         Some(version) => {
             let compiler = format!("g++-{version}");
             let mut install = Step::linux(format!(
                 "Install version {version} of GCC beside the present one."
             ));
-            if failure
-                .snapshot
+            if snapshot
                 .platform
                 .distribution_ids
                 .iter()
@@ -49,16 +52,34 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         None => vec![Step::linux(
             "Install a compiler that the message allows, and name it in CUDAHOSTCXX for this build.",
         )],
+    }
+}
+
+/// `answer` is nvcc's to an empty file.
+pub(super) fn hazard(answer: &str, snapshot: &Snapshot) -> Option<Hazard> {
+    PHRASES.iter().find(|phrase| answer.contains(**phrase))?;
+    Some(Hazard {
+        id: RULE.id,
+        title: TITLE,
+        // PyTorch's own test of the version comes before nvcc's.
+        signs: signs(&[PHRASES, &["greater than the maximum required version"]].concat()),
+        steps: steps(answer, snapshot),
+        ..Hazard::default()
+    })
+}
+
+fn uncured(failure: &Failure) -> Option<Finding> {
+    let Some(line) = line_with(failure, PHRASES) else {
+        return hazard::uncured(failure, RULE.id);
     };
-    let title = "This computer's C++ compiler is too new for its CUDA toolkit";
     let finding = failure.finding(
         RULE.id,
-        title,
+        TITLE,
         format!("The compiler nvcc refuses it: {line}"),
     );
     Some(finding.with_fix(Fix::manual(
         "Use an older compiler for this one build.",
-        steps,
+        steps(&line, failure.snapshot),
     )))
 }
 

@@ -1,13 +1,17 @@
 //! Compiling at run time needs a tool or a header that is not installed.
 
+use super::hazard::{self, Hazard, signs};
 use super::line_with;
 use crate::base::version;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Finding, Fix, Step};
+use crate::model::snapshot::Snapshot;
 
 pub(super) const RULE: Rule = Rule {
     id: "jit-prerequisite-missing",
+    propose: |failure| hazard::propose(failure, RULE.id),
     uncured,
+    observe: |snapshot| hazard::warning(snapshot, RULE.id),
     ..Rule::SILENT
 };
 
@@ -18,23 +22,32 @@ struct Prerequisite {
     packages: Option<(&'static str, &'static str)>,
 }
 
+const COMPILER: Prerequisite = Prerequisite {
+    name: "a C and C++ compiler",
+    phrases: &[
+        "Failed to find C compiler",
+        "Failed to find C++ compiler",
+        "No working C++ compiler",
+        "cannot execute 'cc1plus'",
+        "trying to exec 'cc1plus'",
+        "gcc: No such file",
+        "stdlib.h: No such file",
+        "limits.h: No such file",
+    ],
+    packages: Some(("build-essential", "gcc-c++")),
+};
+
 const PREREQUISITES: &[Prerequisite] = &[
     Prerequisite {
         name: "Python's header files (Python.h)",
-        phrases: &["Python.h: No such file", "'Python.h' file not found"],
+        phrases: &[
+            "Python.h: No such file",
+            "'Python.h' file not found",
+            "pyconfig.h: No such file",
+        ],
         packages: Some(("python@-dev", "python@-devel")),
     },
-    Prerequisite {
-        name: "a C and C++ compiler",
-        phrases: &[
-            "Failed to find C compiler",
-            "Failed to find C++ compiler",
-            "No working C++ compiler",
-            "cannot execute 'cc1plus'",
-            "stdlib.h: No such file",
-        ],
-        packages: Some(("build-essential", "gcc-c++")),
-    },
+    COMPILER,
     Prerequisite {
         name: "the build tool Ninja",
         phrases: &["Ninja is required", "No such file or directory: 'ninja'"],
@@ -62,14 +75,44 @@ const PREREQUISITES: &[Prerequisite] = &[
     },
 ];
 
+impl Prerequisite {
+    fn step(&self, snapshot: &Snapshot) -> Step {
+        let mut step = Step::linux(format!("Install {}, and check again.", self.name));
+        step.command = (self.packages).and_then(|packages| command(snapshot, packages));
+        step
+    }
+
+    fn hazard(&self, snapshot: &Snapshot) -> Hazard {
+        Hazard {
+            id: RULE.id,
+            title: "Something that compiling needs is not installed",
+            cause: format!("Compiling GPU code needs {}.", self.name),
+            signs: signs(self.phrases),
+            steps: vec![self.step(snapshot)],
+            ..Hazard::default()
+        }
+    }
+}
+
+/// `answer` is a compiler's to an empty file.
+pub(super) fn hazard(answer: &str, snapshot: &Snapshot) -> Option<Hazard> {
+    let is_named = |it: &&Prerequisite| it.phrases.iter().any(|phrase| answer.contains(phrase));
+    Some(PREREQUISITES.iter().find(is_named)?.hazard(snapshot))
+}
+
+pub(super) fn no_compiler(snapshot: &Snapshot) -> Hazard {
+    let mut hazard = COMPILER.hazard(snapshot);
+    hazard.cause.push_str(" Neither gcc nor clang is on PATH.");
+    hazard
+}
+
 fn uncured(failure: &Failure) -> Option<Finding> {
-    let (missing, line) = PREREQUISITES
-        .iter()
-        .find_map(|it| Some((it, line_with(failure, it.phrases)?)))?;
-    let mut step = Step::linux(format!("Install {}, and check again.", missing.name));
-    step.command = missing
-        .packages
-        .and_then(|packages| command(failure, packages));
+    let mut named =
+        (PREREQUISITES.iter()).filter_map(|it| Some((it, line_with(failure, it.phrases)?)));
+    let Some((missing, line)) = named.next() else {
+        return hazard::uncured(failure, RULE.id);
+    };
+    let step = missing.step(failure.snapshot);
     let title = format!(
         "{} needs a tool for compiling that is not installed",
         failure.name()
@@ -79,9 +122,8 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     Some(finding.with_fix(Fix::manual("Install the missing tool.", vec![step])))
 }
 
-fn command(failure: &Failure, (apt, dnf): (&str, &str)) -> Option<String> {
-    let command = failure
-        .snapshot
+fn command(snapshot: &Snapshot, (apt, dnf): (&str, &str)) -> Option<String> {
+    let command = snapshot
         .platform
         .distribution_ids
         .iter()
@@ -90,7 +132,10 @@ fn command(failure: &Failure, (apt, dnf): (&str, &str)) -> Option<String> {
             "fedora" | "rhel" => Some(format!("sudo dnf install {dnf}")),
             _ => None,
         })?;
-    let python = failure.python().map_or("3", |python| &python.version);
+    let python = snapshot
+        .python
+        .value()
+        .map_or("3", |python| &python.version);
     Some(command.replace('@', &version::shortened(python, 2)))
 }
 

@@ -1,9 +1,15 @@
 //! Faults in the tools that compile GPU code while a program runs.
 
+mod architecture_list_wrong;
+mod compile_cache_unwritable;
+mod compiler_setting_invalid;
+pub(super) mod hazard;
 mod host_compiler_too_new;
 mod jit_prerequisite_missing;
+mod obstacles;
 mod ptx_newer_than_driver;
 mod wrong_ptxas;
+mod wrong_toolkit;
 mod xla_data;
 mod xla_libdevice_missing;
 
@@ -11,7 +17,11 @@ use super::{Failure, Rule};
 
 pub(super) const RULES: &[Rule] = &[
     ptx_newer_than_driver::RULE,
+    compiler_setting_invalid::RULE,
+    compile_cache_unwritable::RULE,
     wrong_ptxas::RULE,
+    wrong_toolkit::RULE,
+    architecture_list_wrong::RULE,
     xla_libdevice_missing::RULE,
     host_compiler_too_new::RULE,
     jit_prerequisite_missing::RULE,

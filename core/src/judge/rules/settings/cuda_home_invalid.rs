@@ -1,5 +1,7 @@
-//! `CUDA_HOME` or one of its twins points at no toolkit.
+//! `CUDA_HOME` or one of its twins points at no toolkit. PyTorch then builds no extension, though
+//! another toolkit is installed. Where nothing would build anyway, it is only a note.
 
+use crate::judge::rules::compilers::hazard;
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Severity};
 use crate::model::snapshot::{Snapshot, TOOLKIT_VARIABLES};
@@ -8,8 +10,9 @@ use crate::model::wording;
 pub(super) const RULE: Rule = Rule {
     id: "cuda-home-invalid",
     propose,
-    cured,
-    observe,
+    cured: |it| hazard::cured(it).or_else(|| cured(it)),
+    uncured: |failure| hazard::uncured(failure, RULE.id),
+    observe: |snapshot| hazard::warning(snapshot, RULE.id).or_else(|| note(snapshot)),
     ..Rule::SILENT
 };
 
@@ -35,6 +38,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
             ]
         })
         .map(|edit| edit.into_iter().collect())
+        .chain(hazard::propose(failure, RULE.id))
         .collect()
 }
 
@@ -52,7 +56,7 @@ fn cured(cured: &Cured) -> Option<Finding> {
     )
 }
 
-fn observe(snapshot: &Snapshot) -> Option<Finding> {
+fn note(snapshot: &Snapshot) -> Option<Finding> {
     let dangling = &snapshot.toolkit.dangling_variables;
     let cause = format!(
         "No folder exists at the value of {}.",
