@@ -1,4 +1,4 @@
-//! Compiles the library that watches the loader inside the user's program.
+//! Compiles the library that watches the user's program from inside.
 
 use std::env;
 use std::error::Error;
@@ -7,7 +7,7 @@ use std::path::Path;
 const SOURCE: &str = "../resources/watcher/watcher.c";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={SOURCE}");
+    println!("cargo::rerun-if-changed=../resources/watcher");
     // Cargo would not notice a new file in an embedded folder.
     println!("cargo::rerun-if-changed=../resources/apps");
     println!("cargo::rerun-if-changed=../resources/probes");
@@ -15,6 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let compiler = cc::Build::new()
         .debug(false)
         .warnings(false)
+        // On aarch64, atomics would otherwise call into a library.
+        .flag_if_supported("-mno-outline-atomics")
         .try_get_compiler()?;
     let mut command = compiler.to_command();
     command.args([

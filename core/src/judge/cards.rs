@@ -4,6 +4,7 @@ use super::apps;
 use crate::judge::rules;
 use crate::judge::rules::is_blocked;
 use crate::model::diagnosis::{Area, Card, CardStatus, Finding, Severity};
+use crate::model::snapshot::program::{ARCHITECTURES_FACT, COMPUTED_FACT};
 use crate::model::snapshot::{Fact, Run, SettingsSource, Snapshot, Target};
 use crate::model::wording;
 use crate::model::wording::{capitalised, memory_size, target_name};
@@ -172,9 +173,15 @@ fn tested_state(snapshot: &Snapshot, area: Area, findings: &[Finding]) -> (CardS
                 format!("{subject} ran a small program on the card correctly."),
             )
         }
-        Area::Program => (
+        Area::Program if runs.iter().all(|run| run.fact(COMPUTED_FACT).is_some()) => (
             CardStatus::Working,
             "It used the graphics card and finished without an error.".to_owned(),
+        ),
+        Area::Program => (
+            CardStatus::Working,
+            "It reached the graphics card and finished without an error. No computing on the card \
+             was seen."
+                .to_owned(),
         ),
         Area::Cuda => (
             CardStatus::Working,
@@ -277,12 +284,13 @@ fn details(snapshot: &Snapshot, area: Area) -> Vec<String> {
                 lines.push(format!("Python {}: {}", python.version, python.interpreter));
             }
         }
-        Area::Program => lines.extend(
-            snapshot
-                .program
-                .value()
-                .map(|program| format!("{} (in {})", program.command.join(" "), program.folder)),
-        ),
+        Area::Program => {
+            let program = snapshot.program.value();
+            lines.extend(program.map(|it| format!("{} (in {})", it.command.join(" "), it.folder)));
+            let fact = |name| snapshot.run(&Target::Program)?.fact(name);
+            lines.extend(fact(ARCHITECTURES_FACT).map(|codes| format!("Built for {codes}")));
+            lines.extend(fact(COMPUTED_FACT).map(|call| format!("Computed with {call}")));
+        }
         // An app words its own card.
         _ => {}
     }

@@ -5,6 +5,8 @@ use std::process::Command;
 use super::{assert_says, cures, with_jax};
 use crate::support::{Fault, Machine, When, succeed};
 
+mod evidence;
+
 /// A program that opens the driver by a name, starts it, and then does `rest`.
 fn using_driver(machine: &Machine, name: &str, rest: &str) -> String {
     let code = format!(

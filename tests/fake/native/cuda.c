@@ -48,6 +48,17 @@ int cuInit(unsigned flags) {
   return flags ? INVALID_VALUE : visible_count ? 0 : NO_DEVICE;
 }
 
+// How the CUDA runtime finds every other function. It gives the newest variant.
+int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *found) {
+  STEER();
+  char newest[128];
+  void *self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  snprintf(newest, sizeof newest, "%s_v2", name);
+  *function = dlsym(self, newest) ?: dlsym(self, name);
+  if (found) *found = !*function;
+  return 0;
+}
+
 int cuDriverGetVersion(int *version) {
   STEER();
   *version = setting("cuda_version", 13000);

@@ -11,10 +11,12 @@ mod sieve;
 #[cfg(test)]
 mod tests;
 mod traceback;
+mod unrelated;
 
 pub use explanation::{Candidate, CandidateStatus, Explanation, ExplanationOutcome};
 pub(crate) use input::{LARGEST_INPUT_BYTES, too_large};
 use scan::{Hit, Scan};
+pub(crate) use unrelated::{Unrelated, UnrelatedKind, unrelated};
 
 /// The ids of the causes that the text could mean, the likeliest first. Rules build findings on
 /// these, so a vague match gives none.

@@ -13,6 +13,7 @@ mod memory;
 mod nvidia;
 mod packages;
 mod platform;
+mod program;
 mod relevance;
 mod setting_fix;
 mod settings;
@@ -22,7 +23,8 @@ pub(crate) mod testing;
 pub(crate) use failure::{Cured, Failure};
 pub(crate) use findings::findings;
 pub(crate) use platform::{coverage, details};
-pub(crate) use relevance::{deserves_trials, is_blocked, matters};
+pub(crate) use program::is_all_unrelated;
+pub(crate) use relevance::{is_blocked, matters};
 
 use crate::judge::apps;
 use crate::model::diagnosis::Finding;
@@ -61,8 +63,10 @@ impl Rule {
     };
 }
 
-/// From the lowest layer up, so that a cause is asked before its symptoms.
+/// From the lowest layer up, so that a cause is asked before its symptoms. Before them all comes
+/// what a program does to itself, which no layer can have caused.
 const FAMILIES: &[&[Rule]] = &[
+    program::RULES,
     platform::RULES,
     containers::RULES,
     nvidia::RULES,
@@ -78,6 +82,11 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {
     let families = FAMILIES.iter().copied().flatten();
     // The fallback claims whatever is left, so it comes last.
     families.chain(apps::rules()).chain(fallback::RULES)
+}
+
+/// No trial is run where no setting can be the cure.
+pub(crate) fn deserves_trials(failure: &Failure) -> bool {
+    relevance::deserves_trials(failure) && !program::is_its_own_doing(failure)
 }
 
 /// Every rule's candidates for a failure, without repeats.

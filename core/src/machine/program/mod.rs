@@ -1,11 +1,15 @@
 //! The user's own program as a test.
 
+mod calls;
 mod command;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzz;
+mod outcome;
+mod own_settings;
 mod trace;
 mod watcher;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -13,18 +17,21 @@ pub use command::Program;
 use trace::Trace;
 use watcher::Watcher;
 
-use crate::judge::explain;
 use crate::machine::probe;
-use crate::machine::process::{Cancel, Environment, Finished, Job};
+use crate::machine::process::{Cancel, Environment, Job};
 use crate::machine::system::{elf, loader};
-use crate::model::snapshot::{Ending, ProgramFacts, Run, Stage, StageName, StageStatus, Target};
+use crate::model::libraries::is_gpu_library;
+use crate::model::snapshot::cuda_status::NO_BINARY_FOR_GPU;
+use crate::model::snapshot::program::{ARCHITECTURES_FACT, COMPUTED_FACT};
+use crate::model::snapshot::{Ending, ProgramFacts, Run, StageName, Target};
+use crate::model::wording::file_name;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// It may be writing its own files when the deadline comes.
 const GRACE: Duration = Duration::from_secs(5);
 const KEPT_OUTPUT_BYTES: usize = 16 << 10;
 
-/// Runs the program once, and watches what the loader opens for it.
+/// Runs the program once, and watches what it loads and calls.
 pub(crate) fn run(
     program: &ProgramFacts,
     environment: &Environment,
@@ -49,8 +56,32 @@ pub(crate) fn run(
     )
     .run(cancel);
     let trace = watcher.trace();
-    let started_cuda = trace.called_init || trace.loaded_driver && !init_shows(environment, cancel);
-    let mut run = judge(&finished, trace, started_cuda);
+    let started_unseen = !trace.calls.saw_start()
+        && (trace.asked_for_marker || trace.loaded_driver && !init_shows(environment, cancel));
+    let output = finished.stdout_text() + &finished.stderr_text();
+    let mut run = Run {
+        target: Target::Program,
+        stages: outcome::stages(&finished.ending, &output, &trace, started_unseen),
+        ending: finished.ending.clone(),
+        mapped: trace.loaded.iter().cloned().collect(),
+        missing: trace.missing.iter().cloned().collect(),
+        output: Run::end_of(&output, KEPT_OUTPUT_BYTES).to_owned(),
+        milliseconds: finished.elapsed.as_millis().try_into().unwrap_or(u64::MAX),
+        ..Run::default()
+    };
+    if let Some(function) = trace.calls.computed_with() {
+        run.facts
+            .insert(COMPUTED_FACT.to_owned(), function.to_owned());
+    } else {
+        for setting in own_settings::find(program, environment, &trace) {
+            run.add_own_setting(setting);
+        }
+    }
+    let built_for = Vec::from_iter(architectures(program, environment, &trace, &run));
+    if !built_for.is_empty() {
+        run.facts
+            .insert(ARCHITECTURES_FACT.to_owned(), built_for.join(" "));
+    }
     // The loader gives up at the first missing library, and a trial should supply them all.
     let executable = Path::new(&program.command[0]);
     if run.failed_stage(&StageName::Start).is_some() && !elf::needed(executable).is_empty() {
@@ -66,6 +97,30 @@ pub(crate) fn run(
     run
 }
 
+/// Of the program's own file. Where the driver found no code for the card, the code may also be in
+/// a program that it started or in a library of its own.
+fn architectures(
+    program: &ProgramFacts,
+    environment: &Environment,
+    trace: &Trace,
+    run: &Run,
+) -> BTreeSet<String> {
+    let own = elf::architectures(Path::new(&program.command[0]));
+    if !own.is_empty() || program.interpreter.is_some() || run.code() != Some(NO_BINARY_FOR_GPU) {
+        return own;
+    }
+    let is_nvidias = |name: &str| is_gpu_library(name) && !name.starts_with("libggml");
+    let started = trace.commands.iter().filter_map(|words| words.first());
+    let files = started
+        .chain(&trace.files)
+        .filter(|file| !is_nvidias(file_name(file)));
+    let located = files.filter_map(|file| match file.contains('/') {
+        true => Some(Path::new(&program.folder).join(file)),
+        false => environment.which(file),
+    });
+    located.flat_map(|file| elf::architectures(&file)).collect()
+}
+
 /// Whether this driver's `cuInit` shows in a trace. If not, having loaded it is all that is known.
 fn init_shows(environment: &Environment, cancel: &Cancel) -> bool {
     Watcher::new(environment).is_ok_and(|watcher| {
@@ -75,7 +130,7 @@ fn init_shows(environment: &Environment, cancel: &Cancel) -> bool {
             &probe::Setup::default(),
             cancel,
         );
-        watcher.trace().called_init
+        watcher.trace().asked_for_marker
     })
 }
 
@@ -88,119 +143,4 @@ pub(crate) fn job<'a>(
         .arguments(&program.command[1..])
         .folder(Path::new(&program.folder))
         .with_grace(GRACE)
-}
-
-fn judge(finished: &Finished, trace: Trace, started_cuda: bool) -> Run {
-    let output = finished.stdout_text() + &finished.stderr_text();
-    let last_line = || {
-        output
-            .lines()
-            .rev()
-            .find(|line| !line.trim().is_empty())
-            .map(str::to_owned)
-    };
-    let ending = &finished.ending;
-    let how_it_ended = || match explain::key_line(&output).or_else(last_line) {
-        Some(line) => format!(
-            "it {ending}: {}",
-            line.chars().take(400).collect::<String>()
-        ),
-        None => format!("it {ending}"),
-    };
-    let loader_error = output.lines().find(|line| {
-        line.contains("error while loading shared libraries")
-            || line.contains("symbol lookup error")
-    });
-    // ./server: /lib/libc.so.6: version `GLIBC_2.38' not found (required by ./server)
-    let version_error = output
-        .lines()
-        .next()
-        .filter(|line| line.contains("' not found (required by "));
-    let lacks_thread_storage = output.contains("cannot allocate memory in static TLS block");
-    let gpu_error = explain::gpu_error_line(&output);
-    let (failed, unfinished) = (StageStatus::Failed, StageStatus::Unfinished);
-    let (stop, status, detail) = match ending {
-        Ending::Cancelled => (StageName::Start, unfinished, "cancelled".to_owned()),
-        Ending::NotStarted(_) => (StageName::Start, failed, how_it_ended()),
-        // The watcher itself can be the reason.
-        Ending::Exited(1..) if lacks_thread_storage => (
-            StageName::Start,
-            unfinished,
-            format!("it could not be watched: {}", how_it_ended()),
-        ),
-        Ending::Exited(1) if version_error.is_some() && !trace.called_init => (
-            StageName::Start,
-            failed,
-            version_error.unwrap_or_default().to_owned(),
-        ),
-        Ending::Exited(127) if loader_error.is_some() => (
-            StageName::Start,
-            failed,
-            loader_error.unwrap_or_default().to_owned(),
-        ),
-        Ending::Exited(0) | Ending::TimedOut if gpu_error.is_some() => (
-            if started_cuda {
-                StageName::Run
-            } else {
-                StageName::StartCuda
-            },
-            failed,
-            format!("it printed: {}", gpu_error.unwrap_or_default()),
-        ),
-        Ending::TimedOut if started_cuda => (
-            StageName::Run,
-            unfinished,
-            "started, not proven: it was still running at the deadline".to_owned(),
-        ),
-        Ending::TimedOut => (
-            StageName::StartCuda,
-            unfinished,
-            "started, not proven: it had not used CUDA by the deadline".to_owned(),
-        ),
-        // A static or set-user-id program leaves no trace, and a script can start one.
-        Ending::Exited(0) if trace.may_be_partial() => (
-            StageName::StartCuda,
-            unfinished,
-            "it exited with status 0, but what it loaded could not be watched".to_owned(),
-        ),
-        Ending::Exited(0) if started_cuda => (StageName::Run, StageStatus::Passed, String::new()),
-        Ending::Exited(0) => (
-            StageName::StartCuda,
-            failed,
-            "it exited with status 0 without having started CUDA".to_owned(),
-        ),
-        _ => (
-            if started_cuda {
-                StageName::Run
-            } else {
-                StageName::StartCuda
-            },
-            failed,
-            how_it_ended(),
-        ),
-    };
-    let stage = |name, status, detail| Stage {
-        name,
-        status,
-        detail,
-        ..Stage::default()
-    };
-    let before = [StageName::Start, StageName::StartCuda]
-        .into_iter()
-        .take_while(|name| *name != stop);
-    let before: Vec<StageName> = before.collect();
-    let stages = before
-        .into_iter()
-        .map(|name| stage(name, StageStatus::Passed, String::new()))
-        .chain([stage(stop, status, detail)]);
-    Run {
-        target: Target::Program,
-        stages: stages.collect(),
-        ending: ending.clone(),
-        mapped: trace.loaded.into_iter().collect(),
-        missing: trace.missing.into_iter().collect(),
-        output: Run::end_of(&output, KEPT_OUTPUT_BYTES).to_owned(),
-        milliseconds: finished.elapsed.as_millis().try_into().unwrap_or(u64::MAX),
-        ..Run::default()
-    }
 }

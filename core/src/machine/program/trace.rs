@@ -1,14 +1,17 @@
-//! What the loader really opened for a program and its children, from the watcher's log.
+//! What a program and its children really loaded and called, from the watcher's log.
 
 use std::collections::BTreeSet;
 use std::io::BufRead;
 use std::path::Path;
 
+use super::calls::Calls;
 use crate::base::files::real_path;
 use crate::model::libraries::is_gpu_library;
 
 /// The name of a library that only `cuInit` asks for.
 pub(super) const MARKER: &str = "libgpu-ready-marker.so";
+
+const MOST_COMMANDS: usize = 200;
 
 /// These can hand work to a process that has other variables, or runs somewhere else.
 const LAUNCHERS: &[&str] = &[
@@ -37,7 +40,15 @@ pub(super) struct Trace {
     was_written: bool,
     ran_launcher: bool,
     pub loaded_driver: bool,
-    pub called_init: bool,
+    /// The driver was started, whether or not `calls` has the result.
+    pub asked_for_marker: bool,
+    pub calls: Calls,
+    /// The device mask as it was when the card was last refused.
+    pub mask: Option<String>,
+    /// The words of each process's command.
+    pub commands: BTreeSet<Vec<String>>,
+    /// Every library, as the loader named it.
+    pub files: BTreeSet<String>,
     /// GPU libraries, by real path.
     pub loaded: BTreeSet<String>,
     /// GPU libraries, by the name that was asked for.
@@ -65,6 +76,8 @@ impl Trace {
     /// asked libcuda.so.1
     /// tried /usr/lib/wsl/lib/libcuda.so.1
     /// loaded /usr/lib/wsl/lib/libcuda.so.1
+    /// called 4711 100 start cuInit
+    /// mask 3
     /// ```
     fn take(&mut self, line: &str, found: &mut BTreeSet<String>) {
         let Some((event, subject)) = line.split_once(' ') else {
@@ -75,12 +88,21 @@ impl Trace {
             .file_name()
             .and_then(|name| name.to_str())
             .filter(|it| is_gpu_library(it));
+        if event == "loaded" {
+            self.files.insert(subject.to_owned());
+        }
         match (event, gpu_name) {
             ("started", _) => {
                 self.was_written = true;
                 self.ran_launcher |= is_launcher(subject);
+                if self.commands.len() < MOST_COMMANDS {
+                    let words = subject.split_terminator('\0').map(str::to_owned);
+                    self.commands.insert(words.collect());
+                }
             }
-            ("asked", _) if subject == MARKER => self.called_init = true,
+            ("called", _) => drop(self.calls.take(subject)),
+            ("mask", _) => self.mask = Some(subject.to_owned()),
+            ("asked", _) if subject == MARKER => self.asked_for_marker = true,
             ("asked", Some(name)) if name == subject => drop(self.missing.insert(name.to_owned())),
             ("tried", Some(name)) if path.exists() => drop(found.insert(name.to_owned())),
             ("loaded", Some(name)) => {

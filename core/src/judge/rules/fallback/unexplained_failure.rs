@@ -84,6 +84,10 @@ fn title(run: &Run, stage: &Stage) -> String {
         _ if stage.kind == Some(FailureKind::WrongValue) => "computed a wrong result",
         Ending::Signalled(_) => "crashed",
         Ending::TimedOut => "stopped answering",
+        Ending::Exited(0) if run.target == Target::Program && stage.code.is_some() => {
+            return "Your program tried to use the graphics card, failed, and carried on"
+                .to_owned();
+        }
         Ending::Exited(0)
             if run.target == Target::Program && stage.name == StageName::StartCuda =>
         {

@@ -3,6 +3,7 @@
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
 use crate::model::diagnosis::Finding;
 use crate::model::snapshot::Target;
+use crate::model::snapshot::program::{CPU_SWITCHES, selects_cpu};
 
 pub(super) const RULE: Rule = Rule {
     id: "forced-to-cpu",
@@ -10,26 +11,6 @@ pub(super) const RULE: Rule = Rule {
     cured,
     ..Rule::SILENT
 };
-
-const SWITCHES: &[&str] = &[
-    "JAX_PLATFORMS",
-    "JAX_PLATFORM_NAME",
-    "JAX_DEFAULT_DEVICE",
-    "NUMBA_ENABLE_CUDASIM",
-    "NUMBA_DISABLE_CUDA",
-];
-
-fn selects_cpu(name: &str, value: &str) -> bool {
-    if name.starts_with("JAX_") {
-        // The first platform of a list is the default.
-        value
-            .split(',')
-            .next()
-            .is_some_and(|first| first.eq_ignore_ascii_case("cpu"))
-    } else {
-        !matches!(value, "" | "0")
-    }
-}
 
 fn propose(failure: &Failure) -> Vec<Experiment> {
     let is_read = |name: &str| match failure.target() {
@@ -42,7 +23,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
             .is_some_and(|value| selects_cpu(name, value))
     };
     vec![
-        SWITCHES
+        CPU_SWITCHES
             .iter()
             .filter(|name| is_read(name) && is_on(name))
             .filter_map(|name| failure.unset(name))
@@ -52,7 +33,7 @@ fn propose(failure: &Failure) -> Vec<Experiment> {
 
 fn cured(cured: &Cured) -> Option<Finding> {
     let (name, value) = cured
-        .edited_variable(SWITCHES)
+        .edited_variable(CPU_SWITCHES)
         .filter(|(name, value)| selects_cpu(name, value))?;
     let title = format!(
         "A setting tells {} to use the processor instead of the graphics card",
