@@ -36,10 +36,10 @@ typedef unsigned long Word;
   X(cuModuleLoad, 6, LOAD)                  \
   X(cuModuleLoadData, 6, LOAD)              \
   X(cuModuleLoadDataEx, 6, LOAD)            \
-  X(cuModuleLoadFatBinary, 6, LOAD)         \
-  X(cuLibraryLoadData, 8, LOAD)             \
+  X(cuModuleLoadFatBinary, 6, PRELOAD)      \
+  X(cuLibraryLoadData, 8, PRELOAD)          \
   X(cuLibraryGetKernel, 6, LOAD)            \
-  X(cuLibraryGetModule, 6, LOAD)            \
+  X(cuLibraryGetModule, 6, PRELOAD)         \
   X(cuKernelGetFunction, 6, LOAD)           \
   X(cuLaunchKernel, 11, COMPUTE)            \
   X(cuLaunchKernelEx, 6, COMPUTE)           \
@@ -54,10 +54,10 @@ typedef unsigned long Word;
   X(cublasLtMatmul, 16, LIBRARY)            \
   X(cudnnConvolutionForward, 13, LIBRARY)
 
-typedef enum { LOOK_UP, START, CONNECT, ALLOCATE, LOAD, COMPUTE, WAIT, LIBRARY } Step;
+typedef enum { LOOK_UP, START, CONNECT, ALLOCATE, PRELOAD, LOAD, COMPUTE, WAIT, LIBRARY } Step;
 static const char *const STEP_NAMES[] = {
-    [START] = "start ",     [CONNECT] = "connect ", [ALLOCATE] = "allocate ", [LOAD] = "load ",
-    [COMPUTE] = "compute ", [WAIT] = "wait ",       [LIBRARY] = "compute ",
+    [START] = "start ", [CONNECT] = "connect ", [ALLOCATE] = "allocate ", [PRELOAD] = "preload ",
+    [LOAD] = "load ",   [COMPUTE] = "compute ", [WAIT] = "wait ",         [LIBRARY] = "compute ",
 };
 
 // One name can stand for several functions: its variants, and those of a second library.

@@ -160,7 +160,7 @@ mod tests {
                 Some(MissingFile),
             ),
             (
-                "job.sh: line 3: ffmpeg: command not found".to_owned(),
+                "job.sh: line 3: sox: command not found".to_owned(),
                 Some(MissingFile),
             ),
             (

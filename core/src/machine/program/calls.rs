@@ -1,6 +1,6 @@
 //! What the results of a program's CUDA calls add up to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -22,6 +22,8 @@ pub(super) enum Step {
     Start,
     Connect,
     Allocate,
+    /// The runtime may load all of a library's code, some of which is for other cards.
+    Preload,
     Load,
     Compute,
     Wait,
@@ -37,6 +39,7 @@ pub(super) struct FailedCall {
 #[derive(Default)]
 pub(super) struct Calls {
     pub opened_card: bool,
+    succeeded: BTreeSet<String>,
     /// The processes whose work on the card stands, each with a call that computed.
     computing: BTreeMap<u32, String>,
     /// Of each step, the first failure that no later success has made good.
@@ -60,9 +63,12 @@ impl Calls {
             (0, _) => {
                 self.opened_card = true;
                 self.failures.remove(&step);
+                self.succeeded.insert(function);
             }
             // Programs ask for kernels that they can do without.
             (DEINITIALIZED, _) | (NOT_FOUND, Step::Load) => {}
+            (_, Step::Preload) if self.succeeded.contains(&function) => {}
+            (_, Step::Wait) if !spoils_work(status) => {}
             _ => {
                 if spoils_work(status) {
                     self.computing.remove(&process);
@@ -125,6 +131,10 @@ mod tests {
         let opens = "1 0 start cuInit";
         let computes = "1 0 compute cuLaunchKernel";
         let is_full = "1 2 allocate cuMemAlloc";
+        let (fits, misfits) = (
+            "1 0 preload cuLibraryLoadData",
+            "1 209 preload cuLibraryLoadData",
+        );
         for (lines, has_computed, status) in [
             (
                 &["1 100 start cuInit", "1 3 connect cuCtxCreate"][..],
@@ -133,6 +143,8 @@ mod tests {
             ),
             (&["1 34 start cuInit", opens], false, None),
             (&[opens, is_full], false, Some(2)),
+            (&[opens, misfits], false, Some(209)),
+            (&[opens, fits, misfits], false, None),
             (&[opens, is_full, "1 0 allocate cuMemAlloc"], false, None),
             (&[opens, is_full, computes], true, None),
             (&[opens, computes, is_full], true, Some(2)),
