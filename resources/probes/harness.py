@@ -35,9 +35,19 @@ begun_stages: list[str] = []
 class Failure(Exception):
     """A failed check, whose message is the whole story."""
 
+    kind: str | None = None
+
 
 class WrongValue(Failure):
     """The work finished, and its result was not the right one."""
+
+    kind = "wrong_value"
+
+
+class UnsupportedCard(Failure):
+    """An add-on's operation is not meant for this GPU."""
+
+    kind = "unsupported_card"
 
 
 def send(event: str, **fields: object) -> None:
@@ -79,9 +89,9 @@ def report_mapped_files() -> None:
 
 
 @contextlib.contextmanager
-def stage(name: str, optional: bool = False) -> Iterator[None]:
+def stage(name: str, optional: bool = False, add_on: str | None = None) -> Iterator[None]:
     """Ends the probe when the block fails, unless the stage is optional."""
-    send("begin", stage=name, optional=optional)
+    send("begin", stage=name, optional=optional, add_on=add_on)
     if request["last_stage"] in begun_stages:
         finish(0)
     begun_stages.append(name)
@@ -89,7 +99,7 @@ def stage(name: str, optional: bool = False) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:  # noqa: BLE001 (any error is the result)
-        kind = "wrong_value" if isinstance(error, WrongValue) else None
+        kind = error.kind if isinstance(error, Failure) else None
         failure = {"kind": kind, "detail": describe(error)}
         if not isinstance(error, Failure):
             traceback.print_exc()
@@ -137,19 +147,23 @@ def mapped_file(prefix: str) -> str | None:
     )
 
 
-def load_errors(cuda: str, cudnn: str, libraries: list[str]) -> list[str]:
-    """Why each library cannot be opened, for frameworks that name only the first, or none."""
+def opening_errors(sonames: list[str]) -> list[str]:
     import ctypes
 
     errors = []
-    endings = {name: SONAME_ENDINGS[name].get(cuda.split(".")[0]) for name in libraries}
-    sonames = [f"lib{name}.so.{ending}" for name, ending in endings.items() if ending]
-    for soname in [*sonames, f"libcudnn.so.{cudnn}"]:
+    for soname in sonames:
         try:
             ctypes.CDLL(soname)
         except OSError as error:
             errors.append(str(error))
     return errors
+
+
+def load_errors(cuda: str, cudnn: str, libraries: list[str]) -> list[str]:
+    """Why each library cannot be opened, for frameworks that name only the first, or none."""
+    endings = {name: SONAME_ENDINGS[name].get(cuda.split(".")[0]) for name in libraries}
+    sonames = [f"lib{name}.so.{ending}" for name, ending in endings.items() if ending]
+    return opening_errors([*sonames, f"libcudnn.so.{cudnn}"])
 
 
 def turn_preallocation_off() -> None:
@@ -193,6 +207,7 @@ def main() -> None:
 
         ctypes.CDLL(library)
     load("workloads")
+    load("add_ons")
     load("probe").main()
     finish(0)
 

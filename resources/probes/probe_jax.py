@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 import workloads
+from add_ons import test_add_ons
 from harness import describe, fact, fail_on_cpu, is_installed, stage, turn_preallocation_off
 
 
@@ -101,10 +102,11 @@ def main() -> None:
     with stage("solver"):
         matrix, inverse = workloads.matrix_and_inverse()
         check(jnp.linalg.inv(array(matrix)), inverse)
-    if is_installed("flax"):
-        # Optional, because a Flax that does not fit this JAX says nothing about the GPU.
-        with stage("flax-layer", optional=True):
-            from flax import linen
 
-            parameters = {"params": {"kernel": weights, "bias": array([1.0] * 24)}}
-            check(linen.Dense(24).apply(parameters, inputs), workloads.plus_one(layer.answer))
+    def flax_layer() -> None:
+        from flax import linen
+
+        parameters = {"params": {"kernel": weights, "bias": array([1.0] * 24)}}
+        check(linen.Dense(24).apply(parameters, inputs), workloads.plus_one(layer.answer))
+
+    test_add_ons("jax", {"flax": ("flax-layer", flax_layer)}, {}, lambda: (3 * numbers).tolist())

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 from typing import Any
 
 import workloads
-from harness import fact, fail_on_cpu, load_errors, stage
+from harness import Failure, describe, fact, fail_on_cpu, load_errors, stage
 
 PROVIDER = "CUDAExecutionProvider"
 ELEMENT_TYPES = {"float32": 1, "float16": 10}
@@ -39,16 +40,34 @@ def cuda_build() -> str | None:
     return getattr(build, "cuda_version", None)
 
 
+def load_libraries(runtime: Any) -> None:
+    """It finds NVIDIA's wheels only after one of these steps, which its makers prescribe.
+
+    See https://onnxruntime.ai/docs/execution-providers/CUDA-ExecutionProvider.html#preload-dlls
+    """
+    if hasattr(runtime, "preload_dlls"):
+        runtime.preload_dlls()
+    else:
+        # PyTorch may be absent, and a broken one has its own test.
+        with contextlib.suppress(Exception):
+            importlib.import_module("torch")
+
+
+def unloadable(libraries: list[str]) -> list[str]:
+    """Why those libraries, or cuDNN, cannot be opened."""
+    cuda = cuda_build() or ""
+    return load_errors(cuda, "8" if cuda.startswith("11") else "9", libraries) if cuda else []
+
+
 def find_device(runtime: Any) -> None:
     if PROVIDER not in runtime.get_available_providers():
         reason = "ONNX Runtime would compute on the CPU: it has no CUDA provider"
         fail_on_cpu(reason, cpu_only_build=True)
+    load_libraries(runtime)
     # The provider is listed even when every session then falls back to the CPU.
     session = runtime.InferenceSession(model("Add", "float32"), providers=[PROVIDER])
     if session.get_providers()[0] != PROVIDER:
-        cuda = cuda_build() or ""
-        libraries = ["cudart", "cublasLt", "cublas", "curand", "cufft"]
-        errors = load_errors(cuda, "8" if cuda.startswith("11") else "9", libraries) if cuda else []
+        errors = unloadable(["cudart", "cublasLt", "cublas", "curand", "cufft"])
         reason = "ONNX Runtime would compute on the CPU: its CUDA provider did not start"
         fail_on_cpu("\n".join([reason, *errors]))
 
@@ -83,4 +102,11 @@ def main() -> None:
     with stage("matmul-half"):
         check("MatMul", workloads.product(), "float16")
     with stage("convolution"):
-        check("Conv", workloads.convolution())
+        try:
+            check("Conv", workloads.convolution())
+        except Exception as error:
+            # Recent releases open cuDNN only here, and name it without its version.
+            errors = unloadable([])
+            if not errors:
+                raise
+            raise Failure("\n".join([*errors, describe(error)])) from None

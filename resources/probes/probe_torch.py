@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import ctypes
-import glob
-import importlib.util
 import os
 from typing import Any
 
 import workloads
+from add_ons import test_add_ons
 from harness import (
+    UnsupportedCard,
     describe,
     empty_cache,
     fact,
     fail_on_cpu,
     is_installed,
-    request,
     stage,
     wants_compile_tests,
 )
-
-# Each add-on's module, and where its compiled part lies.
-EXTENSIONS: dict[str, str] = request["add_ons"]
 
 
 def why_unavailable(torch: Any) -> str:
@@ -83,25 +78,82 @@ def test_compilers(torch: Any, numbers: Any) -> None:
         check(torch.compile(arithmetic)(numbers), workloads.TRIPLED_PLUS_SEVEN)
 
 
-def load_extensions() -> None:
-    """Opens the compiled files themselves: importing takes seconds and can hide the error."""
-    for module, pattern in EXTENSIONS.items():
-        spec = importlib.util.find_spec(module)
-        folder = os.path.dirname(spec.origin) if spec and spec.origin else None
-        for path in glob.glob(os.path.join(glob.escape(folder), pattern)) if folder else []:
-            try:
-                ctypes.CDLL(path)
-            except OSError as error:
-                # A dependency that only the package's own start-up finds is no fault.
-                if "undefined symbol" in str(error):
-                    fact("broken_extension", module)
-                    raise
+def load_torchvision() -> None:
+    from torchvision import extension
+
+    # Older releases import without their compiled part, and fail at its first use.
+    extension._assert_has_ops()
 
 
-def quantise(values: Any) -> None:
+def load_xformers() -> None:
+    from xformers import _cpp_lib, ops  # noqa: F401 (programs start with ops)
+
+    # Its import only warns.
+    error = getattr(_cpp_lib, "_cpp_library_load_exception", None)
+    if error is not None:
+        raise error
+
+
+def suppress_overlaps(tensor: Any) -> None:
+    from torchvision.ops import nms
+
+    boxes = tensor([[0.0, 0.0, 2.0, 2.0], [0.0, 0.0, 2.0, 2.0], [4.0, 4.0, 6.0, 6.0]])
+    check(nms(boxes, tensor([1.0, 3.0, 2.0]), 0.5), [1, 2])
+
+
+def filter_sound(tensor: Any) -> None:
+    from torchaudio.functional import lfilter
+
+    running_total = lfilter(tensor([1.0] * 8), tensor([1.0, -1.0]), tensor([1.0, 0.0]), clamp=False)
+    check(running_total, workloads.NUMBERS[1:9])
+
+
+def attend(tensor: Any, attention: Any) -> None:
+    """Where every position holds the same values, attention gives them back."""
+    values = [[[workloads.NUMBERS]] * 16]
+    blank = tensor([[[[0.0] * 64]] * 16]).half()
+    check(attention(blank, blank, tensor(values).half()), values)
+
+
+def attend_with_xformers(tensor: Any) -> None:
+    from xformers import ops
+
+    try:
+        attend(tensor, ops.memory_efficient_attention)
+    except NotImplementedError as error:
+        # It has loaded, and lists why none of its kernels takes this input on this GPU.
+        raise UnsupportedCard(describe(error)) from None
+
+
+def attend_with_flash_attn(torch: Any, tensor: Any) -> None:
+    import flash_attn
+
+    if torch.cuda.get_device_capability() < (8, 0):
+        raise UnsupportedCard("FlashAttention 2 needs compute capability 8.0 or later")
+    attend(tensor, flash_attn.flash_attn_func)
+
+
+def quantise(tensor: Any) -> None:
     from bitsandbytes import functional
 
-    check(functional.dequantize_4bit(*functional.quantize_4bit(values)), values.tolist())
+    values = [1.0, 0.0, -1.0, 0.0] * 16
+    check(functional.dequantize_4bit(*functional.quantize_4bit(tensor(values))), values)
+
+
+def test_own_add_ons(torch: Any, tensor: Any) -> None:
+    operations = {
+        "torchvision": lambda: suppress_overlaps(tensor),
+        "torchaudio": lambda: filter_sound(tensor),
+        "xformers": lambda: attend_with_xformers(tensor),
+        "flash-attn": lambda: attend_with_flash_attn(torch, tensor),
+        "bitsandbytes": lambda: quantise(tensor),
+    }
+    test_add_ons(
+        "torch",
+        {package: (package, operation) for package, operation in operations.items()},
+        loaders={"torchvision": load_torchvision, "xformers": load_xformers},
+        check_gpu=lambda: arithmetic(tensor([1.0])).tolist(),
+    )
 
 
 def main() -> None:
@@ -142,10 +194,4 @@ def main() -> None:
         matrix, inverse = workloads.matrix_and_inverse()
         check(torch.inverse(tensor(matrix)), inverse)
     test_compilers(torch, numbers)
-    # Optional, because PyTorch itself works without its add-ons.
-    if any(map(is_installed, EXTENSIONS)):
-        with stage("extensions", optional=True):
-            load_extensions()
-    if is_installed("bitsandbytes"):
-        with stage("bitsandbytes", optional=True):
-            quantise(tensor([1.0, 0.0, -1.0, 0.0] * 16))
+    test_own_add_ons(torch, tensor)

@@ -45,7 +45,9 @@ pub(crate) fn shortfall(
     };
     let is_cured = |target: &String| match (run_of(before, target), run_of(after, target)) {
         (_, None) => false,
-        (Some(earlier), Some(run)) if earlier.passed() => failures(run) < failures(earlier),
+        (Some(earlier), Some(run)) if earlier.passed() => {
+            failures(run) < failures(earlier) || has_mended_a_stage(earlier, run)
+        }
         (_, Some(run)) if run.passed() => true,
         _ if is_reported(&finding.id, target) => false,
         _ if is_driver_broken(before) => true,
@@ -55,7 +57,25 @@ pub(crate) fn shortfall(
                 && !is_reported("unexplained-failure", target)
         }
     };
-    (!finding.targets.iter().all(is_cured)).then(|| "the test still failed with it".to_owned())
+    // Once its framework works, the program may still have faults of its own.
+    let is_decisive = |it: &&String| finding.targets.len() == 1 || *it != Target::Program.id();
+    (!finding.targets.iter().filter(is_decisive).all(is_cured))
+        .then(|| "the test still failed with it".to_owned())
+}
+
+/// A crashing add-on hides those after it, so mending it can uncover another failure.
+fn has_mended_a_stage(before: &Run, after: &Run) -> bool {
+    has_changed(before, StageStatus::Failed, after, StageStatus::Passed)
+}
+
+fn has_changed(before: &Run, from: StageStatus, after: &Run, to: StageStatus) -> bool {
+    let mut earlier = before.stages.iter().filter(|stage| stage.status == from);
+    earlier.any(|old| {
+        (after.stages.iter()).any(|new| {
+            new.status == to
+                && (&new.name, new.device, &new.add_on) == (&old.name, old.device, &old.add_on)
+        })
+    })
 }
 
 fn failures(run: &Run) -> usize {
@@ -67,10 +87,6 @@ fn failures(run: &Run) -> usize {
 
 /// An optional stage counts too: that is where add-ons are loaded.
 fn got_worse(before: &Run, after: Option<&Run>) -> bool {
-    let lost_a_stage = |after: &Run| {
-        (before.stages.iter()).any(|stage| {
-            before.passed_stage(&stage.name) && after.failed_stage(&stage.name).is_some()
-        })
-    };
+    let lost_a_stage = |after| has_changed(before, StageStatus::Passed, after, StageStatus::Failed);
     before.passed() && after.is_none_or(|after| !after.passed() || lost_a_stage(after))
 }

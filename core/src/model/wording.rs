@@ -115,6 +115,26 @@ pub(crate) fn capitalised(text: &str) -> String {
     }
 }
 
+/// Joins texts that may lack a full stop, such as those that end in a quoted error.
+pub(crate) fn sentences(texts: &[&str]) -> String {
+    let join = |text: String, next: &&str| match text.trim_end_matches('.') {
+        "" => (*next).to_owned(),
+        text => format!("{text}. {next}"),
+    };
+    texts.iter().fold(String::new(), join)
+}
+
+/// An error for the middle of a text: on one line, without the pages of advice that some have.
+pub(crate) fn first_sentences(error: &str) -> String {
+    const ENOUGH_BYTES: usize = 300;
+    let line = error.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut ends = line.match_indices(". ").map(|(index, _)| index);
+    let end = ends.find(|index| *index >= ENOUGH_BYTES);
+    line[..end.unwrap_or(line.len())]
+        .trim_end_matches('.')
+        .to_owned()
+}
+
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

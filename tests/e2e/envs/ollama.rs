@@ -194,6 +194,17 @@ fn a_service_that_found_no_gpu_is_restarted_unless_the_driver_is_the_cause() {
 }
 
 #[test]
+fn a_card_that_ollama_turns_down_needs_a_newer_driver_unless_another_card_serves() {
+    let machine = installed();
+    let refusal = r#"msg="NVIDIA driver too old" driver=535 required_driver="550 or newer""#;
+    service(&machine, "active", "", &[refusal, FOUND_CPU]);
+    let outcome = expect(&machine, 1, "not_working", &["ollama-driver-too-old"]);
+    assert!(outcome.stdout.contains("driver 550 or newer"));
+    service(&machine, "active", "", &[refusal, FOUND_GPU]);
+    expect(&machine, 0, "working", &[]);
+}
+
+#[test]
 fn libraries_are_blamed_only_when_no_build_works() {
     let machine = installed();
     service(&machine, "active", "", &[]);

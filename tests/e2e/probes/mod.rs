@@ -1,9 +1,11 @@
 //! The probes and the Python rules, through the real binary.
 
+mod add_ons;
 mod compilers;
 mod driver;
 mod fakes;
 mod frameworks;
 mod libraries;
+mod memory;
 mod packages;
 mod real_packages;

@@ -109,25 +109,59 @@ fn a_library_that_is_cut_short_is_told_from_one_that_another_wheel_replaced() {
 }
 
 #[test]
-fn an_add_on_for_another_pytorch_is_a_warning() {
+fn a_cpu_build_explains_only_a_program_that_meets_it() {
     let machine = Machine::new();
     machine.install_torch();
-    let folder = machine.site_packages().join("torchvision");
-    machine.write(folder.join("__init__.py"), "");
-    let source = machine.write(
-        "add-on.c",
-        "void _ZN3c104goneEv(void); void f(void) { _ZN3c104goneEv(); }",
-    );
-    let mut compiler = machine.launch("cc");
-    compiler
-        .args(["-shared", "-fPIC", "-o"])
-        .args([folder.join("_C.so"), source]);
-    assert!(compiler.status().unwrap().success());
-    let outcome = machine.check(&[]).expect_code(0);
+    let version = "__version__ = '2.11.0+cpu'\ncuda = None\n";
+    machine.write(machine.site_packages().join("torch/version.py"), version);
+    let alarms = |script: &str| {
+        machine.write("train.py", script);
+        machine.check(&["--run", "python train.py"]).alarm_ids()
+    };
     assert_eq!(
-        outcome.finding("torch-extension-abi")["severity"],
-        "warning"
+        alarms("import torch; torch.cuda.init()"),
+        ["cpu-only-build"]
     );
+    assert_eq!(
+        alarms("import torch; torch.cuda.is_available()"),
+        ["cpu-only-build"]
+    );
+    assert_eq!(alarms("import fake_gpu; fake_gpu.start(); 1 / 0").len(), 2);
+}
+
+#[test]
+fn a_missing_or_damaged_package_is_named_after_one_run_and_beside_a_broken_driver() {
+    let empty = |machine: &Machine| {
+        machine.write(
+            machine
+                .site_packages()
+                .join("nvidia/cudnn/lib/libcudnn.so.9"),
+            "",
+        );
+    };
+    let remove = |machine: &Machine| machine.remove_package("nvidia-cudnn-cu13");
+    for (fault, id) in [
+        (empty as fn(&Machine), "library-file-damaged"),
+        (remove, "cuda-wheels-missing"),
+    ] {
+        let machine = Machine::new();
+        machine.install_torch();
+        let counting = "import os\n\
+                        with open(os.path.expanduser('~/runs'), 'a') as runs: runs.write('.')\n\
+                        __version__, cuda = '2.11.0', '13.0'";
+        machine.write(machine.site_packages().join("torch/version.py"), counting);
+        fault(&machine);
+        assert_eq!(machine.check(&[]).alarm_ids(), [id]);
+        assert_eq!(
+            fs::read_to_string(machine.home().join("runs")).unwrap(),
+            "."
+        );
+
+        machine
+            .driver()
+            .steer("cuMemAlloc_v2", Fault::Returns(700), &[]);
+        assert_eq!(machine.check(&[]).alarm_ids(), ["unexplained-failure", id]);
+    }
 }
 
 #[test]

@@ -62,15 +62,16 @@ fn listed(python: &Path) -> String {
     outcome.expect_code(0).stdout
 }
 
-/// Runs the whole probe with the CPU standing in, and expects these stages to pass.
+/// Runs the whole probe with the CPU standing in, and expects these stages to pass. The
+/// framework may be followed by add-ons.
 #[track_caller]
-fn assert_computes(python: &Path, module: &str, stages: &str) {
+fn assert_computes(python: &Path, modules: &str, stages: &str) {
     let machine = Machine::without_driver();
     let mut command = machine.launch(python);
     command
         .arg("-B")
         .args(["tests/fake/python/on_cpu.py", "resources/probes"].map(in_project));
-    let outcome = Outcome::from(command.arg(module).output().unwrap()).expect_code(0);
+    let outcome = Outcome::from(command.args(modules.split(' ')).output().unwrap()).expect_code(0);
     let events = outcome
         .stdout
         .lines()
@@ -101,7 +102,11 @@ fn assert_named_as_cpu_build(python: &Path, module: &str) {
 fn real_jax_and_flax_compute_and_are_named_as_a_cpu_build() {
     let python = from_pypi("jax", &["jax", "flax"]);
     assert_named_as_cpu_build(&python, "jax");
-    assert_computes(&python, "jax", &format!("{ARITHMETIC} flax-layer"));
+    assert_computes(
+        &python,
+        "jax flax",
+        &format!("{ARITHMETIC} extensions flax-layer"),
+    );
 }
 
 #[test]
@@ -131,6 +136,40 @@ fn real_onnx_runtime_computes_and_is_named_as_a_cpu_build() {
 }
 
 #[test]
+#[ignore = "downloads two releases of CTranslate2"]
+fn older_ctranslate2_encodes_and_its_need_for_cudnn_is_read_from_its_files() {
+    for (release, stages, part) in [
+        ("3.24.0", "convolution", "libcudnn_cnn_infer.so.8"),
+        (
+            "4.5.0",
+            "allocate elementwise convolution",
+            "libcudnn_cnn.so.9",
+        ),
+    ] {
+        let package = format!("ctranslate2=={release}");
+        let python = from_pypi(&format!("ctranslate2-{release}"), &[&package, "numpy<2"]);
+        assert_computes(&python, "ctranslate2", stages);
+        let code = "import sys; sys.argv[1:] = ['{}']; \
+                    import ctranslate2, harness, probe_ctranslate2 as probe; \
+                    harness.report_mapped_files(); print('needs', *probe.needed_cudnn())";
+        let mut command = Command::new(python);
+        command
+            .args(["-B", "-c", code])
+            .current_dir(in_project("resources/probes"));
+        let outcome = Outcome::from(command.output().unwrap()).expect_code(0);
+        assert!(outcome.stdout.trim_end().ends_with(part), "{outcome}");
+    }
+}
+
+#[test]
+#[ignore = "downloads JAX's plugin"]
+fn real_jax_without_its_nvidia_wheels_has_them_named() {
+    let packages = ["jax==0.5.3", "jax-cuda12-plugin==0.5.3"];
+    let outcome = check(&Machine::new(), &from_pypi("jax-without-wheels", &packages));
+    assert_eq!(outcome.alarm_ids(), ["cuda-wheels-missing"], "{outcome}");
+}
+
+#[test]
 #[ignore = "downloads llama-cpp-python with micromamba"]
 fn real_llama_cpp_computes_and_is_named_as_a_cpu_build() {
     let packages = ["python=3.11", "llama-cpp-python", "llama.cpp=*=cpu*"];
@@ -144,14 +183,17 @@ fn real_llama_cpp_computes_and_is_named_as_a_cpu_build() {
 fn cuda_builds_compute_and_do_not_pass_without_a_gpu() {
     let packages = [
         "torch",
+        "torchvision",
+        "bitsandbytes",
         "cupy-cuda13x",
         "numba-cuda[cu13]",
         "ctranslate2",
         "onnxruntime-gpu",
     ];
     let python = from_pypi("cuda-builds", &packages);
-    assert_computes(&python, "torch", ARITHMETIC);
-    assert_computes(&python, "ctranslate2", "allocate elementwise");
+    let stages = format!("{ARITHMETIC} extensions extensions torchvision bitsandbytes");
+    assert_computes(&python, "torch torchvision bitsandbytes", &stages);
+    assert_computes(&python, "ctranslate2", "allocate elementwise convolution");
     assert_computes(&python, "numba", "allocate elementwise");
     assert!(!listed(&python).contains("CPU only"));
     // NVIDIA's own libraries ask the driver for more than the fake has, so they find no GPU.

@@ -1,7 +1,7 @@
 """Runs a probe's every stage on a real framework, with the CPU standing in for the GPU.
 
 This shows that the probe's calls and answers are right where there is no GPU to run it on.
-Usage: on_cpu.py PROBES_FOLDER MODULE
+Usage: on_cpu.py PROBES_FOLDER MODULE [ADD_ON...]
 """
 
 import functools
@@ -42,9 +42,7 @@ def onnxruntime(probe):
 
 
 def ctranslate2(probe):
-    import ctranslate2
-
-    ctranslate2.Device.cuda = ctranslate2.Device.cpu
+    probe.DEVICE = "cpu"
     probe.needed_cublas = do_nothing
 
 
@@ -78,9 +76,10 @@ def numba(probe):
     cuda.to_device, cuda.jit = lambda array: array.view(Array), jit
 
 
-folder, module = sys.argv[1:]
+folder, module, *add_ons = sys.argv[1:]
 sys.path[0] = folder
-sys.argv[1:] = [json.dumps({"compile_tests": True, "last_stage": None})]
+add_ons = {module: [(name, name.replace("-", "_")) for name in add_ons]}
+sys.argv[1:] = [json.dumps({"compile_tests": True, "last_stage": None, "add_ons": add_ons})]
 importlib.import_module("harness").fail_on_cpu = do_nothing
 probe = importlib.import_module("probe_" + module)
 globals()[module](probe)

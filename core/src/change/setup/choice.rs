@@ -33,7 +33,7 @@ impl Situation {
         let newest = match framework {
             Framework::PyTorch => self.torch_build().map(|build| build.newest_python),
             Framework::Jax => self.hardware.cuda_major().map(|_| 14),
-            Framework::TensorFlow => self.hardware.cuda_major().map(|_| 13),
+            Framework::TensorFlow => self.hardware.runs_tensorflow().then_some(13),
         };
         Ok(OLDEST_PYTHON..=newest.ok_or_else(|| self.no_build(framework))?)
     }
@@ -58,7 +58,7 @@ impl Situation {
                     format!("jax[cuda{major}]>={}", hardware.oldest_jax(major)),
                 )
             }),
-            Framework::TensorFlow => hardware.cuda_major().map(|_| Choice {
+            Framework::TensorFlow => hardware.runs_tensorflow().then(|| Choice {
                 warning: (hardware.gpu >= (12, 0)).then_some(
                     "TensorFlow has often failed on this generation of graphics cards; the test \
                      will tell.",
@@ -176,6 +176,9 @@ mod tests {
                 .unwrap()
                 .warning
                 .is_some()
+        );
+        assert!(
+            chosen(with(12, (5, 2)), TensorFlow, 12).contains("no build for this graphics card")
         );
         assert!(chosen(with(11, RTX_3060), PyTorch, 12).contains("cu118"));
         assert!(chosen(with(11, RTX_3060), Jax, 12).contains("driver is too old"));

@@ -1,7 +1,7 @@
 //! Asks the rules about each failure, and keeps one finding per cause.
 
 use super::relevance::is_bystander;
-use super::{Cured, Failure, all, app_variables, fallback, is_blocked, matters};
+use super::{Cured, Failure, all, app_variables, fallback, is_blocked, matters, same_cause};
 use crate::model::diagnosis::{Automatic, Evidence, Finding, Severity};
 use crate::model::snapshot::{Cure, Edit, Run, Snapshot, Stage, StageName, StageStatus, Target};
 use crate::model::wording;
@@ -14,14 +14,19 @@ pub(crate) fn findings(snapshot: &Snapshot) -> Vec<Finding> {
         merge(&mut findings, finding);
     }
     for finding in all().filter_map(|rule| (rule.observe)(snapshot)) {
-        if !findings
-            .iter()
-            .any(|claimed: &Finding| claimed.id == finding.id)
+        // What a rule says of the program alone may be a symptom of what it observes.
+        let is_of_program = |it: &Finding| it.targets == [Target::Program.id()];
+        let mut claimed = findings.iter().filter(|it| it.id == finding.id);
+        if claimed.all(|it| is_of_program(it) && same_cause::is_met_by_program(snapshot, &finding))
         {
             findings.push(finding);
         }
     }
-    findings.extend(fallback::notes(snapshot));
+    same_cause::fold(snapshot, &mut findings);
+    let mut notes = fallback::notes(snapshot);
+    let evidence = || findings.iter().flat_map(|finding| &finding.evidence);
+    notes.retain(|note| evidence().all(|told| told.text != note.cause));
+    findings.extend(notes);
     findings.sort_by_key(|finding| finding.severity);
     // It is not saved, and a finding must equal its saved form.
     findings

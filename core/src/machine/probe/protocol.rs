@@ -18,6 +18,7 @@ pub(crate) enum Event {
         stage: StageName,
         device: Option<u32>,
         optional: bool,
+        add_on: Option<String>,
     },
     End {
         failure: Option<Failure>,

@@ -18,6 +18,7 @@ use crate::model::snapshot::{Run, StageStatus};
 pub(super) const INTERPRETER_PROBE: &str =
     include_str!("../../../../resources/probes/interpreter.py");
 const HARNESS: &str = include_str!("../../../../resources/probes/harness.py");
+const ADD_ONS: &str = include_str!("../../../../resources/probes/add_ons.py");
 const WORKLOADS: &str = include_str!("../../../../resources/probes/workloads.py");
 
 pub(super) fn framework_probe(module: &str) -> Option<&'static str> {
@@ -42,14 +43,17 @@ pub(super) fn run(
         Ok(folder) => folder,
         Err(error) => return not_started(format!("no temporary folder can be written: {error}")),
     };
-    let compiled_add_ons = table::add_ons()
-        .filter_map(|(_, add_on)| Some((&add_on.module, add_on.compiled_part.as_ref()?)));
+    let mut add_ons: BTreeMap<&str, Vec<(&str, &str)>> = BTreeMap::new();
+    for (package, add_on) in table::add_ons() {
+        let of_framework = add_ons.entry(&add_on.of).or_default();
+        of_framework.push((package, &add_on.module));
+    }
     let request = json!({
         "preload": setup.preload,
         "variables": setup.variables,
         "last_stage": setup.last_stage,
         "compile_tests": setup.compile_tests,
-        "add_ons": compiled_add_ons.collect::<BTreeMap<_, _>>(),
+        "add_ons": add_ons,
         "modules": frameworks().map(|framework| framework.module).collect::<Vec<_>>(),
     });
     Job::new(interpreter, environment, timeout)
@@ -90,6 +94,7 @@ fn write_scripts(folder: &Path, source: &str) -> io::Result<()> {
     for (name, text) in [
         ("harness.py", HARNESS),
         ("workloads.py", WORKLOADS),
+        ("add_ons.py", ADD_ONS),
         ("probe.py", source),
     ] {
         fs::write(folder.join(name), text)?;

@@ -46,11 +46,13 @@ fn record(run: &mut Run, event: Event) {
             stage,
             device,
             optional,
+            add_on,
         } => {
             run.stages.push(Stage {
                 name: stage,
                 device,
                 optional,
+                add_on,
                 ..Stage::default()
             });
         }

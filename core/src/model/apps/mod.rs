@@ -25,6 +25,8 @@ pub(crate) struct App {
     pub server_variable: Option<String>,
     /// The folder below `lib` in which it keeps CUDA libraries of its own.
     pub library_folder: Option<String>,
+    /// Turns off the asynchronous allocator, which it otherwise chooses for itself.
+    pub plain_allocator_option: Option<String>,
     pub python: Option<PythonApp>,
     pub windows: Option<WindowsApp>,
     /// The faults that only this app has.

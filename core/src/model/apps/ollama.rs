@@ -41,6 +41,9 @@ pub(crate) struct Log {
     /// What its search at start-up gave.
     pub found_gpu: Option<bool>,
     pub last_model: Option<Model>,
+    /// The driver's major version that it asked for, as it turned a card down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub required_driver: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

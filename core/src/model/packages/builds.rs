@@ -13,6 +13,8 @@ pub(crate) type Capability = (u32, u32);
 
 /// CUDA 13, and cuDNN from 9.11 on, have no code for older GPUs.
 pub(crate) const TURING: Capability = (7, 5);
+/// TensorFlow's wheels start here from 2.17 on, and earlier ones do not find their libraries.
+pub(crate) const PASCAL: Capability = (6, 0);
 const BLACKWELL: Capability = (10, 0);
 const CUDNN_BEFORE_TURING: &str = "nvidia-cudnn-cu12==9.10.2.21";
 
@@ -75,6 +77,10 @@ impl Hardware {
             12.. if self.gpu >= (5, 2) => Some(12),
             _ => None,
         }
+    }
+
+    pub fn runs_tensorflow(self) -> bool {
+        self.cuda_major().is_some() && self.gpu >= PASCAL
     }
 
     /// The newest cuDNN that still runs on an older GPU, where this is one.

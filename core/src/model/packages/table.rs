@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use pep440_rs::{Version, VersionSpecifiers};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -21,6 +22,16 @@ pub(crate) struct KnownPackage {
     pub megabytes_in_all: BTreeMap<String, u64>,
     framework: Option<Framework>,
     add_on: Option<AddOn>,
+    #[serde(default)]
+    unstated: Vec<Unstated>,
+}
+
+/// The wheels whose libraries some releases open at run time, though their metadata omits them.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Unstated {
+    releases: VersionSpecifiers,
+    requires: Vec<String>,
 }
 
 /// A package with a probe of its own, resources/probes/probe_MODULE.py.
@@ -39,6 +50,9 @@ pub(crate) struct Framework {
     /// Its CPU build often comes along with other packages, and nobody expects it on the GPU.
     #[serde(default)]
     pub is_often_incidental: bool,
+    /// It also finds NVIDIA's libraries where the loader does not look, as through `CUDA_PATH`.
+    #[serde(default)]
+    pub searches_for_toolkit: bool,
 }
 
 /// A package that works only with a fitting version of a framework.
@@ -48,8 +62,9 @@ pub(crate) struct AddOn {
     /// The framework's module.
     pub of: String,
     pub module: String,
-    /// A pattern for its compiled files, from its own folder.
-    pub compiled_part: Option<String>,
+    /// PyPI has only its source, which pip builds against the installed framework.
+    #[serde(default)]
+    is_compiled_on_install: bool,
     /// Each build of the framework has its own build of this, from the same index.
     #[serde(default)]
     pub moves_with_build: bool,
@@ -80,6 +95,19 @@ pub(crate) fn framework(module: &str) -> Option<&'static Framework> {
 /// Each with its package's name.
 pub(crate) fn add_ons() -> impl Iterator<Item = (&'static str, &'static AddOn)> + Clone {
     all().filter_map(|package| Some((package.name.as_str(), package.add_on.as_ref()?)))
+}
+
+pub(crate) fn is_compiled_on_install(package: &str) -> bool {
+    add_ons().any(|(name, add_on)| name == package && add_on.is_compiled_on_install)
+}
+
+pub(crate) fn unstated_requirements(name: &str, version: &str) -> &'static [String] {
+    let version = version.parse::<Version>().ok();
+    all()
+        .filter(|package| package.name == name)
+        .flat_map(|package| &package.unstated)
+        .find(|row| version.as_ref().is_some_and(|it| row.releases.contains(it)))
+        .map_or(&[], |row| &row.requires)
 }
 
 pub(crate) fn has_gpu_code(name: &str) -> bool {

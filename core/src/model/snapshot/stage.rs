@@ -63,6 +63,8 @@ pub(crate) enum StageName {
 pub(crate) enum FailureKind {
     /// The work finished, and its result was not the right one.
     WrongValue,
+    /// An add-on's operation is not meant for this GPU.
+    UnsupportedCard,
     /// One from a later release's report.
     #[serde(other)]
     Unknown,
@@ -73,6 +75,9 @@ pub(crate) enum FailureKind {
 pub(crate) struct Stage {
     pub name: StageName,
     pub device: Option<u32>,
+    /// The package that it tests, where that is not the framework itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub add_on: Option<String>,
     pub status: StageStatus,
     /// A route that only some programs take, so its failure does not fail the run.
     pub optional: bool,

@@ -36,6 +36,7 @@ fn summary(ollama: &Ollama, state: State) -> (CardStatus, String) {
             fault,
             "One of its settings keeps it on the processor.".to_owned(),
         ),
+        State::NeedsDriver(_) => (fault, "It needs a newer NVIDIA driver.".to_owned()),
         State::LibrariesFail => (fault, "Its own libraries failed the test.".to_owned()),
         State::NoCudaBuild => (fault, "This copy can only use the processor.".to_owned()),
         State::FoundNoGpu => (
@@ -124,7 +125,9 @@ fn tests(ollama: &Ollama, state: State) -> Vec<Test> {
     let outcome = match state {
         State::Ran(_) => Some(test("model", status == CardStatus::Working, reason)),
         State::LibrariesFail | State::NoCudaBuild => Some(test("libraries", false, reason)),
-        State::HiddenBy(_) | State::FoundNoGpu => Some(test("device", false, reason)),
+        State::HiddenBy(_) | State::NeedsDriver(_) | State::FoundNoGpu => {
+            Some(test("device", false, reason))
+        }
         _ => None,
     };
     libraries.into_iter().chain(outcome).collect()

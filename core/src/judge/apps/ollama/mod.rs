@@ -1,6 +1,7 @@
 //! Whether Ollama's models run on the GPU. Every fix is for a person, since it is a service's.
 
 mod card;
+mod ollama_driver_too_old;
 mod ollama_finds_no_gpu;
 mod ollama_libraries_broken;
 mod ollama_model_too_large;
@@ -23,6 +24,7 @@ pub(super) const JUDGE: AppJudge = AppJudge {
 const RULES: &[Rule] = &[
     ollama_setting_hides_gpu::RULE,
     ollama_libraries_broken::RULE,
+    ollama_driver_too_old::RULE,
     ollama_finds_no_gpu::RULE,
     ollama_model_too_large::RULE,
 ];

@@ -4,7 +4,7 @@ use super::state::State;
 use super::{state, steps};
 use crate::judge::rules::Rule;
 use crate::model::apps::ollama::Build;
-use crate::model::diagnosis::{Finding, Fix, Step};
+use crate::model::diagnosis::{Finding, Fix};
 use crate::model::snapshot::Snapshot;
 use crate::model::snapshot::cuda_status::INSUFFICIENT_DRIVER;
 use crate::model::wording;
@@ -44,13 +44,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     };
     // The last build is the one for the oldest drivers.
     let (summary, first) = if ollama.builds.last().is_some_and(wants_newer_driver) {
-        let text = "Update the NVIDIA driver, which is older than this Ollama needs.";
-        let step = if snapshot.platform.is_wsl() {
-            Step::windows(text)
-        } else {
-            Step::linux(text)
-        };
-        ("Update the NVIDIA driver.", step)
+        ("Update the NVIDIA driver.", steps::update_driver(snapshot))
     } else {
         ("Install Ollama again.", steps::reinstall())
     };

@@ -11,6 +11,8 @@ pub(super) enum State<'a> {
     WaitingForDriver,
     Ran(Model),
     HiddenBy(&'a str),
+    /// It turned the card down, and asks for this version of the driver.
+    NeedsDriver(u32),
     LibrariesFail,
     NoCudaBuild,
     FoundNoGpu,
@@ -28,6 +30,7 @@ pub(super) fn of(snapshot: &Snapshot) -> Option<(&Ollama, State<'_>)> {
     let Log {
         found_gpu,
         last_model,
+        required_driver,
         ..
     } = log;
     let is_on_cpu = last_model.is_some_and(|model| model.placement == Placement::Cpu);
@@ -37,12 +40,14 @@ pub(super) fn of(snapshot: &Snapshot) -> Option<(&Ollama, State<'_>)> {
         .variables
         .get(LIBRARY_VARIABLE)
         .is_some_and(|it| it.starts_with("cpu"));
+    let required_driver = required_driver.filter(|_| found_gpu != Some(true));
     let state = match (last_model, &ollama.culprit) {
         _ if !driver.is_some_and(Run::passed) => State::WaitingForDriver,
         (Some(model), _) if !is_on_cpu || (model.was_requested && found_gpu == Some(true)) => {
             State::Ran(model)
         }
         _ if selects_cpu => State::HiddenBy(LIBRARY_VARIABLE),
+        _ if required_driver.is_some() => State::NeedsDriver(required_driver?),
         (_, Some(name)) if !is_known_good => State::HiddenBy(name),
         _ if ollama.libraries_fail() && !is_known_good => State::LibrariesFail,
         _ if found_gpu == Some(false) => {

@@ -2,6 +2,7 @@
 
 use crate::model::apps::ollama::{Ollama, Service};
 use crate::model::diagnosis::Step;
+use crate::model::snapshot::Snapshot;
 
 pub(super) fn systemctl(service: &Service, action: &str) -> String {
     let tool = if service.is_users {
@@ -22,6 +23,15 @@ pub(super) fn restart(ollama: &Ollama) -> Step {
         }
         None => Step::linux("Stop Ollama where you started it, and start it in a new terminal.")
             .with_command("ollama serve"),
+    }
+}
+
+pub(super) fn update_driver(snapshot: &Snapshot) -> Step {
+    let text = "Update the NVIDIA driver, which is older than this Ollama needs.";
+    if snapshot.platform.is_wsl() {
+        Step::windows(text)
+    } else {
+        Step::linux(text)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A soname resolves nowhere, while another major version of the same library is installed.
 
-use crate::judge::rules::{Failure, Rule};
+use crate::judge::rules::{Failure, Rule, packages};
 use crate::model::diagnosis::{Finding, Fix, Step};
 use crate::model::wording::library_stem;
 
@@ -45,10 +45,9 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         )),
         Step::linux("Don't rename or link one version as the other: they are not compatible."),
     ];
-    Some(failure.finding(RULE.id, title, cause).with_fix(Fix::manual(
-        "Use builds that are made for the same version.",
-        steps,
-    )))
+    let fix = packages::missing_library_fix(failure)
+        .unwrap_or_else(|| Fix::manual("Use builds that are made for the same version.", steps));
+    Some(failure.finding(RULE.id, title, cause).with_fix(fix))
 }
 
 #[cfg(test)]

@@ -1,18 +1,21 @@
 //! A library that the failing test needs is empty, cut short, or not what its package installed.
 
 use super::paths::is_in;
-use crate::judge::rules::packages::{Installer, package_fix};
+use crate::judge::rules::packages::{self, Installer, package_fix};
 use crate::judge::rules::{Cured, Experiment, Failure, Rule};
-use crate::model::diagnosis::{Finding, Fix, Step};
-use crate::model::snapshot::python::Package;
-use crate::model::snapshot::{Ending, LOADER_PATH, Library, StageName, Target};
-use crate::model::wording::file_name;
+use crate::model::diagnosis::{Area, Finding, Fix, Step};
+use crate::model::snapshot::python::{Package, WheelLibrary};
+use crate::model::snapshot::{
+    Ending, LOADER_PATH, Library, PythonEnvironment, Snapshot, StageName, Target,
+};
+use crate::model::wording::{file_name, target_name};
 
 pub(super) const RULE: Rule = Rule {
     id: "library-file-damaged",
     propose,
     cured,
     uncured,
+    observe,
     ..Rule::SILENT
 };
 
@@ -94,16 +97,45 @@ fn in_wheel<'a>(failure: &Failure<'a>) -> Option<(&'a str, &'a str, Fix)> {
         .python()
         .filter(|_| matches!(failure.target(), Target::Framework(_) | Target::Program))?;
     // Frameworks hide load errors, so a failing one need not name the file.
-    let is_suspect = |path: &str| {
-        ran_into(failure, path)
+    let is_suspect = |library: &WheelLibrary| {
+        ran_into(failure, &library.path)
+            || packages::may_stop_at(failure, &library.package)
             || matches!(failure.stage(), StageName::Import | StageName::Device)
                 && !failure.run.missing.is_empty()
     };
     let library = python
         .libraries
         .iter()
-        .find(|library| library.damage.is_some() && is_suspect(&library.path))?;
-    // A full disk often damages several at once.
+        .find(|library| library.damage.is_some() && is_suspect(library))?;
+    let fix = reinstall(python, library);
+    Some((&library.path, library.damage.as_deref()?, fix))
+}
+
+/// A file that only differs in size may have been patched, and may load well.
+pub(in crate::judge::rules) fn stops_at_damaged_wheel(failure: &Failure) -> bool {
+    let libraries = failure.python().into_iter().flat_map(|it| &it.libraries);
+    let mut damaged = libraries.filter(|library| library.damage.is_some());
+    damaged.any(|library| {
+        failure.run.ending == Ending::Signalled(libc::SIGBUS)
+            || failure.mentions(&[file_name(&library.path)])
+                && !failure.run.mapped.contains(&library.real_path)
+    })
+}
+
+fn observe(snapshot: &Snapshot) -> Option<Finding> {
+    let python = snapshot.python.value()?;
+    python.libraries.iter().find_map(|library| {
+        let cause = cause(&library.path, library.damage.as_ref()?);
+        let module = packages::untested_user(snapshot, &library.package)?;
+        let mut finding = Finding::new(RULE.id, Area::Python, TITLE, cause);
+        finding.add_stopped_work([target_name(&Target::Framework(module.to_owned()))]);
+        finding.targets.push(module.to_owned());
+        Some(finding.with_fix(reinstall(python, library)))
+    })
+}
+
+/// With every other damaged package, since a full disk often damages several at once.
+fn reinstall(python: &PythonEnvironment, library: &WheelLibrary) -> Fix {
     let is_damaged = |package: &&Package| {
         python
             .libraries
@@ -121,8 +153,7 @@ fn in_wheel<'a>(failure: &Failure<'a>) -> Option<(&'a str, &'a str, Fix)> {
         .filter(is_damaged)
         .flat_map(again)
         .collect();
-    let fix = package_fix(Installer::of(python, &library.package), SUMMARY, operations);
-    Some((&library.path, library.damage.as_deref()?, fix))
+    package_fix(Installer::of(python, &library.package), SUMMARY, operations)
 }
 
 #[cfg(test)]

@@ -11,6 +11,8 @@ mod runtime_crashes;
 mod stub_libcuda;
 mod wheel_libs_not_on_loader_path;
 
+pub(super) use library_file_damaged::stops_at_damaged_wheel;
+
 use super::Rule;
 
 pub(super) const RULES: &[Rule] = &[

@@ -83,7 +83,7 @@ pub(super) fn link(copies: &[&LibraryCopy]) -> Edit {
 }
 
 #[cfg(test)]
-pub(super) fn copy(path: &str) -> LibraryCopy {
+pub(in crate::judge::rules) fn copy(path: &str) -> LibraryCopy {
     LibraryCopy {
         name: file_name(path).to_owned(),
         path: path.to_owned(),

@@ -1,8 +1,9 @@
-//! A small allocation fails, and little memory is free.
+//! A test fails, and little memory is free.
 
-use crate::judge::rules::{Failure, Rule};
+use crate::judge::explain;
+use crate::judge::rules::{self, Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Step};
-use crate::model::snapshot::Gpu;
+use crate::model::snapshot::{Gpu, StageName, Target};
 use crate::model::wording;
 use crate::model::wording::memory_size;
 
@@ -14,6 +15,8 @@ pub(super) const RULE: Rule = Rule {
 
 /// About what a context and a framework's libraries need.
 const LITTLE_BYTES: u64 = 1 << 30;
+/// What the libraries of a large card, which has more code to load, can need.
+const LITTLE_ON_LARGE_CARD_BYTES: u64 = 2 << 30;
 /// WSL can refuse memory while this much more shows as free.
 const WSL_MARGIN_BYTES: u64 = 2 << 30;
 
@@ -25,17 +28,25 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         .gpus()
         .iter()
         .filter_map(|gpu| Some((gpu, gpu.memory_free_bytes?)));
-    let (gpu, free) = with_free
-        .min_by_key(|(_, free)| *free)
-        .filter(|(_, free)| {
-            failure.run.is_out_of_memory()
-                && *free < little
-                && !only_hidden_are_full(failure, little)
-        })?;
+    let (gpu, free) = with_free.min_by_key(|(_, free)| *free)?;
+    let is_said = failure.run.is_out_of_memory();
+    let little = if is_said {
+        little.max(nearly_full_below(gpu))
+    } else {
+        nearly_full_below(gpu)
+    };
+    if free >= little
+        || only_hidden_are_full(failure, little)
+        || !(is_said || fails_as_if_starved(failure, little))
+    {
+        return None;
+    }
     let holders = holders(gpu);
+    let total = gpu.memory_total_bytes.map(memory_size);
     let mut cause = format!(
-        "An allocation fails, and only {} of GPU memory is free.",
-        memory_size(free)
+        "Only {} of {} GPU memory is free.",
+        memory_size(free),
+        total.map_or("the".to_owned(), |total| format!("the {total} of"))
     );
     let close = if holders.is_empty() {
         "Close other programs that use the graphics card, such as games, notebooks and local AI tools.".to_owned()
@@ -49,16 +60,55 @@ fn uncured(failure: &Failure) -> Option<Finding> {
             "Windows programs share the same memory. Task Manager shows them under Details.",
         )
     }));
-    let finding = Finding::new(
-        RULE.id,
-        Area::GraphicsCard,
-        "The graphics card's memory is full",
-        cause,
-    );
+    let nearly = if free < LITTLE_BYTES / 4 {
+        ""
+    } else {
+        "nearly "
+    };
+    let title = format!("The graphics card's memory is {nearly}full");
+    let mut finding = Finding::new(RULE.id, Area::GraphicsCard, title, cause);
+    if !is_said {
+        finding = finding.with_evidence(
+            "The error does not mention memory, but CUDA's libraries fail like this without it.",
+        );
+    }
     Some(finding.with_fix(Fix::manual(
         "Free some graphics memory, then check again.",
         steps,
     )))
+}
+
+/// A small card has little free at the best of times.
+fn nearly_full_below(gpu: &Gpu) -> u64 {
+    gpu.memory_total_bytes.map_or(LITTLE_BYTES, |total| {
+        (total / 20)
+            .clamp(LITTLE_BYTES, LITTLE_ON_LARGE_CARD_BYTES)
+            .min(total / 4)
+    })
+}
+
+/// cuBLAS, cuDNN and XLA report a lack of memory as an internal error, or crash. Since that is
+/// weak evidence, every other explanation goes first.
+fn fails_as_if_starved(failure: &Failure, little: u64) -> bool {
+    let run = failure.run;
+    let was_using_gpu = match failure.target() {
+        Target::Framework(_) => {
+            *failure.stage() != StageName::Import && !run.fails_only_to_compile()
+        }
+        Target::Library(_) => *failure.stage() != StageName::Load,
+        Target::Program => explain::candidates(&run.error_text()).contains(&RULE.id),
+        Target::Driver | Target::Python => false,
+    };
+    let default_has_room = (failure.driver())
+        .and_then(|driver| driver.number("device.0.memory_free"))
+        .is_some_and(|free| little <= free);
+    let later_rules = rules::all().skip_while(|rule| rule.id != RULE.id).skip(1);
+    was_using_gpu
+        && !default_has_room
+        && !run.computed_wrong_value()
+        && run.missing.is_empty()
+        && (later_rules.filter_map(|rule| (rule.uncured)(failure)))
+            .all(|other| other.id == "unexplained-failure")
 }
 
 /// NVML ignores device masks, so it also lists the cards that other people's jobs have filled.
@@ -92,7 +142,7 @@ fn holders(gpu: &Gpu) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::judge::rules::testing::failing;
+    use crate::judge::rules::testing::{failing, framework};
     use crate::model::snapshot::{Fact, Gpu, GpuProcess, Nvml, Snapshot, Target};
 
     fn with_free(bytes: u64) -> Snapshot {
@@ -142,5 +192,34 @@ mod tests {
         let facts = facts.map(|(name, value)| (name.to_owned(), value.to_owned()));
         snapshot.rounds[0].runs[0].facts.extend(facts);
         assert_eq!(snapshot.alarms(), ["unexplained-failure"]);
+    }
+
+    #[test]
+    fn an_error_in_other_words_is_put_down_to_a_nearly_full_card_unless_it_has_another_cause() {
+        let failing_at = |stage, error, megabytes: u64| {
+            let mut snapshot = with_free(megabytes << 20);
+            snapshot.rounds =
+                Snapshot::of(vec![failing(framework("jax"), stage, None, error)]).rounds;
+            if let Fact::Value(nvml) = &mut snapshot.nvml {
+                nvml.gpus[0].memory_total_bytes = Some(80 << 30);
+            }
+            snapshot
+        };
+        let error = "INTERNAL: No BLAS support for stream";
+        let finding = failing_at("matmul", error, 900)
+            .finding(super::RULE.id)
+            .unwrap();
+        assert_eq!(finding.title, "The graphics card's memory is nearly full");
+        assert_eq!(
+            finding.cause,
+            "Only 900 MB of the 80 GB of GPU memory is free. It is held by python (process 7, 8 GB)."
+        );
+        for other in [
+            failing_at("matmul", error, 6000),
+            failing_at("import", error, 900),
+            failing_at("matmul", "no kernel image is available", 900),
+        ] {
+            assert!(other.finding(super::RULE.id).is_none());
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! bitsandbytes ships one library for each CUDA version, and has none for PyTorch's.
 
+use super::add_ons::{self, FailedAddOn};
 use super::installation::Installation;
 use super::{Installer, package_fix};
 use crate::base::version;
 use crate::judge::rules::setting_fix::setting_fix;
 use crate::judge::rules::{Experiment, Rule};
-use crate::model::diagnosis::{Area, Finding, Severity};
+use crate::model::diagnosis::{Area, Finding};
 use crate::model::snapshot::{Edit, Snapshot, StageName, Target};
 use crate::model::wording::file_name;
 
@@ -16,6 +17,7 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::SILENT
 };
 
+const PACKAGE: &str = "bitsandbytes";
 const VARIABLE: &str = "BNB_CUDA_VERSION";
 
 /// The CUDA version of each `libbitsandbytes_cuda126.so`.
@@ -36,9 +38,10 @@ fn shipped(torch: Installation) -> Vec<u32> {
 
 /// PyTorch's CUDA version, and the one that bitsandbytes asked for in vain.
 fn versions(torch: Installation) -> Option<(u32, u32)> {
+    let fails_to_load = add_ons::failed(torch.snapshot).any(|add_on| add_on.name == PACKAGE);
     let run = torch
         .run()
-        .filter(|run| run.failed_stage(&StageName::Bitsandbytes).is_some())?;
+        .filter(|run| fails_to_load || run.failed_stage(&StageName::Bitsandbytes).is_some())?;
     let (major, minor) = version::major_minor(run.fact("cuda_build")?)?;
     let own = major.checked_mul(10)?.checked_add(minor)?;
     let forced = torch
@@ -48,6 +51,10 @@ fn versions(torch: Installation) -> Option<(u32, u32)> {
         .get(VARIABLE)
         .and_then(|value| value.parse().ok());
     Some((own, forced.unwrap_or(own))).filter(|(_, wanted)| !shipped(torch).contains(wanted))
+}
+
+pub(super) fn explains(add_on: FailedAddOn) -> bool {
+    add_on.name == PACKAGE && versions(add_on.installation).is_some()
 }
 
 fn prove(snapshot: &Snapshot) -> Option<(Target, Experiment)> {
@@ -78,7 +85,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     );
     let title = "The bitsandbytes add-on has no part for this version of CUDA";
     let mut finding = Finding::new(RULE.id, Area::Python, title, cause)
-        .with_severity(Severity::Warning)
+        .with_severity(add_ons::severity(snapshot))
         .with_effect("PyTorch itself works, but 4-bit and 8-bit models will not load.");
     finding.targets.push("torch".to_owned());
     let is_proven = |(target, edits): &(Target, Experiment)| {
@@ -93,8 +100,8 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
             .fixes
             .push(setting_fix(summary, vec![scope], edits, vec![target], None));
     }
-    let installer = Installer::of(python, "bitsandbytes");
-    let words = ["--upgrade", "--no-deps", "bitsandbytes"].map(str::to_owned);
+    let installer = Installer::of(python, PACKAGE);
+    let words = ["--upgrade", "--no-deps", PACKAGE].map(str::to_owned);
     let step = installer.install("Download the newest bitsandbytes.", &words);
     Some(finding.with_fix(package_fix(installer, "Update bitsandbytes.", vec![step])))
 }

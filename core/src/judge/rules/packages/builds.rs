@@ -88,7 +88,7 @@ impl Installation<'_> {
                 };
                 replace("jax-cuda", major, format!("jax[cuda{major}]{range}"))
             }
-            "tensorflow" => {
+            "tensorflow" if hardware.runs_tensorflow() => {
                 // The extra came with 2.14, and finds its libraries from 2.17.
                 let is_kept = release >= Version::new([2, 17]) && hardware.gpu < (12, 0);
                 let range = if is_kept {

@@ -48,36 +48,19 @@ fn plugin_skews(installation: Installation) -> Vec<Skew> {
 }
 
 fn requirement_skew(need: &Need) -> Option<Skew> {
-    let version = &need.installed.filter(|_| need.has_wrong_version())?.version;
-    let text = format!(
-        "{} {} requires {}, and {version} is installed.",
-        need.by.name,
-        need.by.version,
-        need.text()
-    );
-    Some((text, need.text()))
+    Some((need.mismatch()?, need.text()))
+}
+
+/// Versions alone show it, so no setting could be the cause.
+pub(super) fn shows_in_files(failure: &Failure) -> bool {
+    Installation::failing(failure).is_some_and(|it| !plugin_skews(it).is_empty())
+        || numpy_skew::find(failure).is_some() && failure.mentions(&["numpy"])
 }
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let installation = Installation::failing(failure)?;
-    if let Some((cause, requirement)) = numpy_skew::find(installation, failure) {
-        let title = format!(
-            "{} doesn't work with the installed NumPy",
-            installation.framework.name
-        );
-        let (installer, text) = (installation.installer(), "Download it.");
-        let operation = match installer.is_conda() {
-            true => installer.conda_install(text, &[requirement]),
-            false => installer
-                .install(text, &[requirement])
-                .keeping(installation.pin()),
-        };
-        let fix = package_fix(
-            installer,
-            "Install a version of NumPy that fits.",
-            vec![operation],
-        );
-        return Some(installation.finding(RULE.id, title, cause).with_fix(fix));
+    if let Some(finding) = numpy_skew::finding(RULE.id, failure) {
+        return Some(finding);
     }
     let is_at_start = matches!(failure.stage(), StageName::Import | StageName::Device);
     // Two frameworks in one environment often disagree on NVIDIA's wheels, and both work.

@@ -6,7 +6,8 @@ use super::package_fix;
 use super::requirements::{Need, is_named_by};
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::Finding;
-use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::python::EnvironmentKind;
+use crate::model::snapshot::{Snapshot, StageName};
 use crate::model::wording;
 
 pub(super) const RULE: Rule = Rule {
@@ -44,8 +45,48 @@ fn lacks_essentials(installation: Installation, missing: &[Need]) -> bool {
         .map(|library| &library.path);
     let available: Vec<&String> = on_path.chain(in_wheels).collect();
     ESSENTIALS.iter().any(|(word, library)| {
-        missing.iter().any(|need| need.text().contains(word))
-            && !available.iter().any(|path| path.contains(library))
+        let mut wheels = missing.iter().filter(|need| need.text().contains(word));
+        wheels.any(|need| {
+            let soname = format!("{library}{}", soname_ending(need));
+            !available.iter().any(|path| path.contains(&soname))
+        })
+    })
+}
+
+/// cuDNN has version numbers of its own. The others follow the CUDA in the wheel's name.
+fn soname_ending(need: &Need) -> String {
+    match need.name().rsplit_once("-cu1") {
+        Some((name, digit)) if !name.ends_with("cudnn") => format!(".1{digit}"),
+        _ => String::new(),
+    }
+}
+
+pub(super) fn is_essential(package: &str) -> bool {
+    ESSENTIALS.iter().any(|(word, _)| package.contains(word))
+}
+
+/// Whatever its error says, it cannot work: only some frameworks search for a toolkit by themselves.
+fn cannot_start(installation: Installation, missing: &[Need], failure: &Failure) -> bool {
+    let may_find_toolkit = installation.framework.searches_for_toolkit
+        && (!installation.snapshot.toolkit.folders.is_empty()
+            || installation.python.kind == EnvironmentKind::Conda);
+    let is_early = matches!(
+        failure.stage(),
+        StageName::Device | StageName::Allocate | StageName::Elementwise
+    );
+    let is_crash_at_import = *failure.stage() == StageName::Import && failure.run.crashed();
+    (failure.run.fact("on_cpu").is_some() || (is_early || is_crash_at_import) && !may_find_toolkit)
+        && lacks_essentials(installation, missing)
+}
+
+/// The library is then nowhere on the loader's path, as opposed to a toolkit's copy that fails.
+pub(super) fn leaves_library_missing(failure: &Failure) -> bool {
+    Installation::failing(failure).is_some_and(|installation| {
+        let missing = missing(installation);
+        let is_named = missing.iter().any(|it| is_named_by(&it.text(), failure));
+        is_named && (!failure.run.missing.is_empty() || lacks_essentials(installation, &missing))
+            || !installation.framework.searches_for_toolkit
+                && cannot_start(installation, &missing, failure)
     })
 }
 
@@ -55,7 +96,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let explains = missing
         .iter()
         .any(|need| is_named_by(&need.text(), failure))
-        || (failure.run.fact("on_cpu").is_some() && lacks_essentials(installation, &missing));
+        || cannot_start(installation, &missing, failure);
     explains.then(|| finding(installation, &missing))
 }
 
@@ -152,6 +193,15 @@ mod tests {
         ] {
             assert!(jax_without_wheels(run).finding(ID).is_none());
         }
+    }
+
+    #[test]
+    fn a_library_that_is_nowhere_is_named_whatever_the_error_says() {
+        let snapshot =
+            jax_without_wheels(failure("jax", "device", "INTERNAL: no supported devices"));
+        assert_eq!(snapshot.alarms(), [ID]);
+        let served = snapshot.with_library("libcudnn.so.9", "/usr/lib/libcudnn.so.9");
+        assert_eq!(served.alarms(), ["unexplained-failure"]);
     }
 
     #[test]

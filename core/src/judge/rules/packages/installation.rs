@@ -61,6 +61,10 @@ impl<'a> Installation<'a> {
             .filter(move |package| self.framework.owns(&package.name))
     }
 
+    pub fn relies_on(self, package: &str) -> bool {
+        self.framework.owns(package) || self.needs().iter().any(|need| need.name() == package)
+    }
+
     pub fn installer(self) -> Installer<'a> {
         Installer::of(
             self.python,

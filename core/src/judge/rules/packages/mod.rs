@@ -1,15 +1,20 @@
 //! Faults in a Python environment's packages.
 
+mod add_on_broken;
+mod add_ons;
 mod bnb_binary_missing;
 mod builds;
 mod by_hand;
 mod companion_version_skew;
 mod cpu_only_build;
 mod cuda_wheels_missing;
+mod cudnn_in_the_way;
 mod installation;
 mod installer;
+mod needless_trials;
 mod no_kernels_for_gpu;
 mod numpy_skew;
+mod package_missing;
 mod python_environment_broken;
 mod requirements;
 #[cfg(test)]
@@ -18,12 +23,43 @@ mod torch_extension_abi;
 mod wheels_overwrite_each_other;
 
 pub(super) use installer::{Installer, package_fix};
+pub(crate) use needless_trials::is_settled_by_files;
 
 use super::{Failure, Rule};
+use crate::model::diagnosis::Fix;
+use crate::model::snapshot::Snapshot;
 
 /// Whether wheels that the framework requires, and lacks, explain its failure.
 pub(super) fn lacks_required_wheels(failure: &Failure) -> bool {
     (cuda_wheels_missing::RULE.uncured)(failure).is_some()
+}
+
+/// The repair that brings a library which the failing framework requires and lacks.
+pub(super) fn missing_library_fix(failure: &Failure) -> Option<Fix> {
+    let rules = [cudnn_in_the_way::RULE, cuda_wheels_missing::RULE];
+    rules
+        .iter()
+        .find_map(|rule| (rule.uncured)(failure))?
+        .fixes
+        .pop()
+}
+
+/// Whether the failing framework is, or requires, this package, and its error may be about it.
+pub(super) fn may_stop_at(failure: &Failure, package: &str) -> bool {
+    installation::Installation::failing(failure).is_some_and(|it| it.relies_on(package))
+        && (requirements::is_named_by(package, failure)
+            || cuda_wheels_missing::is_essential(package) && failure.run.fact("on_cpu").is_some())
+}
+
+/// The module of a framework that a broken driver keeps from being tested, and that cannot start
+/// without this package.
+pub(super) fn untested_user(snapshot: &Snapshot, package: &str) -> Option<&'static str> {
+    let mut untested = installation::Installation::behind_broken_driver(snapshot);
+    let user = untested.find(|it| {
+        it.framework.owns(package)
+            || cuda_wheels_missing::is_essential(package) && it.relies_on(package)
+    })?;
+    Some(user.framework.module)
 }
 
 pub(super) const RULES: &[Rule] = &[
@@ -32,7 +68,10 @@ pub(super) const RULES: &[Rule] = &[
     cpu_only_build::RULE,
     no_kernels_for_gpu::RULE,
     torch_extension_abi::RULE,
+    package_missing::RULE,
+    cudnn_in_the_way::RULE,
     cuda_wheels_missing::RULE,
     companion_version_skew::RULE,
     bnb_binary_missing::RULE,
+    add_on_broken::RULE,
 ];

@@ -3,8 +3,12 @@
 use pep440_rs::Version;
 
 use super::installation::Installation;
+use super::package_fix;
 use crate::base::version;
 use crate::judge::rules::Failure;
+use crate::model::diagnosis::Finding;
+use crate::model::snapshot::StageName;
+use crate::model::wording;
 
 /// What compiled code for NumPy 1 says under NumPy 2, and what NumPy 2 says of a removed name.
 const FOR_NUMPY_1: &[&str] = &[
@@ -38,34 +42,85 @@ const REMOVED: &[([u64; 2], &[&str])] = &[
     ([2, 4], &["in1d", "trapz"]),
 ];
 
-/// What is wrong, and the requirement that puts it right.
-pub(super) fn find(installation: Installation, failure: &Failure) -> Option<(String, String)> {
-    let numpy = installation.python.package("numpy")?;
-    let installed: Version = numpy.version.parse().ok()?;
+pub(super) struct Skew<'a> {
+    installation: Installation<'a>,
+    cause: String,
+    /// What puts it right.
+    requirement: String,
+    wants_newer: bool,
+}
+
+pub(super) fn find<'a>(failure: &Failure<'a>) -> Option<Skew<'a>> {
+    let installation = Installation::failing(failure)?;
+    let installed: Version = installation.python.package("numpy")?.version.parse().ok()?;
     let text = failure.run.error_text();
-    let lines = || {
-        text.lines()
-            .filter(|line| line.to_lowercase().contains("numpy"))
-    };
-    let (line, limit) =
-        lines().find_map(|line| Some((line, first_unsuitable(line, &installed)?)))?;
+    let mut lines = (text.lines()).filter(|line| line.to_lowercase().contains("numpy"));
+    let telling = lines.find_map(|line| Some((line, first_unsuitable(line, &installed)?)));
     let needs = installation.needs();
     let unmet = needs
         .iter()
         .find(|need| need.name() == "numpy" && need.has_wrong_version());
-    let requirement = match unmet {
-        Some(need) => need.text(),
-        None if limit <= installed => format!("numpy<{limit}"),
-        None => return None,
-    };
     let name = installation.framework.name;
-    Some((
+    let quoting = |line: &str| {
         format!(
             "{name} does not work with numpy {installed}: {}",
             line.trim()
-        ),
+        )
+    };
+    let (cause, requirement) = match (telling, unmet) {
+        (Some((line, _)), Some(need)) => (quoting(line), need.text()),
+        (Some((line, limit)), None) if limit <= installed => {
+            (quoting(line), format!("numpy<{limit}"))
+        }
+        // An old NumPy breaks other packages in turn, whose errors need not name it.
+        (None, Some(need))
+            if *failure.stage() == StageName::Import
+                && (need.wants_newer() || failure.mentions(&["numpy"])) =>
+        {
+            (need.mismatch()?, need.text())
+        }
+        _ => return None,
+    };
+    Some(Skew {
+        installation,
+        cause,
         requirement,
-    ))
+        wants_newer: unmet.is_some_and(|need| need.wants_newer()),
+    })
+}
+
+/// The same for every framework that wants NumPy moved the same way, so that they merge into one.
+pub(super) fn finding(id: &str, failure: &Failure) -> Option<Finding> {
+    let own = find(failure)?;
+    let failed = failure.round.runs.iter().filter(|run| run.failed());
+    let all: Vec<Skew> = failed
+        .filter_map(|run| find(&Failure::new(failure.snapshot, failure.round_index, run)))
+        .filter(|other| other.wants_newer == own.wants_newer)
+        .collect();
+    let names = wording::list(all.iter().map(|it| it.installation.framework.name));
+    let verb = if all.len() > 1 { "don't" } else { "doesn't" };
+    let title = format!("{names} {verb} work with the installed NumPy");
+    let causes: Vec<&str> = all.iter().map(|it| it.cause.as_str()).collect();
+    let mut requirements: Vec<String> = all.iter().map(|it| it.requirement.clone()).collect();
+    requirements.sort();
+    requirements.dedup();
+    let (installer, text) = (own.installation.installer(), "Download it.");
+    let operation = match installer.is_conda() {
+        true => installer.conda_install(text, &requirements),
+        false => installer
+            .install(text, &requirements)
+            .keeping(all.iter().filter_map(|it| it.installation.pin())),
+    };
+    let fix = package_fix(
+        installer,
+        "Install a version of NumPy that fits.",
+        vec![operation],
+    );
+    Some(
+        own.installation
+            .finding(id, title, wording::sentences(&causes))
+            .with_fix(fix),
+    )
 }
 
 /// The first release of NumPy that the line rules out.
@@ -147,6 +202,31 @@ mod tests {
         assert_eq!(
             command("1.26.4", &[], "numpy.core.multiarray failed to import"),
             None
+        );
+    }
+
+    #[test]
+    fn an_old_numpy_under_two_frameworks_is_one_finding_with_one_repair() {
+        let runs = vec![
+            failure("cupy", "import", "numpy.core.multiarray failed to import"),
+            failure(
+                "jax",
+                "import",
+                "module 'numpy.dtypes' has no attribute 'StringDType'",
+            ),
+        ];
+        let snapshot = Snapshot::of(runs)
+            .with_package("cupy-cuda13x", "14.2.0", &["numpy<2.6,>=2.0"])
+            .with_package("jax", "0.11.2", &["numpy>=2.1"])
+            .with_package("numpy", "1.26.4", &[]);
+        assert_eq!(snapshot.alarms(), ["companion-version-skew"]);
+        let finding = snapshot.finding("companion-version-skew").unwrap();
+        assert_eq!(finding.effect, "CuPy and JAX can't use the graphics card.");
+        assert_eq!(finding.fixes.len(), 1);
+        assert!(
+            finding.fixes[0]
+                .preview
+                .ends_with("'numpy>=2.0,<2.6' 'numpy>=2.1'")
         );
     }
 }

@@ -10,6 +10,7 @@ use pep508_rs::{
 use super::installation::Installation;
 use crate::base::version;
 use crate::judge::rules::Failure;
+use crate::model::packages::table;
 use crate::model::snapshot::python::Package;
 
 /// A part of CUDA: the words for it in a package's name or extras, then those in an error.
@@ -56,6 +57,29 @@ impl Need<'_> {
         self.name().starts_with("nvidia-") || self.name() == "cuda-toolkit"
     }
 
+    /// "jax 0.6.2 requires numpy>=1.26, and 1.24.0 is installed."
+    pub fn mismatch(&self) -> Option<String> {
+        let version = &self.installed.filter(|_| self.has_wrong_version())?.version;
+        let (by, text) = (self.by, self.text());
+        Some(format!(
+            "{} {} requires {text}, and {version} is installed.",
+            by.name, by.version
+        ))
+    }
+
+    /// The installed version is below the range.
+    pub fn wants_newer(&self) -> bool {
+        let version = self
+            .installed
+            .and_then(|it| it.version.parse::<Version>().ok());
+        match (&self.requirement.version_or_url, version) {
+            (Some(VersionOrUrl::VersionSpecifier(range)), Some(version)) => {
+                (range.iter()).any(|limit| !limit.contains(&version) && *limit.version() > version)
+            }
+            _ => false,
+        }
+    }
+
     /// False where the package is absent, or its version cannot be read.
     pub fn has_wrong_version(&self) -> bool {
         let version = self
@@ -91,12 +115,34 @@ pub(super) fn is_named_by(package: &str, failure: &Failure) -> bool {
 impl<'a> Installation<'a> {
     /// Follows requirements from the framework's own packages, with their CUDA extras on.
     pub fn needs(self) -> Vec<Need<'a>> {
+        self.follow(self.packages().collect(), |need| {
+            need.is_nvidia() || need.name() == "numpy" || self.framework.owns(need.name())
+        })
+    }
+
+    /// Every requirement of the framework's own packages.
+    pub fn direct_needs(self) -> Vec<Need<'a>> {
+        self.follow(self.packages().collect(), |need| {
+            self.framework.owns(&need.by.name)
+        })
+    }
+
+    /// What an add-on requires of the framework.
+    pub fn need_of(self, add_on: &str) -> Option<Need<'a>> {
+        let start = Vec::from_iter(self.python.package(add_on));
+        self.follow(start, |need| {
+            need.by.name == add_on && self.framework.owns(need.name())
+        })
+        .pop()
+    }
+
+    fn follow(self, start: Vec<&'a Package>, is_relevant: impl Fn(&Need) -> bool) -> Vec<Need<'a>> {
         let Some(environment) = self.marker_environment() else {
             return Vec::new();
         };
         let extras = self.cuda_extras();
-        let mut queue: Vec<_> = self
-            .packages()
+        let mut queue: Vec<_> = start
+            .into_iter()
             .map(|package| (package, extras.clone()))
             .collect();
         let mut seen = BTreeSet::new();
@@ -105,8 +151,8 @@ impl<'a> Installation<'a> {
             let lines = by
                 .requires
                 .iter()
-                .map(String::as_str)
-                .chain(unstated_requirement(by));
+                .chain(table::unstated_requirements(&by.name, &by.version))
+                .map(String::as_str);
             for mut requirement in lines.filter_map(read_requirement) {
                 let applies = requirement.marker.evaluate(&environment, &extras);
                 requirement.marker = MarkerTree::TRUE;
@@ -116,9 +162,7 @@ impl<'a> Installation<'a> {
                     installed,
                     requirement,
                 };
-                let is_relevant =
-                    need.is_nvidia() || need.name() == "numpy" || self.framework.owns(need.name());
-                if applies && is_relevant && seen.insert(need.text()) {
+                if applies && is_relevant(&need) && seen.insert(need.text()) {
                     queue.extend(
                         installed.map(|package| (package, need.requirement.extras.clone())),
                     );
@@ -178,12 +222,6 @@ fn read_requirement(line: &str) -> Option<Requirement> {
         && !line.contains("${")
         && line.matches('(').count() <= MOST_BRACKETS;
     is_safe.then(|| line.parse().ok())?
-}
-
-/// CTranslate2 opens cuBLAS at run time, and its metadata does not say so.
-fn unstated_requirement(package: &Package) -> Option<&'static str> {
-    (package.name == "ctranslate2" && package.version.starts_with("4."))
-        .then_some("nvidia-cublas-cu12")
 }
 
 #[cfg(test)]

@@ -1,11 +1,22 @@
 //! Small Python environments for the rules' tests.
 
-use crate::judge::rules::testing::{failing, framework, strings};
+use crate::judge::rules::testing::{failing, framework, passing, strings};
 use crate::model::snapshot::python::{EnvironmentKind, Package};
-use crate::model::snapshot::{Fact, Gpu, Nvml, PythonEnvironment, Run, Snapshot, Target};
+use crate::model::snapshot::{Fact, Gpu, Nvml, PythonEnvironment, Run, Snapshot, Stage, Target};
 
 pub(super) fn failure(module: &str, stage: &str, detail: &str) -> Run {
     failing(framework(module), stage, None, detail)
+}
+
+/// PyTorch passes, and then this add-on fails.
+pub(super) fn add_on_failure(add_on: &str, stage: &str, detail: &str) -> Run {
+    let mut run = passing(framework("torch"));
+    run.stages.push(Stage {
+        optional: true,
+        add_on: Some(add_on.to_owned()),
+        ..failure("torch", stage, detail).stages.remove(0)
+    });
+    run
 }
 
 pub(super) fn broken_driver() -> Run {

@@ -1,11 +1,11 @@
-//! A compiled add-on wants a symbol that the installed PyTorch does not have.
+//! A compiled add-on was made for another version or build of PyTorch than the installed one.
 
+use super::add_ons::{self, FailedAddOn};
 use super::installation::Installation;
-use super::{Installer, package_fix};
 use crate::judge::rules::{Failure, Rule};
-use crate::model::diagnosis::{Area, Finding, Fix, Severity, Step};
+use crate::model::diagnosis::{Area, Finding, Fix, Step};
 use crate::model::packages::table;
-use crate::model::snapshot::{Snapshot, StageName};
+use crate::model::snapshot::Snapshot;
 
 pub(super) const RULE: Rule = Rule {
     id: "torch-extension-abi",
@@ -20,6 +20,17 @@ const SUMMARY: &str = "Install the add-on's version for this PyTorch.";
 /// The namespaces `c10`, `at` and `torch` as C++ spells them in symbols, and PyTorch's C interface.
 const NAMESPACES: &[&str] = &["3c10", "2at", "5torch", "aoti_torch_", "torch_"];
 
+/// The other ways in which add-ons say it.
+const PHRASES: &[&str] = &[
+    "operator torchvision::",
+    "Couldn't load custom C++ ops",
+    "compiled with different CUDA",
+    "with arguments from the 'CUDA' backend",
+    "xFormers was built for",
+    // PyTorch has loaded its own runtime by then, so this is that of another CUDA.
+    "libcudart.so.",
+];
+
 /// Finds a line such as `/env/flash_attn_2_cuda.so: undefined symbol: _ZN3c104cuda9SetDeviceEi`.
 fn missing_symbol(text: &str) -> Option<&str> {
     text.lines().map(str::trim).find(|line| {
@@ -32,59 +43,64 @@ fn missing_symbol(text: &str) -> Option<&str> {
 }
 
 fn uncured(failure: &Failure) -> Option<Finding> {
-    Some(finding(
-        failure.snapshot,
-        missing_symbol(&failure.run.error_text())?,
-    ))
+    let text = failure.run.error_text();
+    let line = missing_symbol(&text)?;
+    let cause = format!("The add-on needs something that the installed PyTorch lacks: {line}");
+    let fix = match Installation::of(failure.snapshot, "torch").zip(add_ons::named_in(line)) {
+        Some((torch, name)) => add_ons::reinstall(torch, SUMMARY, &[name.to_owned()]),
+        None => {
+            let text = "Install the add-on's wheel for this version of PyTorch, or build it again.";
+            Fix::manual(SUMMARY, vec![Step::linux(text)])
+        }
+    };
+    Some(Finding::new(RULE.id, Area::Python, TITLE, cause).with_fix(fix))
+}
+
+fn mismatch(add_on: FailedAddOn) -> Option<String> {
+    add_on.installation.need_of(add_on.name)?.mismatch()
+}
+
+pub(super) fn explains(add_on: FailedAddOn) -> bool {
+    let detail = &add_on.stage.detail;
+    add_on.run.target.is_framework("torch")
+        && !add_on.refuses_card()
+        && !add_on.lacks_kernels()
+        && (mismatch(add_on).is_some()
+            || missing_symbol(detail).is_some()
+            || PHRASES.iter().any(|phrase| detail.contains(phrase)))
+}
+
+/// A release that wrongly claims to fit this PyTorch would be chosen again.
+fn requirement(add_on: FailedAddOn) -> String {
+    let claims_to_fit = add_on.installation.need_of(add_on.name).filter(|need| {
+        !need.has_wrong_version()
+            && !need.text().contains("==")
+            && !table::is_compiled_on_install(add_on.name)
+            && missing_symbol(&add_on.stage.detail).is_some()
+    });
+    match claims_to_fit {
+        Some(need) => format!("{}!={}", add_on.name, need.by.version),
+        None => add_on.name.to_owned(),
+    }
 }
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
-    let stage = Installation::of(snapshot, "torch")?
-        .run()?
-        .failed_stage(&StageName::Extensions)?;
-    let mut finding = finding(snapshot, missing_symbol(&stage.detail)?);
-    finding.targets.push("torch".to_owned());
-    let effect = "PyTorch itself works, but programs that use this add-on will not start.";
-    Some(finding.with_severity(Severity::Warning).with_effect(effect))
-}
-
-fn finding(snapshot: &Snapshot, line: &str) -> Finding {
-    let cause = format!("The add-on needs something that the installed PyTorch lacks: {line}");
-    let fix = reinstall(snapshot, line).unwrap_or_else(|| {
-        let step = Step::linux(
-            "Install the add-on's wheel for this version of PyTorch, or build it again.",
-        );
-        Fix::manual(SUMMARY, vec![step])
-    });
-    Finding::new(RULE.id, Area::Python, TITLE, cause).with_fix(fix)
-}
-
-fn reinstall(snapshot: &Snapshot, line: &str) -> Option<Fix> {
-    let torch = Installation::of(snapshot, "torch")?;
-    let (name, _) = table::add_ons().find(|(_, add_on)| {
-        add_on.of == "torch" && line.contains(&format!("/{}", add_on.module))
-    })?;
-    let name = name.to_owned();
-    let installer = Installer::of(torch.python, &name);
-    // pip cannot remove what conda installed, and conda keeps such packages in step itself.
-    if installer.is_conda() {
-        return None;
-    }
-    let mut words = vec![name.clone()];
-    if name == "flash-attn" {
-        // It is compiled on the spot, and must see this PyTorch and no cached wheel.
-        words.extend(["--no-build-isolation", "--no-cache-dir"].map(str::to_owned));
-    }
-    let text = "Install it again. PyTorch stays at its version.";
-    let install = installer.install(text, &words).keeping(torch.pin());
-    let mut operations = vec![installer.uninstall("Remove the add-on.", &[name])];
-    operations.extend(installer.with_source_of(torch.packages().next()?, install));
-    Some(package_fix(installer, SUMMARY, operations))
+    let skewed: Vec<FailedAddOn> = add_ons::failed(snapshot)
+        .filter(|it| explains(*it))
+        .collect();
+    let mut finding = add_ons::finding(RULE.id, TITLE, &skewed)?;
+    let mismatches = skewed.iter().filter_map(|it| mismatch(*it));
+    finding.cause = mismatches
+        .chain([finding.cause])
+        .collect::<Vec<_>>()
+        .join(" ");
+    let wanted: Vec<String> = skewed.iter().map(|it| requirement(*it)).collect();
+    Some(finding.with_fix(add_ons::reinstall(skewed[0].installation, SUMMARY, &wanted)))
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::judge::rules::packages::testing::failure;
+    use crate::judge::rules::packages::testing::{add_on_failure, failure};
     use crate::model::snapshot::Snapshot;
 
     #[test]
@@ -120,5 +136,29 @@ mod tests {
                 .contains("--no-cache-dir 'torch==2.8.0' flash-attn")
         );
         assert!(wanting("cudaGetDriverEntryPointByVersion").is_none());
+    }
+
+    #[test]
+    fn add_ons_for_another_pytorch_share_one_finding_and_one_repair() {
+        let mut run = add_on_failure("torchvision", "extensions", "the test crashed");
+        let symbol = "/env/torchaudio/lib/libtorchaudio.so: undefined symbol: torch_gone";
+        run.stages.extend(
+            add_on_failure("torchaudio", "extensions", symbol)
+                .stages
+                .pop(),
+        );
+        let snapshot = Snapshot::of(vec![run])
+            .with_package("torch", "2.11.0", &[])
+            .with_package("torchvision", "0.22.1", &["torch (==2.7.1)"])
+            .with_package("torchaudio", "2.11.1", &["torch>=2.11"]);
+        assert_eq!(snapshot.alarms(), [super::RULE.id]);
+        let finding = snapshot.finding(super::RULE.id).unwrap();
+        assert!(
+            finding
+                .cause
+                .starts_with("torchvision 0.22.1 requires torch==2.7.1, and 2.11.0")
+        );
+        let command = "'torch==2.11.0' torchvision 'torchaudio!=2.11.1'";
+        assert!(finding.fixes[0].preview.ends_with(command));
     }
 }

@@ -8,7 +8,8 @@ use crate::model::apps::ollama::{Log, Model, Placement};
 
 /// Matches every line that [`read`] uses, in the syntax of both PCRE and the regex crate.
 pub(super) const TELLING_LINES: &str = "Listening on|inference compute|requested=|layers to GPU|\
-                                        model weights|load_tensors:.*buffer size| started in ";
+                                        model weights|load_tensors:.*buffer size| started in |\
+                                        driver too old|starting llama-server|overflowing";
 
 /// Each alternative is one kind of line. Samples are in the tests.
 static LINE: LazyLock<Regex> = LazyLock::new(|| {
@@ -16,6 +17,9 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
         r#"Listening on \S+ \(version (?<version>[^)]+)\)"#,
         r#"msg="inference compute".* library=(?<library>\w+)"#,
         r#"(?:msg="loading model".* |layers\.)requested=(?<requested>-?\d+)"#,
+        r#"msg="starting llama-server"(?<command>.*)"#,
+        r#"msg="NVIDIA driver too old".* required_driver="?(?<driver>\d+)"#,
+        r#"layers \( *(?<overflowing>\d+) overflowing\)"#,
         r#"offloaded (?<on_gpu>\d+)/(?<layers>\d+) layers to GPU"#,
         r#"msg="model weights" (?:device|buffer)=(?<device>\w+)"#,
         r#"load_tensors: +(?<buffer>\w+) (?:model )?buffer size"#,
@@ -29,16 +33,22 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
 struct Loading {
     was_requested: bool,
     layers: Option<(u32, u32)>,
+    /// Layers that count as offloaded, though their experts' weights stay in main memory.
+    overflowing: u32,
     /// Whether any weights went to a GPU; `None` until a line says where some went.
     used_gpu: Option<bool>,
 }
 
 impl Loading {
     fn model(&self) -> Option<Model> {
+        let fitted = |on_gpu: u32| on_gpu.saturating_sub(self.overflowing);
         let placement = match (self.used_gpu, self.layers) {
             // With no GPU code loaded, some releases still claim to offload every layer.
             (Some(false), _) | (_, Some((0, _))) => Placement::Cpu,
-            (_, Some((on_gpu, layers))) if on_gpu < layers => Placement::Partly { on_gpu, layers },
+            (_, Some((on_gpu, layers))) if fitted(on_gpu) < layers => Placement::Partly {
+                on_gpu: fitted(on_gpu),
+                layers,
+            },
             (None, None) => return None,
             _ => Placement::Gpu,
         };
@@ -71,6 +81,16 @@ pub(super) fn read(text: &str) -> Log {
                 was_requested: number("requested").is_some(),
                 ..Loading::default()
             };
+        } else if let Some(command) = part("command") {
+            // Later releases pass the number of layers only where the user chose it.
+            loading = Loading {
+                was_requested: command.contains(" -ngl "),
+                ..Loading::default()
+            };
+        } else if let Some(version) = number("driver") {
+            log.required_driver = log.required_driver.max(Some(version));
+        } else if let Some(layers) = number("overflowing") {
+            loading.overflowing = loading.overflowing.saturating_add(layers);
         } else if let Some(layers) = number("on_gpu").zip(number("layers")) {
             loading.layers = Some(layers);
         } else if let Some(device) = part("device").or(part("buffer")) {
@@ -97,6 +117,7 @@ mod tests {
     const START: &str = r#"msg="Listening on 127.0.0.1:11434 (version 0.24.0)""#;
     const FOUND: &str = r#"msg="inference compute" id=GPU-1 filter_id="" library=CUDA compute=8.6"#;
     const LOADING: &str = r#"msg="loading model" "model layers"=33 requested=-1"#;
+    const SERVER: &str = r#"msg="starting llama-server" cmd="/lib/llama-server -c 4096""#;
     const STARTED: &str = r#"msg="llama runner started in 2.51 seconds""#;
     const ALL: &str = "load_tensors: offloaded 33/33 layers to GPU";
     const ON_GPU: &str = "load_tensors:        CUDA0 model buffer size =  4155.99 MiB";
@@ -154,6 +175,11 @@ mod tests {
     #[test]
     fn a_number_of_layers_that_the_user_asked_for_is_noticed() {
         for (line, expected) in [
+            (SERVER, false),
+            (
+                r#"msg="starting llama-server" cmd="/lib/llama-server -ngl 0 -c 4096""#,
+                true,
+            ),
             (LOADING, false),
             (r#"msg="loading model" "model layers"=33 requested=0"#, true),
             (
@@ -168,5 +194,31 @@ mod tests {
             let log = read(&[line, ON_CPU, STARTED].join("\n"));
             assert_eq!(log.last_model.unwrap().was_requested, expected, "{line}");
         }
+    }
+
+    #[test]
+    fn a_failed_load_leaves_nothing_to_the_next() {
+        assert_eq!(
+            placement(&[SERVER, ON_GPU, SERVER, ON_CPU, STARTED]),
+            Some(Placement::Cpu)
+        );
+    }
+
+    #[test]
+    fn layers_whose_experts_overflow_are_not_on_the_gpu() {
+        let with = |count: u32| {
+            let fit = format!(
+                "common_params_fit_impl:   - CUDA0 (RTX 4060): 33 layers ({count:2} overflowing), 6 MiB used"
+            );
+            placement(&[SERVER, &fit, ALL, ON_CPU, ON_GPU, STARTED])
+        };
+        assert_eq!(with(0), Some(Placement::Gpu));
+        assert_eq!(
+            with(5),
+            Some(Placement::Partly {
+                on_gpu: 28,
+                layers: 33
+            })
+        );
     }
 }

@@ -39,6 +39,7 @@ pub(crate) fn stage<T>(
         stage: name,
         device,
         optional: false,
+        add_on: None,
     });
     finish(work())
 }
@@ -48,6 +49,7 @@ fn optional_stage(name: StageName, device: Option<u32>, work: impl FnOnce() -> O
         stage: name,
         device,
         optional: true,
+        add_on: None,
     });
     finish(work());
 }
