@@ -162,6 +162,9 @@ fn headline(
             environments::with_question(snapshot, headline)
         }
         (Verdict::Problem, Some(first)) if first.id == "no-nvidia-gpu" => first.title.clone(),
+        (Verdict::Problem, _) if rules::is_all_unrelated(findings) => {
+            "Your program fails, but not because of the graphics card".to_owned()
+        }
         (Verdict::Problem, _) if driver_failed => {
             "Programs can't use your graphics card yet".to_owned()
         }

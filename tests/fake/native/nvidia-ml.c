@@ -83,6 +83,14 @@ int nvmlDeviceGetMemoryInfo_v2(intptr_t device, Memory *memory) {
   return 0;
 }
 
+int nvmlDeviceGetMemoryInfo(intptr_t device, unsigned long long total_free_used[3]) {
+  STEER();
+  total_free_used[0] = 16L << 30;
+  total_free_used[1] = setting("memory_free", 15L << 30);
+  total_free_used[2] = total_free_used[0] - total_free_used[1];
+  return 0;
+}
+
 // One program holds the memory once less than 1 GiB is free.
 int nvmlDeviceGetComputeRunningProcesses_v3(intptr_t device, unsigned *count, Process *processes) {
   STEER();

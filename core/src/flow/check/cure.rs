@@ -31,6 +31,11 @@ impl Session<'_> {
                 wording::target_name(&failed.target)
             ));
             self.find_copies(&failed);
+            let index = self.snapshot.rounds.len() - 1;
+            if rules::is_settled_by_files(&Failure::new(&self.snapshot, index, &failed)) {
+                settled.push(failed.target);
+                continue;
+            }
             let (attempt, record) = self.attempt(&failed, &mut budget);
             let Some(round) = self.snapshot.rounds.last_mut() else {
                 break;

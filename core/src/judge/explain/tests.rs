@@ -45,7 +45,11 @@ fn every_cause_of_an_error_message_has_a_sample() {
     let causes = catalogue::families()
         .iter()
         .flat_map(|family| &family.causes);
-    let shows_only_in_a_check = |id: &str| id.starts_with("fix-") || id.starts_with("ollama-");
+    let shows_only_in_a_check = |id: &str| {
+        id.starts_with("fix-")
+            || id.starts_with("ollama-")
+            || ["add-on-broken", "package-missing"].contains(&id)
+    };
     for cause in causes.filter(|cause| !shows_only_in_a_check(&cause.id)) {
         assert!(samples().any(|(id, _)| id == cause.id), "{}", cause.id);
     }

@@ -15,13 +15,16 @@ mod packages;
 mod platform;
 mod program;
 mod relevance;
+mod same_cause;
 mod setting_fix;
 mod settings;
 #[cfg(test)]
 pub(crate) mod testing;
 
+pub(crate) use compilers::hazard::compiler_suspects;
 pub(crate) use failure::{Cured, Failure};
 pub(crate) use findings::findings;
+pub(crate) use packages::is_settled_by_files;
 pub(crate) use platform::{coverage, details};
 pub(crate) use program::is_all_unrelated;
 pub(crate) use relevance::{is_blocked, matters};

@@ -5,7 +5,7 @@ pub(crate) mod fuzz;
 pub(crate) mod native;
 pub(crate) mod protocol;
 mod python;
-mod status;
+pub(crate) mod status;
 mod transcript;
 
 use std::ffi::OsString;

@@ -66,7 +66,7 @@ static DRIVER_NAME: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new("CUDA_ERROR_([A-Z_]+)").ok());
 
 /// Not asked of the library, since a stub or a broken driver cannot say.
-pub(super) fn name(code: i32) -> Option<String> {
+pub(crate) fn name(code: i32) -> Option<String> {
     let (_, name, _) = STATUSES.iter().find(|(number, ..)| *number == code)?;
     // Only the runtime has this status, and people search for the name that it gives.
     let is_runtimes = *name == "INSUFFICIENT_DRIVER";

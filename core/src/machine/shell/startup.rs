@@ -45,7 +45,7 @@ pub(crate) fn startup_files(user: &User, for_desktop: bool) -> Option<Vec<Startu
         ],
         Shell::Fish => vec![fishy(fish.join("conf.d/zz-gpu-ready.fish"), true)],
         Shell::Posix => vec![posix(home.join(".profile"), true)],
-        Shell::Other => return None,
+        Shell::Csh | Shell::Other => return None,
     };
     if for_desktop {
         // A display manager reads `.profile` itself, or starts the session from a login shell.

@@ -32,7 +32,7 @@ pub(crate) struct TestRunner {
     /// How many children may run at once.
     pub width: usize,
     /// Held while the user's program runs, so that its runs go one at a time.
-    program_runs: Mutex<usize>,
+    pub program_runs: Mutex<usize>,
     /// What Python's own start-up files set, which no outer variable can outlast.
     startup_variables: OnceLock<BTreeMap<String, String>>,
 }
@@ -221,6 +221,8 @@ impl EditedEnvironment {
                 _ => edited.environment.apply(edit),
             }
         }
+        let caches = system::compiling::caches::set_aside(&mut edited.environment, edits)?;
+        edited.folders.extend(caches);
         Ok(edited)
     }
 }

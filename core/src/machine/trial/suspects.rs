@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use crate::judge::rules::compiler_suspects;
 use crate::machine::process::Environment;
 use crate::model::snapshot::{
     DEVICE_MASKS, Edit, Limit, List, Resource, Snapshot, Target, is_gpu_setting, is_recorded,
@@ -69,7 +70,10 @@ pub(crate) fn is_allowed(edit: &Edit, snapshot: &Snapshot, target: &Target) -> b
         Some(name) if name.starts_with("GPU_READY_") => false,
         Some(name) if is_mask(name) && snapshot.settings.scheduler.is_some() => false,
         // Any other variable could make the user's program write somewhere else.
-        Some(name) if *target == Target::Program => is_gpu_setting(name),
+        Some(name) if *target == Target::Program => {
+            let is_same = |suspect: &Edit| suspect.variable() == Some(name);
+            is_gpu_setting(name) || compiler_suspects(snapshot).iter().any(is_same)
+        }
         None if *target == Target::Program => matches!(edit, Edit::Link { .. }),
         _ => true,
     }

@@ -83,7 +83,7 @@ fn describe(library: &Library) {
 }
 
 fn describe_gpu(library: &Library, device: &Device) -> Gpu {
-    let memory = device.memory_info().ok();
+    let memory = total_and_free_memory(library, device);
     let capability = device.cuda_compute_capability().ok();
     let processes = compute_processes(device).into_iter();
     let processes = processes.map(|process| GpuProcess {
@@ -102,14 +102,28 @@ fn describe_gpu(library: &Library, device: &Device) -> Gpu {
         name: device.name().ok(),
         uuid: device.uuid().ok(),
         compute_capability: capability.map(|it| (it.major.unsigned_abs(), it.minor.unsigned_abs())),
-        memory_total_bytes: memory.as_ref().map(|memory| memory.total),
-        memory_free_bytes: memory.as_ref().map(|memory| memory.free),
+        memory_total_bytes: memory.map(|(total, _)| total),
+        memory_free_bytes: memory.map(|(_, free)| free),
         is_exclusive: matches!(
             device.compute_mode(),
             Ok(ComputeMode::ExclusiveProcess | ComputeMode::ExclusiveThread)
         ),
         processes: processes.collect(),
     }
+}
+
+/// The wrapper makes only the second version of the call, which driver 470 lacks.
+fn total_and_free_memory(library: &Library, device: &Device) -> Option<(u64, u64)> {
+    if let Ok(memory) = device.memory_info() {
+        return Some((memory.total, memory.free));
+    }
+    let first_version = library.lib().nvmlDeviceGetMemoryInfo.as_ref().ok()?;
+    // SAFETY: the handle is this library's, and the structure is three integers that it fills in.
+    unsafe {
+        let mut memory = std::mem::zeroed();
+        (first_version(device.handle(), &raw mut memory) == 0).then_some(memory)
+    }
+    .map(|memory| (memory.total, memory.free))
 }
 
 /// The first releases of driver 535 write longer entries than asked for, which spoils all but the
