@@ -1,5 +1,7 @@
 //! Applies proven fixes, and keeps them only if the tests then pass from a new terminal.
 
+use std::path::Path;
+
 use super::check::Check;
 use super::check::session::Session;
 use super::outcome::{FixOutcome, FixResult, Mended};
@@ -9,8 +11,8 @@ use crate::change::settings::{Request, Unreachable};
 use crate::change::{ChangeKind, Context, Journal, settings};
 use crate::flow::repair;
 use crate::machine::options::{EnvironmentChoice, Options};
-use crate::machine::process::Cancel;
-use crate::machine::shell;
+use crate::machine::process::{Cancel, Environment};
+use crate::machine::{environments, shell};
 use crate::model::diagnosis::{Automatic, Finding, Fix, Progress};
 use crate::model::setting_words;
 use crate::model::snapshot::{Edit, Run, Scope, Target};
@@ -156,20 +158,26 @@ impl Check {
         cancel: &'a Cancel,
         progress: &'a (dyn Fn(Progress) + Sync),
     ) -> Result<Session<'a>, Error> {
+        let context = Context {
+            environment: self.environment(),
+            cancel,
+            announce: &drop,
+        };
+        let python = self
+            .snapshot
+            .python
+            .value()
+            .map(|python| Path::new(&python.interpreter));
         loop {
             for placement in placements.iter_mut() {
-                placement.place(
-                    journal,
-                    &Context {
-                        environment: self.environment(),
-                        cancel,
-                        announce: &drop,
-                    },
-                )?;
+                placement.place(journal, python, &context)?;
             }
             let is_any_placed = placements.iter().any(|placement| placement.id.is_some());
-            let mut session =
-                Session::start(&self.retest_options(is_any_placed), cancel, progress)?;
+            let mut session = Session::start_in_worse_terminal(
+                &self.retest_options(is_any_placed),
+                cancel,
+                progress,
+            )?;
             session.reviews_fixes = false;
             let reasons: Vec<Option<String>> = placements
                 .iter()
@@ -311,6 +319,19 @@ impl Check {
     }
 }
 
+/// Each kind of new terminal, as it opens and again with that Python's environment activated.
+fn terminals(python: Option<&Path>, cancel: &Cancel) -> Vec<Environment> {
+    let mut terminals = shell::terminals(cancel);
+    let activate = |terminal| Some(environments::activated(python?, terminal, cancel));
+    let activated: Vec<Environment> = terminals
+        .iter()
+        .filter_map(activate)
+        .filter(|it| !terminals.contains(it))
+        .collect();
+    terminals.extend(activated);
+    terminals
+}
+
 fn round_of(fix: &Fix) -> Option<usize> {
     match fix.automatic {
         Some(Automatic::Settings { round, .. }) => round,
@@ -320,7 +341,12 @@ fn round_of(fix: &Fix) -> Option<usize> {
 
 impl Placement<'_> {
     /// Applies the fix in the first scope where it arrives.
-    fn place(&mut self, journal: &mut Journal, context: &Context) -> Result<(), Error> {
+    fn place(
+        &mut self,
+        journal: &mut Journal,
+        python: Option<&Path>,
+        context: &Context,
+    ) -> Result<(), Error> {
         let cancel = context.cancel;
         while let Some(request) = self
             .requests
@@ -338,12 +364,11 @@ impl Placement<'_> {
                         .apply(&plan, context)
                         .map_err(|failed| failed.cause)?;
                     (self.id, self.was_in_place) = (Some(applied.id), applied.is_repeat);
-                    let (terminal, _) = shell::capture(&shell::Capture::default(), cancel);
-                    if !settings::arrives(&request, &terminal, cancel) {
+                    if !settings::arrives(&request, &terminals(python, cancel), cancel) {
                         self.line_to_copy = settings::line_to_copy(&request.edits);
                         self.give_up_scope(
                             journal,
-                            "It did not take effect in a new terminal, so it was taken back."
+                            "It did not take effect in every kind of new terminal, so it was taken back."
                                 .to_owned(),
                         )?;
                     }

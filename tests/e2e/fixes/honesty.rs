@@ -152,3 +152,17 @@ fn cancelling_a_fix_that_another_copy_has_made_meanwhile_leaves_it_in_place() {
     assert!(second.stdout.contains("cancelled"), "{second}");
     assert_eq!(machine.terminal("printenv CUDA_VISIBLE_DEVICES").code, 1);
 }
+
+#[test]
+fn a_fix_that_one_kind_of_terminal_never_reaches_is_taken_back() {
+    let machine = Machine::new();
+    // A login shell goes on in .profile, where the line is too. Any other stops here.
+    machine.bashrc("export CUDA_VISIBLE_DEVICES=\n[ -f ~/.work ] || return");
+    let before = machine.fingerprint();
+    let fix = machine.run(&["fix", "--quick", "--yes"]).expect_code(1);
+    assert!(
+        fix.stdout.contains("Not fixed") && fix.stdout.contains("change line"),
+        "{fix}"
+    );
+    assert_eq!(machine.changed_since(&before), [""; 0]);
+}

@@ -11,7 +11,7 @@ use super::Request;
 use super::generated::link_folder;
 use super::script::link_edit;
 use crate::base::Folders;
-use crate::machine::process::{Cancel, Environment, Job};
+use crate::machine::process::{Cancel, Environment, Job, side_by_side};
 use crate::machine::shell::{SKIP_VARIABLE, new_token};
 use crate::model::setting_words::ulimit_amount;
 use crate::model::snapshot::{Edit, Limit, Resource, Scope};
@@ -28,9 +28,9 @@ struct PythonReport {
     mapped: Vec<PathBuf>,
 }
 
-/// In that terminal or, for a Python environment, inside its interpreter started from there.
-pub(crate) fn arrives(request: &Request, terminal: &Environment, cancel: &Cancel) -> bool {
-    Folders::of_changes().is_ok_and(|folders| arrives_in(&folders, request, terminal, cancel))
+/// In each of these terminals or, for a Python environment, inside its interpreter started there.
+pub(crate) fn arrives(request: &Request, terminals: &[Environment], cancel: &Cancel) -> bool {
+    Folders::of_changes().is_ok_and(|folders| arrives_in(&folders, request, terminals, cancel))
 }
 
 /// Makes a Python environment's fix skip itself in children with this environment.
@@ -45,7 +45,7 @@ pub(crate) fn bypass(environment: &mut Environment, id: &str) {
 pub(super) fn arrives_in(
     folders: &Folders,
     request: &Request,
-    terminal: &Environment,
+    terminals: &[Environment],
     cancel: &Cancel,
 ) -> bool {
     let on_disk = |edit: &Edit| match edit {
@@ -53,17 +53,32 @@ pub(super) fn arrives_in(
         _ => edit.clone(),
     };
     let edits: Vec<Edit> = request.edits.iter().map(on_disk).collect();
-    match &request.scope {
-        Scope::Python { interpreter, .. } => ask_python(interpreter, terminal, cancel)
-            .is_some_and(|report| is_in_effect(&edits, &report.environment(), &report.mapped)),
-        _ => is_in_effect(&edits, terminal, &[]),
-    }
+    let states = side_by_side(terminals, terminals.len(), |terminal| {
+        match &request.scope {
+            Scope::Python { interpreter, .. } => ask_python(interpreter, terminal, cancel)
+                .map(|report| (report.environment(), report.mapped)),
+            _ => Some((terminal.clone(), Vec::new())),
+        }
+    });
+    let Some(states) = states.into_iter().collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    // A terminal that never had the bad value does not get the good one either.
+    states
+        .iter()
+        .all(|(environment, _)| leaves_nothing_to_do(&edits, environment))
+        && states
+            .iter()
+            .any(|(environment, mapped)| has_its_values(&edits, environment, mapped))
 }
 
-/// Making the changes again would alter nothing, and not because some other value stands there.
-fn is_in_effect(edits: &[Edit], environment: &Environment, mapped: &[PathBuf]) -> bool {
+fn leaves_nothing_to_do(edits: &[Edit], environment: &Environment) -> bool {
     let mut again = environment.clone();
     edits.iter().for_each(|edit| again.apply(edit));
+    again == *environment
+}
+
+fn has_its_values(edits: &[Edit], environment: &Environment, mapped: &[PathBuf]) -> bool {
     let is_last = |index: usize| {
         edits[index + 1..]
             .iter()
@@ -79,7 +94,7 @@ fn is_in_effect(edits: &[Edit], environment: &Environment, mapped: &[PathBuf]) -
             .all(|path| fs::canonicalize(path).is_ok_and(|real| mapped.contains(&real))),
         _ => true,
     };
-    again.variables == environment.variables && edits.iter().enumerate().all(holds)
+    edits.iter().enumerate().all(holds)
 }
 
 fn ask_python(interpreter: &str, terminal: &Environment, cancel: &Cancel) -> Option<PythonReport> {

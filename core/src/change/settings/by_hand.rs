@@ -23,7 +23,7 @@ pub(super) fn line_for(user: &User, edits: &[Edit]) -> Option<String> {
         let edit = Some(edit).filter(is_safe)?;
         match whole_values {
             Some(syntax) => syntax.line(user, edit, &mut terminal),
-            None if user.shell_kind() == Shell::Other => None,
+            None if matches!(user.shell_kind(), Shell::Csh | Shell::Other) => None,
             None => line(user, edit),
         }
     });

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::session::{Session, Tested};
 use crate::judge::rules;
 use crate::judge::rules::Failure;
-use crate::machine::trial::{Budget, Steadiness, Trials};
+use crate::machine::trial::{Budget, Experiment, Steadiness, Trials};
 use crate::machine::{shell, system, trial};
-use crate::model::snapshot::{Cure, Edit, Run, Target, Trial};
+use crate::model::snapshot::{Cure, Edit, Run, Snapshot, Target, Trial};
 use crate::model::wording;
 
 const MOST_CURES: usize = 8;
@@ -62,6 +62,38 @@ impl Session<'_> {
         self.run_last_trials();
     }
 
+    /// Starts on a framework's likeliest cure while the first round's slower tests still run. It
+    /// makes the very runs that `find_cures` will ask for, so the proof is the same.
+    pub(super) fn try_ahead(&self, so_far: &Snapshot, failed: &Run, frameworks: &[Target]) {
+        let failure = Failure::new(so_far, 0, failed);
+        let idle_cores = (self.runner.width + 1).saturating_sub(frameworks.len());
+        // A missing library's copies have not been looked for yet.
+        if idle_cores <= frameworks.len()
+            || !failed.missing.is_empty()
+            || trial::may_be_crowding(failed)
+            || !rules::deserves_trials(&failure)
+        {
+            return;
+        }
+        let candidates = candidates(&failure);
+        let Some(likeliest) = candidates.first() else {
+            return;
+        };
+        let next_round = frameworks
+            .iter()
+            .map(|target| Experiment::whole(target, likeliest));
+        let control = Vec::new();
+        let tried = [&control]
+            .into_iter()
+            .chain(candidates.iter().take(MOST_CONFIRMATIONS));
+        let tried = tried.map(|edits| Experiment::whole(&failed.target, edits));
+        let repeats = trial::confirmations(failed, likeliest)
+            .into_iter()
+            .map(|edits| Experiment::to_failure(failed, &edits));
+        let experiments: Vec<Experiment> = next_round.chain(tried).chain(repeats).collect();
+        self.runner.run_ahead(&experiments, idle_cores, self.cancel);
+    }
+
     /// The cheapest failing test, since its cure often cures the others.
     fn next_failure(&self, settled: &[Target]) -> Option<Run> {
         let index = self
@@ -94,16 +126,11 @@ impl Session<'_> {
             failed,
             record: Vec::new(),
         };
-        let mut candidates = rules::proposals(&Failure::new(
+        let candidates = candidates(&Failure::new(
             &self.snapshot,
             self.snapshot.rounds.len() - 1,
             failed,
         ));
-        candidates.retain(|edits| {
-            edits
-                .iter()
-                .all(|edit| trial::is_allowed(edit, &self.snapshot, &failed.target))
-        });
         let attempt = match trials.try_candidates(&candidates) {
             Steadiness::Recovered(run) => Attempt::Recovered(run),
             Steadiness::Unsteady => Attempt::Unsteady,
@@ -142,7 +169,7 @@ impl Session<'_> {
     /// `None` leaves the way open for another candidate.
     fn confirm(&self, cure: Cure, trials: &mut Trials) -> Option<Attempt> {
         self.announce("Making sure that the fix works and breaks nothing");
-        let repeats = trials.confirmations(&cure.edits);
+        let repeats = trial::confirmations(trials.failed, &cure.edits);
         let job = |edits: &Vec<Edit>| (trials.failed, [&self.cures[..], edits].concat());
         let jobs: Vec<_> = repeats.iter().map(job).collect();
         let mut tested = self.test(&[&self.cures[..], &cure.edits].concat(), &jobs);
@@ -268,4 +295,14 @@ impl Session<'_> {
                 }));
         }
     }
+}
+
+/// What the rules would try, the likeliest first.
+fn candidates(failure: &Failure) -> Vec<Vec<Edit>> {
+    let is_allowed = |edit: &Edit| trial::is_allowed(edit, failure.snapshot, failure.target());
+    rules::proposals(failure)
+        .iter()
+        .filter(|edits| edits.iter().all(is_allowed))
+        .cloned()
+        .collect()
 }

@@ -1,6 +1,7 @@
 //! One check in progress, and its rounds of tests.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread::JoinHandle;
 
 use super::collect::Surroundings;
@@ -205,6 +206,18 @@ impl<'a> Session<'a> {
         arrive(None);
         // Once the driver has failed, the tests above it could only fail or hang too.
         let above_driver = self.cancel.child();
+        let driver_passed = OnceLock::new();
+        let may_try_ahead = AtomicBool::new(self.snapshot.rounds.is_empty());
+        let try_ahead = |failed: &Run| {
+            let round = partial
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .0
+                .clone();
+            let mut frameworks = pending.clone();
+            frameworks.retain(|target| matches!(target, Target::Framework(_)));
+            self.try_ahead(&self.snapshot_with(round, &python), failed, &frameworks);
+        };
         let perform = |task: &Task| match task {
             Task::Repeat(failed, edits) => runner.run_to_failure(failed, edits, cancel),
             Task::Test(target) => {
@@ -217,6 +230,17 @@ impl<'a> Session<'a> {
                     above_driver.cancel();
                 }
                 arrive(Some(run.clone()));
+                if run.target == Target::Driver {
+                    driver_passed.get_or_init(|| run.passed());
+                }
+                // The driver's test is the first task, so it has begun by now.
+                else if run.target.is_workload()
+                    && run.failed()
+                    && *driver_passed.wait()
+                    && may_try_ahead.swap(false, Ordering::Relaxed)
+                {
+                    try_ahead(&run);
+                }
                 run
             }
         };
@@ -242,19 +266,24 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// As it stands while the first round is under way.
+    fn snapshot_with(&self, round: Round, python: &Fact<PythonEnvironment>) -> Snapshot {
+        let python = if *python == Fact::NotCollected {
+            &self.snapshot.python
+        } else {
+            python
+        };
+        Snapshot {
+            rounds: vec![round],
+            python: python.clone(),
+            ..self.snapshot.clone()
+        }
+    }
+
     /// Only the first round is what the user has; later ones are trials.
     fn show_partial(&self, round: &Round, python: &Fact<PythonEnvironment>, pending: &[Target]) {
         if self.snapshot.rounds.is_empty() && !pending.is_empty() {
-            let python = if *python == Fact::NotCollected {
-                &self.snapshot.python
-            } else {
-                python
-            };
-            let snapshot = Snapshot {
-                rounds: vec![round.clone()],
-                python: python.clone(),
-                ..self.snapshot.clone()
-            };
+            let snapshot = self.snapshot_with(round.clone(), python);
             let shown: Vec<&Target> = match pending.first() {
                 Some(Target::Framework(_)) => pending
                     .iter()

@@ -36,7 +36,7 @@ pub(crate) struct Setup<'a> {
     /// Set or unset inside Python, after its own start-up files have run.
     pub variables: &'a [(String, Option<String>)],
     pub timeout: Option<Duration>,
-    /// A Python probe stops after this stage, and leaves the next one unfinished.
+    /// The probe stops after this stage, and leaves the next one unfinished.
     pub last_stage: Option<&'a StageName>,
     /// Adds the slow stages that build kernels with the machine's own compilers.
     pub compile_tests: bool,
@@ -55,11 +55,15 @@ pub(crate) fn run(
         _ => NATIVE_TIMEOUT,
     };
     let timeout = setup.timeout.unwrap_or(default_timeout);
+    let last_stage = setup
+        .last_stage
+        .map(StageName::to_string)
+        .unwrap_or_default();
     let in_python = |source| python::run(source, environment, setup, timeout, cancel);
     let (first_stage, finished) = match target {
         Target::Driver | Target::Library(_) => (
             StageName::Load,
-            run_self(target.id(), environment, timeout, cancel),
+            run_self(&[target.id(), &last_stage], environment, timeout, cancel),
         ),
         Target::Python => (StageName::Start, in_python(python::INTERPRETER_PROBE)),
         Target::Framework(module) => match python::framework_probe(module) {
@@ -84,27 +88,36 @@ pub(crate) fn run(
     run
 }
 
-/// Serves `gpu-ready __child probe SUBJECT`, given the words after `probe`.
+/// Serves `gpu-ready __child probe SUBJECT [LAST_STAGE]`, given the words after `probe`.
 pub(crate) fn run_child(arguments: &[OsString]) -> ExitCode {
-    match arguments.first().and_then(|subject| subject.to_str()) {
+    let word = |index: usize| arguments.get(index)?.to_str();
+    if let Some(stage) = word(1).and_then(|name| name.parse().ok()) {
+        native::stop_after(stage);
+    }
+    match word(0) {
         Some(nvml::SUBJECT) => nvml::serve(),
         Some("driver") => native::test_driver(),
         Some(soname) if LIBRARIES.contains(&soname) => native::test_library(soname),
         _ => return ExitCode::from(2),
     }
+    finish()
+}
+
+fn finish() -> ! {
     protocol::send(&protocol::Event::Done);
     // SAFETY: everything is flushed. A broken driver's exit handlers could still hang or crash.
     unsafe { libc::_exit(0) }
 }
 
 pub(crate) fn run_self(
-    subject: &str,
+    words: &[&str],
     environment: &Environment,
     timeout: Duration,
     cancel: &Cancel,
 ) -> Finished {
     Job::new(own_binary(), environment, timeout)
-        .arguments([CHILD_ARGUMENT, "probe", subject])
+        .arguments([CHILD_ARGUMENT, "probe"])
+        .arguments(words)
         .run(cancel)
 }
 

@@ -5,6 +5,6 @@ mod search;
 mod suspects;
 mod trials;
 
-pub(crate) use runner::TestRunner;
+pub(crate) use runner::{Experiment, TestRunner};
 pub(crate) use suspects::{is_allowed, suspects, withheld};
-pub(crate) use trials::{Budget, Steadiness, Trials};
+pub(crate) use trials::{Budget, Steadiness, Trials, confirmations, may_be_crowding};

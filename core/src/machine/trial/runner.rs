@@ -35,6 +35,35 @@ pub(crate) struct TestRunner {
     pub program_runs: Mutex<usize>,
     /// What Python's own start-up files set, which no outer variable can outlast.
     startup_variables: OnceLock<BTreeMap<String, String>>,
+    /// Each is handed out once, in place of a new run.
+    made_ahead: Mutex<Vec<(Experiment, Run)>>,
+}
+
+/// One run of one test in the environment under test.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Experiment {
+    target: Target,
+    edits: Vec<Edit>,
+    last_stage: Option<StageName>,
+}
+
+impl Experiment {
+    pub fn whole(target: &Target, edits: &[Edit]) -> Self {
+        Self {
+            target: target.clone(),
+            edits: edits.to_vec(),
+            last_stage: None,
+        }
+    }
+
+    /// Stops after the stage that failed, unless that comes again for each GPU.
+    pub fn to_failure(failed: &Run, edits: &[Edit]) -> Self {
+        let stage = failed.failure().filter(|stage| stage.device.is_none());
+        Self {
+            last_stage: stage.map(|stage| stage.name.clone()),
+            ..Self::whole(&failed.target, edits)
+        }
+    }
 }
 
 /// An environment with changes made. Its link folders last as long as it does.
@@ -59,6 +88,7 @@ impl TestRunner {
             width: 1,
             program_runs: Mutex::new(0),
             startup_variables: OnceLock::new(),
+            made_ahead: Mutex::default(),
         }
     }
 
@@ -93,7 +123,7 @@ impl TestRunner {
     }
 
     pub fn run(&self, target: &Target, edits: &[Edit], cancel: &Cancel) -> Run {
-        self.run_in(&self.environment, target, edits, cancel)
+        self.perform(&Experiment::whole(target, edits), cancel)
     }
 
     pub fn run_all(&self, jobs: &[(Target, Vec<Edit>)], cancel: &Cancel) -> Vec<Run> {
@@ -102,10 +132,42 @@ impl TestRunner {
         })
     }
 
-    /// Repeats a failed test only as far as the stage that failed, where its probe can stop there.
     pub fn run_to_failure(&self, failed: &Run, edits: &[Edit], cancel: &Cancel) -> Run {
-        let last_stage = failed.failure().map(|stage| &stage.name);
-        self.run_until(&self.environment, &failed.target, edits, last_stage, cancel)
+        self.perform(&Experiment::to_failure(failed, edits), cancel)
+    }
+
+    /// Makes runs that will probably be asked for, on cores that would be idle meanwhile.
+    pub fn run_ahead(&self, experiments: &[Experiment], width: usize, cancel: &Cancel) {
+        let runs = side_by_side(experiments, width, |experiment| {
+            (experiment.clone(), self.perform(experiment, cancel))
+        });
+        self.made_ahead
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(runs);
+    }
+
+    fn perform(&self, experiment: &Experiment, cancel: &Cancel) -> Run {
+        let mut made_ahead = self
+            .made_ahead
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(index) = made_ahead.iter().position(|(made, _)| made == experiment) {
+            return made_ahead.remove(index).1;
+        }
+        drop(made_ahead);
+        let Experiment {
+            target,
+            edits,
+            last_stage,
+        } = experiment;
+        self.run_until(
+            &self.environment,
+            target,
+            edits,
+            last_stage.as_ref(),
+            cancel,
+        )
     }
 
     pub fn run_in(

@@ -70,7 +70,7 @@ impl Trials<'_> {
     pub fn try_candidates(&mut self, candidates: &[Vec<Edit>]) -> Steadiness {
         let mut helping: Vec<(Outcome, Vec<Edit>)> = Vec::new();
         // A failure that crowding could cause is repeated alone before it is believed.
-        let beside_control = if self.may_be_crowding() {
+        let beside_control = if may_be_crowding(self.failed) {
             0
         } else {
             (self.width() - 1).min(candidates.len())
@@ -105,7 +105,7 @@ impl Trials<'_> {
             edit.variable()
                 .is_some_and(|name| DEVICE_MASKS.contains(&name))
         };
-        for tier in tiers.iter_mut().filter(|_| self.finds_gpu_taken()) {
+        for tier in tiers.iter_mut().filter(|_| finds_gpu_taken(self.failed)) {
             tier.retain(|edit| !is_mask(edit));
         }
         tiers.retain(|tier| !tier.is_empty());
@@ -145,21 +145,6 @@ impl Trials<'_> {
         controls.any(|trial| trial.run.gets_further_than(self.failed))
     }
 
-    /// The runs that confirm a cure: with it and without it, in turn, so that neither a flaky test
-    /// nor one that has started to pass by itself proves anything.
-    pub fn confirmations(&self, edits: &[Edit]) -> Vec<Vec<Edit>> {
-        let is_quick = self.failed.milliseconds < QUICK_MILLISECONDS
-            && matches!(self.failed.target, Target::Driver | Target::Library(_));
-        let pairs = match self.failed.target {
-            _ if is_quick => 4,
-            Target::Program => 1,
-            _ => 2,
-        };
-        let cycle = [Vec::new(), edits.to_vec()];
-        // The next round's own run with the cure completes the last pair.
-        cycle.into_iter().cycle().take(2 * pairs - 1).collect()
-    }
-
     /// Keeps the results of repeats, and tells whether the cure held in each.
     pub fn holds(&mut self, experiments: &[Vec<Edit>], runs: Vec<Run>) -> bool {
         let holds = experiments.iter().zip(&runs).all(|(edits, run)| {
@@ -172,17 +157,6 @@ impl Trials<'_> {
         });
         self.keep(experiments, runs);
         holds
-    }
-
-    fn may_be_crowding(&self) -> bool {
-        matches!(
-            self.failed.ending,
-            Ending::TimedOut | Ending::Signalled(libc::SIGKILL)
-        ) || self.finds_gpu_taken()
-    }
-
-    fn finds_gpu_taken(&self) -> bool {
-        self.failed.is_out_of_memory() || self.failed.code() == Some(DEVICE_UNAVAILABLE)
     }
 
     fn repeat_alone(&mut self) -> Steadiness {
@@ -260,7 +234,7 @@ impl Trials<'_> {
                 )
             })
         };
-        let was_stopped_early = run.target.runs_in_python() && !run.failed();
+        let was_stopped_early = run.target != Target::Program && !run.failed();
         if run.passed() || was_stopped_early && run.gets_further_than(self.failed) {
             Outcome::Passed
         } else if run.gets_further_than(self.failed) {
@@ -271,6 +245,33 @@ impl Trials<'_> {
             Outcome::Different
         }
     }
+}
+
+/// The runs that confirm a cure: with it and without it, in turn, so that neither a flaky test
+/// nor one that has started to pass by itself proves anything.
+pub(crate) fn confirmations(failed: &Run, edits: &[Edit]) -> Vec<Vec<Edit>> {
+    let is_quick = failed.milliseconds < QUICK_MILLISECONDS
+        && matches!(failed.target, Target::Driver | Target::Library(_));
+    let pairs = match failed.target {
+        _ if is_quick => 4,
+        Target::Program => 1,
+        _ => 2,
+    };
+    let cycle = [Vec::new(), edits.to_vec()];
+    // The next round's own run with the cure completes the last pair.
+    cycle.into_iter().cycle().take(2 * pairs - 1).collect()
+}
+
+/// Whether other runs beside it may be all that made it fail.
+pub(crate) fn may_be_crowding(failed: &Run) -> bool {
+    matches!(
+        failed.ending,
+        Ending::TimedOut | Ending::Signalled(libc::SIGKILL)
+    ) || finds_gpu_taken(failed)
+}
+
+fn finds_gpu_taken(failed: &Run) -> bool {
+    failed.is_out_of_memory() || failed.code() == Some(DEVICE_UNAVAILABLE)
 }
 
 impl Tester for Trials<'_> {

@@ -113,7 +113,7 @@ impl Scratch {
         arrives_in(
             &self.user.folders,
             &request,
-            &self.terminal(),
+            &[self.terminal()],
             &Cancel::default(),
         )
     }

@@ -12,6 +12,8 @@ pub(crate) mod library;
 mod memory_routes;
 
 use std::fmt::Display;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(super) use driver::test as test_driver;
 use procfs::process::{MMapPath, Process};
@@ -20,6 +22,13 @@ use super::protocol::{Event, Failure, send};
 use crate::model::snapshot::{FailureKind, StageName};
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+
+static LAST_STAGE: OnceLock<StageName> = OnceLock::new();
+
+/// Making a context takes most of the time, and a trial of an earlier stage needs none.
+pub(super) fn stop_after(stage: StageName) {
+    LAST_STAGE.get_or_init(|| stage);
+}
 
 pub(super) fn test_library(soname: &str) {
     match soname.split('.').next() {
@@ -35,12 +44,17 @@ pub(crate) fn stage<T>(
     device: Option<u32>,
     work: impl FnOnce() -> Outcome<T>,
 ) -> Option<T> {
+    static HAS_PASSED_LAST: AtomicBool = AtomicBool::new(false);
+    let is_last = LAST_STAGE.get() == Some(&name);
     send(&Event::Begin {
         stage: name,
         device,
         optional: false,
         add_on: None,
     });
+    if HAS_PASSED_LAST.swap(is_last, Ordering::Relaxed) {
+        super::finish();
+    }
     finish(work())
 }
 

@@ -24,7 +24,7 @@ pub(super) fn ask(
     cancel: &Cancel,
 ) -> Fact<Nvml> {
     let finished = run_self(
-        SUBJECT,
+        &[SUBJECT],
         environment,
         timeout.unwrap_or(NATIVE_TIMEOUT),
         cancel,
