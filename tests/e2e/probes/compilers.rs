@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::support::{Fault, Machine};
+use crate::support::{Fault, Machine, When};
 
 fn with_triton() -> Machine {
     let machine = Machine::new();
@@ -276,4 +276,15 @@ fn a_failure_for_another_reason_is_not_blamed_on_a_warning() {
         check.finding("compiler-setting-invalid")["severity"],
         "warning"
     );
+}
+
+#[test]
+fn a_compiler_that_fails_for_the_same_reason_as_a_test_adds_no_second_finding() {
+    let machine = with_triton();
+    machine.executable("bin/gcc", "#!/bin/sh\n[ -z \"$CUDA_ODD\" ]");
+    machine.bashrc("export PATH=~/bin:$PATH CUDA_ODD=1");
+    assert_eq!(machine.check(&[]).alarm_ids(), ["jit-prerequisite-missing"]);
+    let (fault, when) = (Fault::Raises("odd"), [When::Set("CUDA_ODD")]);
+    machine.driver().steer("torch.matmul", fault, &when);
+    assert_eq!(machine.check(&[]).alarm_ids(), ["setting-breaks-gpu"]);
 }

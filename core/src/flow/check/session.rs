@@ -38,7 +38,6 @@ pub(in crate::flow) struct Tested {
     pub round: Round,
     pub python: Fact<PythonEnvironment>,
     pub extra_runs: Vec<Run>,
-    /// Only of the machine as found.
     compiling: Option<Compiling>,
 }
 
@@ -144,8 +143,10 @@ impl<'a> Session<'a> {
         if self.snapshot.python.value().is_none() && tested.python != Fact::NotCollected {
             self.snapshot.python = tested.python;
         }
-        if let Some(compiling) = tested.compiling {
-            self.snapshot.compiling = compiling;
+        match tested.compiling {
+            Some(found) if self.snapshot.rounds.is_empty() => self.snapshot.compiling = found,
+            Some(later) => self.snapshot.compiling.forget_cleared(&later),
+            None => {}
         }
         self.snapshot.rounds.push(tested.round);
     }
@@ -220,10 +221,8 @@ impl<'a> Session<'a> {
                 run
             }
         };
-        let inspects = self.snapshot.rounds.is_empty() && !self.options.quick;
-        let inspect = || system::compiling::inspect(&runner.environment, python.value(), cancel);
         let (compiling, mut runs) = both(
-            || inspects.then(inspect),
+            || self.inspect_compilers(edits, &python),
             || side_by_side(&tasks, runner.width, perform),
         );
         let extra_runs = runs.split_off(pending.len());
@@ -240,6 +239,20 @@ impl<'a> Session<'a> {
             extra_runs,
             compiling,
         }
+    }
+
+    fn inspect_compilers(
+        &self,
+        edits: &[Edit],
+        python: &Fact<PythonEnvironment>,
+    ) -> Option<Compiling> {
+        let is_due =
+            self.snapshot.rounds.is_empty() || self.snapshot.compiling.may_clear_with_a_cure();
+        (is_due && !self.options.quick).then(|| {
+            let mut environment = self.runner.environment.clone();
+            edits.iter().for_each(|edit| environment.apply(edit));
+            system::compiling::inspect(&environment, python.value(), self.cancel)
+        })
     }
 
     /// Only the first round is what the user has; later ones are trials.

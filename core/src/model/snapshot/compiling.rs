@@ -96,6 +96,19 @@ impl Compiling {
     pub fn is_empty(&self) -> bool {
         self.jobs.is_empty()
     }
+
+    /// A tool that fails for no known variable may share its cause with a failing test, as with a
+    /// low limit or a broken library.
+    pub fn may_clear_with_a_cure(&self) -> bool {
+        self.obstacles.iter().any(|it| it.variable.is_none())
+    }
+
+    /// `later` is with a cure in place, whose own finding then tells the cause.
+    pub fn forget_cleared(&mut self, later: &Self) {
+        let remains = |kind| later.obstacles.iter().any(|it| it.kind == kind);
+        self.obstacles
+            .retain(|it| it.variable.is_some() || remains(it.kind));
+    }
 }
 
 impl CudaTool {

@@ -40,11 +40,7 @@ const COMPILER: Prerequisite = Prerequisite {
 const PREREQUISITES: &[Prerequisite] = &[
     Prerequisite {
         name: "Python's header files (Python.h)",
-        phrases: &[
-            "Python.h: No such file",
-            "'Python.h' file not found",
-            "pyconfig.h: No such file",
-        ],
+        phrases: &["Python.h: No such file", "'Python.h' file not found"],
         packages: Some(("python@-dev", "python@-devel")),
     },
     COMPILER,

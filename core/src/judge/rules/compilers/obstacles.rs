@@ -36,7 +36,7 @@ fn describe(obstacle: &Obstacle, snapshot: &Snapshot) -> Hazard {
             id: compiler_setting_invalid::RULE.id,
             title: "A setting names a compiler that isn't there",
             cause: format!("{setting}, and no program of that name can be run."),
-            signs: program_signs(path),
+            signs: program_signs(name, path),
             ..Hazard::default()
         },
         ObstacleKind::NoSuchFile => Hazard {
@@ -62,7 +62,7 @@ fn describe(obstacle: &Obstacle, snapshot: &Snapshot) -> Hazard {
         ObstacleKind::CacheUnwritable => Hazard {
             id: compile_cache_unwritable::RULE.id,
             title: "Compiled code can't be saved",
-            cause: format!("The cache folder {path} cannot be written ({answer}).{blame}"),
+            cause: format!("The cache folder {path} cannot be written: {answer}.{blame}"),
             signs: cache_signs(path),
             steps: vec![Step::linux(format!(
                 "Make sure that {path} is a folder of your own, on a disk with free space."
@@ -102,7 +102,7 @@ fn unknown_refusal(obstacle: &Obstacle) -> Hazard {
         title,
         signs: signs(&[obstacle.value.as_deref().unwrap_or_default()]),
         steps: vec![Step::linux(format!(
-            "Install the package that holds {} again, and check again.",
+            "Put right what the message names, or install the package that holds {} again.",
             obstacle.path
         ))],
         ..Hazard::default()
@@ -111,14 +111,14 @@ fn unknown_refusal(obstacle: &Obstacle) -> Hazard {
 
 /// As Python, a shell and CMake report a program that they cannot start. The bare name would not
 /// do: `cc` is part of many words.
-fn program_signs(command: &str) -> Vec<String> {
+fn program_signs(variable: &str, command: &str) -> Vec<String> {
     let program = command.split_whitespace().next().unwrap_or_default();
     vec![
         format!("'{command}'"),
         format!("{program}: not found"),
         format!("{program}: command not found"),
         format!("{program}: No such file"),
-        "set in environment variable".to_owned(),
+        format!("environment variable {variable}"),
     ]
 }
 

@@ -56,6 +56,7 @@ const UNNOTICED_VARIABLES: &[&str] = &[
     "NVCC_APPEND_FLAGS",
     "NVCC_CCBIN",
     "NVCC_PREPEND_FLAGS",
+    "TMPDIR",
 ];
 
 impl Cache {
@@ -87,13 +88,19 @@ impl Inspection<'_> {
                 kind: ObstacleKind::CacheUnwritable,
                 jobs: vec![cache.job],
                 path: text(&folder),
-                answer: error.kind().to_string(),
+                answer: without_file_name(&error),
                 variable: Some(if is_own { name } else { cache.variable }.to_owned()),
                 alternatives: spare.iter().map(|spare| text(spare)).collect(),
                 value: None,
             });
         }
     }
+}
+
+fn without_file_name(error: &io::Error) -> String {
+    let message = error.to_string();
+    let words = message.split(" (os error").next();
+    words.unwrap_or_default().to_owned()
 }
 
 /// Permissions tell nothing of a full disk, or to root. The file has no name, so nothing is left.

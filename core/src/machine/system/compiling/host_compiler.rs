@@ -14,7 +14,13 @@ use crate::model::snapshot::compiling::{Obstacle, ObstacleKind};
 const C_SUSPECTS: &[&str] = &["CC", "CPATH"];
 /// nvcc takes the last `-ccbin`, so one in here gives way to a build's own.
 const FIRST_FLAGS: &str = "NVCC_PREPEND_FLAGS";
-const NVCC_SUSPECTS: &[&str] = &["NVCC_CCBIN", FIRST_FLAGS, "NVCC_APPEND_FLAGS", "CPATH"];
+const NVCC_SUSPECTS: &[&str] = &[
+    "NVCC_CCBIN",
+    FIRST_FLAGS,
+    "NVCC_APPEND_FLAGS",
+    "CPATH",
+    "TMPDIR",
+];
 const MOST_OTHER_COMPILERS: usize = 4;
 
 impl Inspection<'_> {
