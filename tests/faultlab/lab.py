@@ -44,6 +44,11 @@ def changed(stage: Stage, before: set[tuple[str, bytes]]) -> list[str]:
     return sorted({name for name, _ in user_files(stage) ^ before})[:5]
 
 
+def alarms_in(result: Path) -> list[str]:
+    findings = json.loads(result.read_text())["findings"]
+    return [f"{f['title']}: {f['cause']}" for f in findings if f["severity"] != "note"]
+
+
 def shortfall(app: str, name: str) -> str | None:
     fault = FAULTS[name]
     stage = Stage(Path(tempfile.mkdtemp(prefix="stage-")))
@@ -57,11 +62,15 @@ def shortfall(app: str, name: str) -> str | None:
     before = user_files(stage)
 
     result = stage.root / "check.json"
+    if stage.foreseeable and fault.culprit:
+        stage.double_click(f"{app} check --json --env terminal >{result}")
+        if not re.search(fault.culprit, " | ".join(alarms_in(result)), re.IGNORECASE):
+            return "a plain check gives no warning"
     code, output = stage.double_click(f"{app} check --json {target} >{result}")
     if code != (0 if healthy else 1):
         return f"check exited with {code}: {output[-300:]}"
-    alarms = [f for f in json.loads(result.read_text())["findings"] if f["severity"] != "note"]
-    said = " | ".join(f"{f['title']}: {f['cause']}" for f in alarms)
+    alarms = alarms_in(result)
+    said = " | ".join(alarms)
     if healthy and alarms:
         return f"false alarm: {said}"
     if not healthy and not re.search(fault.culprit, said, re.IGNORECASE):
