@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
-use crate::model::snapshot::Snapshot;
+use crate::base::quoting::quote;
 use crate::model::snapshot::python::OtherEnvironments;
+use crate::model::snapshot::settings::FolderEnvironment;
+use crate::model::snapshot::{SettingsSource, Snapshot};
+use crate::model::wording;
 
 const SYSTEM_NAME: &str = "System Python";
 const CONDA_ROOT_NAMES: &[&str] = &[
@@ -93,8 +96,51 @@ pub(crate) fn with_question(snapshot: &Snapshot, headline: String) -> String {
     }
 }
 
-/// Which environment was tested and which were not, where there is more than one to speak of.
+/// Where the tests ran, and what that leaves out.
 pub(crate) fn coverage(snapshot: &Snapshot) -> Vec<String> {
+    let mut sentences = tested_and_others(snapshot);
+    sentences.extend(snapshot.settings.folder_environment.as_ref().map(of_folder));
+    sentences.extend(worse_terminal(snapshot).map(str::to_owned));
+    sentences
+}
+
+fn of_folder(found: &FolderEnvironment) -> String {
+    let state = match &found.broken {
+        Some(reason) => format!("It is broken. {reason}"),
+        None if found.cpu_only.is_empty() => {
+            format!("It has {}.", wording::list(found.frameworks.clone()))
+        }
+        None => format!(
+            "Its {} can't use a graphics card, being built for the processor only.",
+            wording::list(found.cpu_only.clone())
+        ),
+    };
+    format!(
+        "This folder has its own Python environment, “{}”, which was not run. {state} \
+         To test it, add --python {}.",
+        name(Path::new(&found.prefix)),
+        quote(&found.prefix)
+    )
+}
+
+fn worse_terminal(snapshot: &Snapshot) -> Option<&'static str> {
+    match snapshot.settings.source {
+        _ if !snapshot.settings.is_worse_terminal => None,
+        SettingsSource::Terminal {
+            is_login: Some(true),
+            ..
+        } => Some(
+            "This is the result for a login shell, as ssh and tmux start. Other terminals did better.",
+        ),
+        _ => Some(
+            "This is the result for a terminal that is not a login shell, as most terminal \
+             windows and editors are. A login shell did better.",
+        ),
+    }
+}
+
+/// Which environment was tested and which were not, where there is more than one to speak of.
+fn tested_and_others(snapshot: &Snapshot) -> Vec<String> {
     let Some(others) = snapshot.other_environments else {
         let has_tools = snapshot
             .python

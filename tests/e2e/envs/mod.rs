@@ -4,6 +4,8 @@ mod choosing;
 mod listing;
 mod notebook;
 mod ollama;
+mod projects;
+mod terminals;
 
 use serde_json::Value;
 

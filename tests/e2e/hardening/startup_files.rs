@@ -57,7 +57,9 @@ fn a_file_that_starts_a_tmux_server_leaves_none() {
 #[test]
 fn a_file_that_becomes_another_shell_is_followed_there() {
     for (shell, its_file) in [("zsh -l", ".zshrc"), ("fish", ".config/fish/config.fish")] {
-        let machine = machine();
+        let mut machine = machine();
+        // Else fish keeps a folder of its own among the temporary files.
+        machine.set_variable("XDG_RUNTIME_DIR", machine.root().to_owned());
         machine.write(its_file, "");
         // Without this folder, fish starts a job that reads every manual.
         machine.write(".local/share/fish/generated_completions/none.fish", "");
@@ -65,4 +67,13 @@ fn a_file_that_becomes_another_shell_is_followed_there() {
         machine.bashrc(&format!("exec {shell}"));
         assert_is_fixed(&machine, 3);
     }
+}
+
+#[test]
+fn a_tmux_with_a_socket_of_its_own_is_not_left_running() {
+    let machine = machine();
+    machine.bashrc("[ -n \"$TMUX\" ] || exec tmux -S ~/socket-$$ new-session");
+    machine.bashrc(HIDE_GPU);
+    machine.check(&["--quick"]).expect_code(1);
+    assert_nothing_is_left(&machine);
 }

@@ -2,6 +2,7 @@
 
 use std::thread::{self, JoinHandle};
 
+use super::subject::Subject;
 use crate::base::{Error, time};
 use crate::change::settings;
 use crate::machine::apps::{self, FoundApp};
@@ -44,21 +45,16 @@ pub(super) fn collect(
     cancel: &Cancel,
 ) -> Result<(Snapshot, TestRunner, JoinHandle<Surroundings>), Error> {
     let launch = Environment::current();
-    let (mut environment, source) = options.settings(cancel);
-    let mut interpreter = environments::interpreter_to_test(options, &environment, cancel)?;
-    let program = options
-        .program
-        .as_ref()
-        .map(|program| program.resolve(&environment, interpreter.as_deref()))
-        .transpose()?;
-    if let Some(own) = program
-        .as_ref()
-        .and_then(|program| program.interpreter.as_ref())
-    {
-        interpreter = Some(own.into());
-    }
-    let surroundings = start_survey(options, &environment, cancel);
-    environments::enter(options, interpreter.as_deref(), &mut environment, cancel);
+    let Subject {
+        source,
+        as_found,
+        environment,
+        interpreter,
+        program,
+    } = Subject::find(options, cancel)?;
+    let surroundings = start_survey(options, &as_found, cancel);
+    let folder_environment =
+        environments::left_out_here(options, interpreter.as_deref(), &as_found);
     let python = if interpreter.is_none() && !options.quick {
         Fact::Absent
     } else {
@@ -100,6 +96,8 @@ pub(super) fn collect(
             may_raise_hard_limits: Environment::may_raise_hard_limits(),
             scheduler: system::scheduler::of(environment)
                 .or_else(|| system::scheduler::of(&launch)),
+            is_worse_terminal: false,
+            folder_environment,
         },
         python,
         program: runner

@@ -4,6 +4,8 @@ mod collect;
 mod cure;
 mod review;
 pub(super) mod session;
+mod subject;
+mod terminals;
 
 use std::time::Duration;
 
@@ -38,7 +40,7 @@ impl Check {
         cancel: &Cancel,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Self, Error> {
-        Ok(Session::start(options, cancel, progress)?.finish())
+        Ok(Session::start_in_worse_terminal(options, cancel, progress)?.finish())
     }
 
     pub fn diagnosis(&self) -> &Diagnosis {

@@ -36,7 +36,11 @@ pub(crate) fn activated(
 
 /// Adds to a new terminal what was activated where GPU Ready was started.
 pub(crate) fn activate_as_launched(terminal: &mut Environment, cancel: &Cancel) {
-    let launch = Environment::current();
+    let mut launch = Environment::current();
+    // A desktop session may carry conda's base, which the terminal's own files have replaced.
+    if launch.get("CONDA_DEFAULT_ENV") == Some("base") && terminal.contains(CONDA) {
+        launch.remove(CONDA);
+    }
     let mut prefixes = Vec::from_iter([CONDA, VENV].iter().filter_map(|it| launch.folder(it)));
     // The one that was activated last is first on the path.
     let path = launch.folders("PATH");

@@ -5,17 +5,20 @@ use std::path::{Path, PathBuf};
 
 use super::installation::{Installation, interpreter_of, is_obsolete};
 use super::managers::folder_in;
+use super::project;
 use super::remembered::Remembered;
 use super::survey::Survey;
 use crate::base::Error;
-use crate::machine::options::{EnvironmentChoice, Options};
+use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment, is_executable};
+use crate::machine::program::Program;
 use crate::machine::{probe, system};
 use crate::model::packages::table;
 use crate::model::snapshot::Target;
 
-/// The one that was named; else the user's earlier choice; else the default Python; or, if that
-/// has no GPU framework, the registered environment with one that was used last.
+/// The one that was named or activated; else the one beside the user's script; else their earlier
+/// choice; else the default Python; or, if that has no GPU framework, the registered environment
+/// with one that was used last.
 pub(crate) fn interpreter_to_test(
     options: &Options,
     environment: &Environment,
@@ -26,12 +29,13 @@ pub(crate) fn interpreter_to_test(
     }
     let remembered = Remembered::load();
     let default = default_interpreter(environment);
-    // Activating an environment and then typing `gpu-ready check` names it as clearly as can be.
-    let is_activated = options.environment == EnvironmentChoice::Current
-        && (environment.contains("VIRTUAL_ENV")
-            || environment
-                .get("CONDA_DEFAULT_ENV")
-                .is_some_and(|name| name != "base"));
+    // Activating an environment and then typing `gpu-ready` names it as clearly as can be.
+    let is_activated = activated_prefix(&Environment::current()).is_some();
+    let script = options.program.as_ref().and_then(Program::python_script);
+    let beside = script.and_then(|script| project::beside_script(&script, environment));
+    if beside.is_some() && !is_activated {
+        return Ok(beside);
+    }
     let chosen = remembered.chosen.clone().filter(|path| is_there(path));
     if chosen.is_some() && !is_activated {
         return Ok(chosen);
@@ -47,6 +51,15 @@ pub(crate) fn interpreter_to_test(
     Ok(other
         .filter(|_| default.as_deref().is_none_or(has_nothing))
         .or(default))
+}
+
+/// conda's base does not count, since it is active wherever nothing else is.
+pub(super) fn activated_prefix(environment: &Environment) -> Option<PathBuf> {
+    let is_base = environment
+        .get("CONDA_DEFAULT_ENV")
+        .is_none_or(|name| name == "base");
+    let of_conda = environment.folder("CONDA_PREFIX").filter(|_| !is_base);
+    environment.folder("VIRTUAL_ENV").or(of_conda)
 }
 
 fn last_used(survey: Survey) -> Option<PathBuf> {
@@ -111,7 +124,7 @@ fn named_interpreter(path: &Path, environment: &Environment) -> Result<PathBuf, 
         .and_then(|name| environment.which(name));
     let path = match on_path.or_else(|| interpreter_of(path)) {
         Some(interpreter) => interpreter,
-        None if path.is_dir() => super::interpreter_under(path)?,
+        None if path.is_dir() => super::interpreter_under(path, environment)?,
         None => path.to_owned(),
     };
     if !is_there(&path) {

@@ -85,7 +85,7 @@ fn search(start: PathBuf, cancel: &Cancel, found: &mut impl FnMut(PathBuf)) {
     }
 }
 
-fn is_environment(folder: &Path) -> bool {
+pub(super) fn is_environment(folder: &Path) -> bool {
     venv::is_at(folder) || folder.join("conda-meta").is_dir()
 }
 

@@ -45,6 +45,7 @@ pub(super) enum Place {
     Home(&'static str),
     Data(&'static str),
     Cache(&'static str),
+    Config(&'static str),
 }
 
 impl Place {
@@ -55,6 +56,7 @@ impl Place {
             Self::Home(folder) => in_home(folder),
             Self::Data(folder) => Some(base("XDG_DATA_HOME", ".local/share")?.join(folder)),
             Self::Cache(folder) => Some(base("XDG_CACHE_HOME", ".cache")?.join(folder)),
+            Self::Config(folder) => Some(base("XDG_CONFIG_HOME", ".config")?.join(folder)),
         }
     }
 }

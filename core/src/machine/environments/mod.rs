@@ -8,8 +8,11 @@ mod home_search;
 mod installation;
 pub(crate) mod kernel_process;
 pub(crate) mod kernels;
+mod launchers;
 mod listing;
 mod managers;
+mod poetry;
+mod project;
 mod remembered;
 mod survey;
 
@@ -19,13 +22,19 @@ pub(crate) use activation::{activate_as_launched, activated};
 pub(crate) use choice::interpreter_to_test;
 use installation::Installation;
 pub(crate) use installation::identity;
+pub(crate) use launchers::python_behind;
 pub use listing::{InstalledFramework, LastResult, PythonKind, PythonListing};
 use remembered::Remembered;
 pub(crate) use survey::Survey;
 
 use crate::base::Error;
+use crate::base::files::text;
 use crate::machine::options::{EnvironmentChoice, Options};
 use crate::machine::process::{Cancel, Environment};
+use crate::model::snapshot::settings::FolderEnvironment;
+
+/// A value of [`InstalledFramework::build`] that `envs --json` promises.
+const CPU_ONLY: &str = "CPU only";
 
 /// Every environment that can be found, those with GPU tools first. None of them is run.
 pub fn list_environments(settings: EnvironmentChoice, cancel: &Cancel) -> Vec<PythonListing> {
@@ -60,7 +69,7 @@ pub fn choose_environment(path: Option<&Path>) -> Result<(), Error> {
 fn picked(path: &Path) -> Result<Installation, Error> {
     let path = std::path::absolute(path).map_err(Error::file("find", path))?;
     let interpreter = if path.is_dir() {
-        interpreter_under(&path)?
+        interpreter_under(&path, &Environment::current())?
     } else {
         path
     };
@@ -74,13 +83,18 @@ fn picked(path: &Path) -> Result<Installation, Error> {
     installation.ok_or_else(|| refuse("is not a Python interpreter or environment"))
 }
 
-/// The Python of an environment's folder, of its `bin`, or of the only environment in a project.
-fn interpreter_under(folder: &Path) -> Result<PathBuf, Error> {
+/// The Python of an environment's folder, of its `bin`, or of a project's own or only environment.
+fn interpreter_under(folder: &Path, environment: &Environment) -> Result<PathBuf, Error> {
     let prefix = folder
         .parent()
         .filter(|_| folder.ends_with("bin"))
         .unwrap_or(folder);
     if let Some(interpreter) = installation::interpreter_of(prefix) {
+        return Ok(interpreter);
+    }
+    if folder.join(project::PROJECT_FILE).is_file()
+        && let Some(interpreter) = project::own_python(folder, environment)
+    {
         return Ok(interpreter);
     }
     let prefixes = home_search::environments_under(folder, &Cancel::default());
@@ -102,6 +116,32 @@ fn interpreter_under(folder: &Path) -> Result<PathBuf, Error> {
     Err(Error::Input(format!("{} {reason}", folder.display())))
 }
 
+/// The current folder's environment, if it is for GPU work and the check is of another one that
+/// the user did not name. Being in a folder is no consent to run what is in it.
+pub(crate) fn left_out_here(
+    options: &Options,
+    tested: Option<&Path>,
+    environment: &Environment,
+) -> Option<FolderEnvironment> {
+    if options.quick || options.python.is_some() {
+        return None;
+    }
+    let python = project::python_here(environment)?;
+    if tested.map(identity) == Some(identity(&python)) {
+        return None;
+    }
+    let listing = Installation::read(&python, environment)
+        .filter(|it| it.is_for_gpu_work)?
+        .listing;
+    let cpu_only = (listing.frameworks.iter()).filter(|it| it.build.as_deref() == Some(CPU_ONLY));
+    Some(FolderEnvironment {
+        prefix: text(&listing.folder),
+        frameworks: listing.frameworks.iter().map(ToString::to_string).collect(),
+        cpu_only: cpu_only.map(|it| it.name.clone()).collect(),
+        broken: listing.broken,
+    })
+}
+
 /// Makes the settings under test those that work in this Python really has.
 pub(crate) fn enter(
     options: &Options,
@@ -113,7 +153,7 @@ pub(crate) fn enter(
         kernel_process::restore_kernel_start(environment);
     } else if let Some(interpreter) = interpreter
         && !options.quick
-        && options.program.is_none()
+        && (options.program.as_ref()).is_none_or(|program| program.python_script().is_some())
     {
         *environment = activated(interpreter, environment, cancel);
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::installation::{Installation, identity, interpreter_of};
 use super::remembered::Remembered;
-use super::{LastResult, PythonListing, choice, home_search, kernels, managers};
+use super::{LastResult, PythonListing, choice, home_search, kernels, managers, project};
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment};
 use crate::machine::trial::TestRunner;
@@ -68,7 +68,8 @@ impl Survey {
             .iter()
             .flatten()
             .filter_map(|prefix| interpreter_of(prefix));
-        for interpreter in in_home.chain(SYSTEM_PYTHONS.map(PathBuf::from)) {
+        let here = project::python_here(environment);
+        for interpreter in in_home.chain(here).chain(SYSTEM_PYTHONS.map(PathBuf::from)) {
             survey.add(&interpreter, environment);
         }
         let default = choice::default_interpreter(environment)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::Error;
 use crate::base::files::text;
+use crate::machine::environments::python_behind;
 use crate::machine::process::{Environment, is_executable};
 use crate::machine::system::elf;
 use crate::model::snapshot::ProgramFacts;
@@ -47,6 +48,17 @@ impl Program {
         })
     }
 
+    /// The `.py` file, where the command leaves it to GPU Ready to choose the Python for it.
+    pub(crate) fn python_script(&self) -> Option<PathBuf> {
+        let file = self
+            .folder
+            .clone()
+            .unwrap_or_default()
+            .join(self.command.first()?);
+        let is_script = file.extension()?.eq_ignore_ascii_case("py") && file.is_file();
+        std::path::absolute(file).ok().filter(|_| is_script)
+    }
+
     /// `python` is the interpreter for a `.py` file that names none of its own.
     pub(crate) fn resolve(
         &self,
@@ -80,6 +92,8 @@ impl Program {
                 ))
             })
         };
+        // `#!/usr/bin/env python3` names no environment in particular.
+        let own_python = shebang(&file, &Environment::default()).filter(|it| is_venv_python(it));
         let shebang = shebang(&file, environment);
         let launcher = match file
             .extension()
@@ -87,13 +101,7 @@ impl Program {
             .as_ref()
             .and_then(|e| e.to_str())
         {
-            Some("py") => Some(needs(
-                "Python",
-                shebang
-                    .clone()
-                    .filter(|named| is_venv_python(named))
-                    .or(python.map(Path::to_owned)),
-            )?),
+            Some("py") => Some(needs("Python", own_python.or(python.map(Path::to_owned)))?),
             Some("dll") => Some(needs("dotnet", environment.which("dotnet"))?),
             Some("exe") => {
                 return Err(Error::Input(format!(
@@ -114,9 +122,11 @@ impl Program {
         let interpreter = [launcher.as_ref(), Some(&file), shebang.as_ref()]
             .into_iter()
             .flatten()
-            .find(|path| is_python(path));
+            .find(|path| is_python(path))
+            .cloned()
+            .or_else(|| python_behind(&file, arguments, &folder, environment));
         Ok(ProgramFacts {
-            interpreter: interpreter.map(|path| text(path)),
+            interpreter: interpreter.as_deref().map(text),
             needed: elf::needed(&file),
             command: launcher
                 .iter()

@@ -31,14 +31,19 @@ const SHELLS_OWN: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
 /// Two shells' files may start each other for ever.
 const MOST_SHELLS: usize = 3;
 
-/// The history was never loaded, so a hook's `history -w` would empty its file.
+/// The history was never loaded, so a hook's `history -w` would empty its file. Under `eval`, a
+/// trace would count a function's lines from its own start and not from its file's.
 const BASH_PROMPT: &str = r#"HISTFILE=; function history { :; }
-for _gpu_ready_hook in ${PROMPT_COMMAND[@]+"${PROMPT_COMMAND[@]}"}; do eval "$_gpu_ready_hook" || :; done
+for _gpu_ready_hook in ${PROMPT_COMMAND[@]+"${PROMPT_COMMAND[@]}"}; do
+. <(printf %s "$_gpu_ready_hook") || :
+done
 unset -f history; unset -v _gpu_ready_hook"#;
-/// zsh rewrites its history file on `exec`. An error in one hook ends only its `eval`.
+/// zsh rewrites its history file on `exec`. An error in a hook must not end the command.
 const ZSH_PROMPT: &str = r#"unset HISTFILE
 for _gpu_ready_hook in precmd ${precmd_functions[@]-}; do
-if typeset -f -- "$_gpu_ready_hook" >/dev/null; then eval '"$_gpu_ready_hook"' || :; fi
+if typeset -f -- "$_gpu_ready_hook" >/dev/null; then
+{ "$_gpu_ready_hook" || : } always { TRY_BLOCK_ERROR=0 }
+fi
 done
 unset HISTFILE _gpu_ready_hook"#;
 /// fish's own hook greets, and on a first start begins to read every manual.

@@ -19,6 +19,24 @@ pub(crate) struct Settings {
     pub may_raise_hard_limits: bool,
     /// The job scheduler that started this environment.
     pub scheduler: Option<String>,
+    /// Both kinds of terminal were tested, and the other one did better.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_worse_terminal: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder_environment: Option<FolderEnvironment>,
+}
+
+/// What the files show of the current folder's Python environment, where another one was tested.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct FolderEnvironment {
+    pub prefix: String,
+    /// Such as "PyTorch 2.8.0 (CUDA 12.8)".
+    pub frameworks: Vec<String>,
+    /// The names of those that are built without GPU code.
+    pub cpu_only: Vec<String>,
+    /// Why it cannot run, as a plain sentence.
+    pub broken: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +55,18 @@ pub(crate) enum SettingsSource {
     },
     /// A terminal was asked for and gave no answer, so GPU Ready's own environment stands in.
     Inherited { reason: String },
+}
+
+impl SettingsSource {
+    pub fn is_whole_terminal(&self) -> bool {
+        matches!(
+            self,
+            Self::Terminal {
+                is_partial: false,
+                ..
+            }
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -204,7 +204,10 @@ fn each_shell_has_a_terminal_and_runs_its_prompts_hooks() {
         ("bash", "PROMPT_COMMAND='false; HOOK'"),
         ("bash", "set -u; PROMPT_COMMAND=(false 'HOOK')"),
         ("zsh", "precmd() { HOOK }"),
-        ("zsh", "good() { HOOK }; precmd_functions=(gone good)"),
+        (
+            "zsh",
+            "good() { HOOK }; bad() { : ${NONE?} }; precmd_functions=(gone good bad)",
+        ),
         ("fish", "function hook --on-event fish_prompt; HOOK; end"),
     ] {
         let scratch = Scratch::new(shell);
