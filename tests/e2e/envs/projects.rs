@@ -113,6 +113,11 @@ fn a_poetry_project_leads_to_its_environment_in_the_store() {
         format!("[thesis-{hash}]\nminor = '3.11'\n"),
     );
     assert_tests(&machine.check(&["--python", "thesis"]), "jax");
+    machine.executable("poetry", "#!/usr/bin/python3\n");
+    assert_tests(
+        &machine.check(&["--run", "./poetry -C thesis run train"]),
+        "jax",
+    );
 }
 
 #[test]

@@ -119,12 +119,13 @@ impl Program {
                 )));
             }
         };
-        let interpreter = [launcher.as_ref(), Some(&file), shebang.as_ref()]
-            .into_iter()
-            .flatten()
-            .find(|path| is_python(path))
-            .cloned()
-            .or_else(|| python_behind(&file, arguments, &folder, environment));
+        // Poetry's own first line names the Python that it is installed in.
+        let interpreter = python_behind(&file, arguments, &folder, environment).or_else(|| {
+            let mut named = [launcher.as_ref(), Some(&file), shebang.as_ref()]
+                .into_iter()
+                .flatten();
+            named.find(|path| is_python(path)).cloned()
+        });
         Ok(ProgramFacts {
             interpreter: interpreter.as_deref().map(text),
             needed: elf::needed(&file),
