@@ -18,7 +18,12 @@ def third_party_notices() -> str:
     tree = run("cargo", "tree", "--locked", "--edges=normal,no-proc-macro", "--prefix=none")
     linked = {" ".join(line.split()[:2]) for line in tree.splitlines()}
 
-    listing = ["The Rust standard library: MIT OR Apache-2.0", "Inter: OFL-1.1"]
+    listing = [
+        "The Rust standard library: MIT OR Apache-2.0",
+        "Inter: OFL-1.1",
+        "The key shapes of Betterleaks: MIT, Copyright (c) 2026 Zachary Rice. "
+        "https://github.com/betterleaks/betterleaks",
+    ]
     users = defaultdict(list, {read(REPOSITORY / "resources/fonts/OFL.txt"): ["Inter"]})
     for package in packages:
         name = f"{package['name']} v{package['version']}"

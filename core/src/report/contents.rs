@@ -80,10 +80,13 @@ impl Material {
                 .to_owned(),
         };
         let mut redactor = Redactor::new(&self.identity, &notes.hidden_words);
-        for version in earlier_versions(&self.snapshot) {
+        for (_, version) in earlier(&self.snapshot, &[Layer::Package, Layer::System]) {
             redactor.learn_version(version);
         }
         redactor.learn_tree(&self.snapshot)?;
+        for (name, value) in earlier(&self.snapshot, &[Layer::Setting]) {
+            redactor.learn_hosts(name, value);
+        }
         redactor.learn_tree(&self.diagnosis)?;
         redactor.learn_tree(&account)?;
         self.attachments
@@ -110,15 +113,18 @@ impl Material {
     }
 }
 
-/// No field's name says that these are versions.
-fn earlier_versions(snapshot: &Snapshot) -> impl Iterator<Item = &str> {
+/// Names, with their values at the last pass. No field's name says what kind of value each is.
+fn earlier<'a>(
+    snapshot: &'a Snapshot,
+    layers: &[Layer],
+) -> impl Iterator<Item = (&'a str, &'a str)> {
     let differences = snapshot
         .since_last_pass
         .iter()
         .flat_map(|since| &since.differences);
     differences
-        .filter(|difference| matches!(difference.layer, Layer::Package | Layer::System))
-        .filter_map(|difference| difference.before.as_deref())
+        .filter(|difference| layers.contains(&difference.layer))
+        .filter_map(|difference| Some((&*difference.name, difference.before.as_deref()?)))
 }
 
 /// A name may be a word that some rule looks for. The rules themselves say which: such a word

@@ -165,6 +165,27 @@ fn the_version_that_a_package_had_before_is_not_taken_for_an_address() {
 }
 
 #[test]
+fn the_hosts_that_a_variable_names_and_named_before_are_hidden() {
+    let difference = Difference {
+        layer: Layer::Setting,
+        name: "OLLAMA_HOST".into(),
+        before: Some("oldbox".into()),
+        after: Some("newbox".into()),
+    };
+    let mut snapshot = stub_first("qz").with_variable("OLLAMA_HOST", "newbox");
+    snapshot.since_last_pass = Some(SinceLastPass {
+        differences: vec![difference],
+        ..SinceLastPass::default()
+    });
+    let json = report(snapshot).preview(ReportFormat::Json);
+    assert!(json.contains(r#""OLLAMA_HOST": "HOST_"#), "{json}");
+    assert!(
+        !json.contains("oldbox") && !json.contains("newbox"),
+        "{json}"
+    );
+}
+
+#[test]
 fn what_is_saved_is_what_was_previewed() {
     let (report, folder) = (report(stub_first("qz")), tempfile::tempdir().unwrap());
     for format in ReportFormat::ALL {

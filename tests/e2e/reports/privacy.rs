@@ -12,7 +12,9 @@ const TRACEBACK: &str = r#"Traceback (most recent call last):
 HTTPError: 401 for https://deploy:planted-url-password@packages.corp.example/simple/jax/
 qz@planted-box:~$ connecting to 192.168.77.41, 10.20.30.40 and 2001:db8::7741
 Contact wanda@corp.example about GPU-8932f937-d72c-4106-c12f-20bd9faed9f6, Serial Number: 1324567890123
-kernel 6.6.87.2, cuBLAS 12.9.1.4
+    os.environ["DB_PASSWORD"] = "planted in code"
+    requests.get(url, auth=(name, "planted-in-a-tuple"))
+kernel 6.6.87.2, cuBLAS 12.9.1.4, missing_key=conv1.weight
 "#;
 
 const PLANTED: &[&str] = &[
@@ -54,6 +56,8 @@ fn planted_secrets_reach_no_format_and_no_file_of_the_zip() {
         "export NVIDIA_API_KEY=only-in-a-variable-1 UNLISTED=only-in-a-variable-2",
         "export PIP_INDEX_URL=https://bot:planted-index-password@index.corp.example/simple",
         "export OLLAMA_HOST=http://qz:planted-proxy-password@192.168.77.41:11434",
+        "export NCCL_COMM_ID=planted-peer:29500 VLLM_HOST_IP=planted-worker",
+        "export JAX_COMPILATION_CACHE_DIR=gs://planted-bucket/cache",
         "export PATH=\"$PATH:/mnt/c/Users/Wanda Testperson/AppData/bin:/scratch/qz/bin\"",
         &format!("export CUDA_CACHE_PATH=$HOME/moonshot/{token}"),
     ] {
@@ -106,6 +110,7 @@ fn planted_secrets_reach_no_format_and_no_file_of_the_zip() {
     ] {
         for part in [
             "kernel 6.6.87.2, cuBLAS 12.9.1.4",
+            "conv1.weight",
             "USER_1@HOST_1",
             "WINDOWS_USER_1",
             "HIDDEN_1",

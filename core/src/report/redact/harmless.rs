@@ -1,21 +1,30 @@
 //! Things that have the shape of something private, and that a helper needs to read.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use super::{Kind, tail};
 
-use super::{Kind, pattern, tail};
-
-/// A token for one of these does not make the server private.
-const PUBLIC_SERVERS: [&str; 7] = [
+/// With the servers under them. A token for one of these does not make it private.
+const PUBLIC_SERVERS: [&str; 19] = [
+    "anaconda.com",
+    "anaconda.org",
     "bitbucket.org",
-    "conda.anaconda.org",
+    "docker.internal",
+    "docker.io",
     "github.com",
+    "githubusercontent.com",
     "gitlab.com",
+    "hf.co",
     "huggingface.co",
-    "pypi.nvidia.com",
+    "nvcr.io",
+    "nvidia.com",
+    "ollama.ai",
+    "ollama.com",
     "pypi.org",
+    "python.org",
+    "pythonhosted.org",
+    "pytorch.org",
+    "storage.googleapis.com",
 ];
 /// Under `/home`, on the machines that build Homebrew's, conda-forge's and GitHub's packages.
 const BUILD_FOLDERS: [&str; 3] = [
@@ -25,12 +34,12 @@ const BUILD_FOLDERS: [&str; 3] = [
 ];
 const NO_SECRETS: [&str; 8] = ["none", "null", "true", "false", "0", "1", "git", ""];
 
-/// Language models have tokens, and frameworks have keys.
-static OTHER_MEANING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?i-u:(?:\b|_)(?:(?:dispatch|cache|sort|primary|p?rng|random)[_-]key|(?:bos|eos|eot|pad|unk|sep|cls|mask|lf|num|per)[_ -]token)["']?[ \t]*[=:][ \t]*["']?)$"#,
-    )
-});
+pub(super) fn is_public_server(host: &str) -> bool {
+    PUBLIC_SERVERS.iter().any(|server| {
+        host.strip_suffix(server)
+            .is_some_and(|start| start.is_empty() || start.ends_with('.'))
+    })
+}
 
 pub(super) fn is_harmless(kind: Kind, text: &str, range: Range<usize>) -> bool {
     let (before, onwards) = text.split_at(range.start);
@@ -38,18 +47,13 @@ pub(super) fn is_harmless(kind: Kind, text: &str, range: Range<usize>) -> bool {
     match kind {
         Kind::Secret => {
             let word = found.trim_end_matches([',', '.', ')']).to_lowercase();
-            // llama.cpp lists many kinds, as in `FIM PRE token = 151659`.
-            let is_token_number = before.trim_end_matches([' ', '=']).ends_with(" token")
-                && word.parse::<u32>().is_ok();
             NO_SECRETS.contains(&word.as_str())
-                || is_token_number
-                || OTHER_MEANING.is_match(tail(before, 48))
         }
-        Kind::Server => PUBLIC_SERVERS.contains(&found),
+        Kind::Server => is_public_server(found),
         Kind::Email => {
             let (name, host) = found.split_once('@').unwrap_or_default();
             let is_repository =
-                PUBLIC_SERVERS.contains(&host) && (name == "git" || is_before_host_of_url(before));
+                is_public_server(host) && (name == "git" || is_before_host_of_url(before));
             let is_matrix_product = host.starts_with("self.") || after.starts_with('(');
             is_repository
                 || is_matrix_product

@@ -5,14 +5,19 @@
 //! stand-in that is the same everywhere, so that equal paths stay equal.
 
 mod addresses;
+mod assignments;
 mod dictionary;
 mod harmless;
+mod hosts;
 mod identity;
+mod keys;
+mod labels;
 mod shapes;
 mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod values;
 mod vocabulary;
 
 use std::collections::BTreeSet;
@@ -106,6 +111,7 @@ impl Redactor {
                 redactor.numbers.learn_addresses(value);
             }
             redactor.learn(value);
+            redactor.learn_hosts(name, value);
         }
         redactor
     }
@@ -113,6 +119,13 @@ impl Redactor {
     /// Keeps a version from being taken for an address.
     pub fn learn_version(&mut self, version: &str) {
         self.numbers.learn_versions(version);
+    }
+
+    /// Learns the computers that the value of a variable or an option names.
+    pub fn learn_hosts(&mut self, name: &str, value: &str) {
+        for host in hosts::in_variable(name, value) {
+            self.learn_name(&value[host], Kind::Host);
+        }
     }
 
     /// Call for all material before any of it is redacted.
@@ -189,6 +202,13 @@ impl Redactor {
                 .split([' ', '.', '\\', '@'])
                 .filter(|part| part.chars().count() > 2);
             spellings.extend(parts.map(str::to_owned));
+        }
+        // `node7.lab.example` is also `node7`, but `files.lab.example` is not `files`.
+        let short = key.split_once('.').map(|(short, _)| short);
+        if let Some(short) =
+            short.filter(|short| kind == Kind::Host && short.contains(char::is_numeric))
+        {
+            self.learn_name(short, kind);
         }
         for spelling in spellings {
             let reach = if vocabulary::is_technical(&spelling) {
@@ -272,6 +292,11 @@ fn without_overlaps(text: &str, mut candidates: Vec<Span>) -> Vec<Span> {
 /// For patterns that are part of the source, all of which the tests compile.
 fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a built-in pattern is valid")
+}
+
+/// At most `length` bytes from the start of `text`.
+fn head(text: &str, length: usize) -> &str {
+    &text[..text.floor_char_boundary(length)]
 }
 
 /// At most `length` bytes from the end of `text`.

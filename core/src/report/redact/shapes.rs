@@ -5,12 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::harmless::is_harmless;
-use super::{Kind, Span, pattern, vocabulary};
+use super::labels::{self, Strength};
+use super::{Kind, Span, assignments, hosts, keys, pattern, vocabulary};
 
-/// How the name of something secret ends. `max_tokens` and `tokenizer` do not.
-const SECRET_NAME: &str = r"(?i-u:token|secret|passw(?:or)?d|passphrase|[_-]pass|[_;]pwd|[?&_-]key|apikey|credentials?|\bauth|_auth|[?&-]signature|\bsig|cookie)";
-/// A quoted or bare value. `eos_token=</s>` and `token=$TOKEN` hold nothing private.
-const VALUE: &str = r#"(?:"([^"\n]+)"|'([^'\n]+)'|\\?["']?([^\s\x00-\x1f"'&<$\\=:-](?:[^\s\x00-\x1f"'&\\]*[^\s\x00-\x1f"'&\\,;)])?))"#;
 /// Before the `@` of a URL. People leave `/` and `@` in passwords unescaped; a port is no password.
 const CREDENTIALS: &str = r#"[^\s/@:"'<>]*:[0-9]*[^\s0-9/"'<>][^\s"'<>]*|[^\s/"'<>]+"#;
 /// One word of a Windows name, which may have an apostrophe inside.
@@ -20,22 +17,25 @@ const WINDOWS_WORD: &str =
 /// Each pattern hides the groups that matched.
 static SHAPES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let shapes = [
-        (Kind::Secret, format!(r#"{SECRET_NAME}\\?["']?[ \t]*[=:][ \t]*{VALUE}"#)),
-        (Kind::Secret, format!(r"(?:^|\s)--?[A-Za-z-]*{SECRET_NAME}[ \t]+{VALUE}")),
-        (Kind::Secret, r#"(?:^|\s)(?:-u|--user)[ =]["']?([^\s:"']+:[^\s"']+)"#.into()),
+        (Kind::Secret, r#"(?:^|\s)(?:-u|--user|--proxy-user)[ =]["']?([^\s:"']+:[^\s"']+)"#.into()),
         (Kind::Secret, r"(?i-u:authorization[ -@]{1,4}(?:basic|token)|\bbearer) +([A-Za-z0-9._~+/=-]{8,})".into()),
-        (Kind::Secret, format!("://({CREDENTIALS})@[A-Za-z0-9\\[]")),
+        (Kind::Secret, format!("://({CREDENTIALS})@[A-Za-z0-9\\[{{$]")),
         (Kind::Secret, r"(?-u:\b)wandb login (?:--\S+ )*([A-Za-z0-9_-]{20,})".into()),
-        (Kind::Secret, r"(?:hooks\.slack\.com/services|/api/webhooks)/([A-Za-z0-9/_-]{16,})".into()),
+        (Kind::Secret, r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|/api/webhooks|\.office\.com/webhookb2)/([A-Za-z0-9/+@_-]{16,})".into()),
         (Kind::Secret, r#"(?i-u:\bcookie): ([^\n"']+)"#.into()),
-        (Kind::Secret, r"(?:(?:docker|podman) login (?:\S+ ){0,3}-p|sshpass -p|machine \S+\s+login \S+\s+password) (\S+)".into()),
+        (Kind::Secret, r"(?:(?:docker|podman|az) login (?:\S+ ){0,3}-p|sshpass -p|redis-cli (?:\S+ ){0,6}-a|add-authtoken|machine \S+\s+login \S+\s+password) (\S+)".into()),
         // conda keeps a channel's token in its URL.
         (Kind::Secret, r"://[^\s/]+/t/([A-Za-z0-9-]{8,})".into()),
+        (Kind::Secret, r#"(?-u:\b)(?:mysql|mysqldump|mariadb) (?:\S+ ){0,6}-p["']?([^\s"']+)|(?i-u:identified by) '([^'\n]+)'"#.into()),
+        // Go's connection strings, and the key of a function on Azure.
+        (Kind::Secret, r#"[A-Za-z0-9_]:([^\s"':]+)@tcp\(|[?&]code=([A-Za-z0-9_=%-]{20,})"#.into()),
+        // Keys with their mark further in: Microsoft Entra, Terraform, Telegram, MaxMind,
+        // Salesforce, Airtable and Authress.
         (
             Kind::Secret,
-            r"(?-u:\b|_)((?:hf_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|nvapi-|pypi-Ag|sk-|npm_|AKIA|ASIA|AIza)[A-Za-z0-9_-]*[A-Za-z0-9]{12}[A-Za-z0-9_-]*|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,})".into(),
+            r"([A-Za-z0-9_~.]{3}[0-9]Q~[A-Za-z0-9_~.-]{31,}|[A-Za-z0-9]+\.atlasv1\.[A-Za-z0-9_=-]{60,}|[0-9]{5,}:AA[A-Za-z0-9_-]{33,}|[A-Za-z0-9_]{36}_mmk|00[A-Za-z0-9]{13}![A-Za-z0-9._-]{80,}|pat[A-Za-z0-9]{14}\.[0-9a-f]{64}|[A-Za-z0-9_.]+\.acc[_-][a-z0-9-]{10,}\.[A-Za-z0-9+/_=-]{30,})".into(),
         ),
-        (Kind::Secret, r"-----BEGIN [A-Z ]*PRIVATE KEY-----((?s:.)*?)(?:-----END|\z)".into()),
+        (Kind::Secret, r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?s:.)*?)(?:-----END|\z)".into()),
         (Kind::Server, format!("://(?:{CREDENTIALS})@([A-Za-z0-9][A-Za-z0-9.-]*)")),
         (Kind::Email, r#"([^\s\x00-\x1f!-$&-*,/:-@\[-^`{-~]+(?:@|%40)[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})(?-u:\b)"#.into()),
         (Kind::Uuid, r"(?:GPU|MIG)-([0-9a-fA-F]{4,}(?:-[0-9a-fA-F]+)*)(?-u:\b)".into()),
@@ -77,7 +77,6 @@ static WINDOWS_PROFILE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static LONG_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)[A-Za-z0-9]{32,}(?-u:\b)"));
-static SECRET_LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{SECRET_NAME}$")));
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?:\x1b|\\x1b|\\u001b|\\u\{1b\}|\\033)\[[0-9;]*[A-Za-z]|\\[nrt]|%[2-5][0-9A-Fa-f]")
 });
@@ -93,8 +92,13 @@ pub(super) fn find(text: &str) -> Vec<Span> {
     }
     let random = LONG_WORD
         .find_iter(text)
-        .filter(|word| looks_random(word.as_str()));
-    spans.extend(random.map(|word| Span::new(text, word.range(), Kind::Secret)));
+        .filter(|word| keys::looks_random(word.as_str()));
+    let secrets = (random.map(|word| word.range()))
+        .chain(keys::find(text))
+        .chain(assignments::find(text));
+    spans.extend(secrets.map(|range| Span::new(text, range, Kind::Secret)));
+    let hosts = hosts::find(text).into_iter();
+    spans.extend(hosts.map(|range| Span::new(text, range, Kind::Host)));
     for captures in HOME.captures_iter(text) {
         let (Some(whole), Some(name)) = (captures.get(0), captures.get(1)) else {
             continue;
@@ -123,20 +127,12 @@ fn name_span(text: &str, name: regex::Match<'_>, kind: Kind) -> Span {
     Span::new(text, name.start()..name.start() + length, kind)
 }
 
-/// Hashes have one letter case, C++ symbols have underscores, and class names have few capitals.
-fn looks_random(word: &str) -> bool {
-    (1..=word.len() * 7 / 10).contains(&word.matches(|c: char| c.is_ascii_lowercase()).count())
-        && word.contains(|c: char| c.is_ascii_uppercase())
-        && word.matches(|c: char| c.is_ascii_digit()).count() >= 3
-        && !word.starts_with("cu")
-}
-
 /// What the name of a field or a command's option says about its value.
 pub(super) fn kind_of_value(label: &str) -> Option<Kind> {
     if label.ends_with("serial") || label.ends_with("serial_number") {
         return Some(Kind::Serial);
     }
-    SECRET_LABEL.is_match(label).then_some(Kind::Secret)
+    (labels::strength(label) >= Some(Strength::Likely)).then_some(Kind::Secret)
 }
 
 /// For a variable outside the allow-list, whose value a program may still print.
@@ -149,17 +145,11 @@ pub(super) fn is_private_variable(name: &str, value: &str) -> bool {
                 && word.contains(|c: char| c.is_ascii_alphabetic())
         });
     let name = name.to_ascii_uppercase();
-    let is_named_private = SECRET_LABEL.is_match(&name)
+    let is_named_private = labels::strength(&name) >= Some(Strength::Likely)
         || ["SECRET", "PASSWORD", "TOKEN_", "_KEY_"]
             .iter()
             .any(|part| name.contains(part));
-    // A key in base64 may start with a slash too.
-    let is_base64 = value
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "+/=".contains(c));
-    let is_path =
-        value.starts_with('/') && !(value.len() >= 32 && is_base64 && looks_random(value));
-    !is_path && (is_named_private || has_key_in_it && !value.contains('/'))
+    !keys::is_path(value) && (is_named_private || has_key_in_it && !value.contains('/'))
 }
 
 /// Its four-part numbers are addresses, whatever they look like.

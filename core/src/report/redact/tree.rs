@@ -30,6 +30,10 @@ impl Redactor {
                 self.learn(&format!("{}=\"{}\"", site.label, site.text));
             }
             self.learn(site.text);
+            let is_variable = site.label.contains(char::is_uppercase);
+            if !site.is_key && (is_variable || site.label.starts_with("--")) {
+                self.learn_hosts(site.label, site.text);
+            }
             String::new()
         });
         Ok(())

@@ -14,11 +14,22 @@ static EVERYDAY: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     ))
 });
 
+/// The lines of a data file that are neither comments nor empty.
+pub(super) fn rows(file: &str) -> impl Iterator<Item = &str> {
+    file.lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
 fn words(list: &str) -> HashSet<&str> {
-    list.lines()
-        .filter(|line| !line.starts_with('#'))
-        .flat_map(str::split_whitespace)
-        .collect()
+    rows(list).flat_map(str::split_whitespace).collect()
+}
+
+/// Those that give out keys, in lower case.
+pub(super) fn services() -> impl Iterator<Item = &'static str> {
+    rows(include_str!(
+        "../../../../resources/report/service-words.txt"
+    ))
+    .flat_map(str::split_whitespace)
 }
 
 /// Part of paths, versions and library names. Takes lower case.
