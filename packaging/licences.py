@@ -21,8 +21,7 @@ def third_party_notices() -> str:
     listing = [
         "The Rust standard library: MIT OR Apache-2.0",
         "Inter: OFL-1.1",
-        "The key shapes of Betterleaks: MIT, Copyright (c) 2026 Zachary Rice. "
-        "https://github.com/betterleaks/betterleaks",
+        "The key shapes of Betterleaks: MIT, Copyright (c) 2026 Zachary Rice",
     ]
     users = defaultdict(list, {read(REPOSITORY / "resources/fonts/OFL.txt"): ["Inter"]})
     for package in packages:
