@@ -11,7 +11,8 @@ const VAGUE_IDS: [&str; 2] = [UNEXPLAINED, "cuda-major-mismatch"];
 /// Whether the program's failure leads to what failed in the framework's test.
 pub(super) fn meets(program: &Run, framework: &Run) -> bool {
     let text = program.error_text();
-    let is_in_traceback = |module: &str| text.contains(&format!("/{}/", module.replace('-', "_")));
+    let is_in_traceback =
+        |module: &str| text.contains(&format!("-packages/{}/", module.replace('-', "_")));
     if !framework.failed() {
         let failed = (framework.stages.iter()).filter(|stage| stage.status == StageStatus::Failed);
         return failed

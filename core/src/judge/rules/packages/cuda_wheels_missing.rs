@@ -43,7 +43,8 @@ fn lacks_essentials(installation: Installation, missing: &[Need]) -> bool {
         .libraries
         .iter()
         .map(|library| &library.path);
-    let available: Vec<&String> = on_path.chain(in_wheels).collect();
+    let mapped = installation.run().into_iter().flat_map(|run| &run.mapped);
+    let available: Vec<&String> = on_path.chain(in_wheels).chain(mapped).collect();
     ESSENTIALS.iter().any(|(word, library)| {
         let mut wheels = missing.iter().filter(|need| need.text().contains(word));
         wheels.any(|need| {
@@ -65,28 +66,34 @@ pub(super) fn is_essential(package: &str) -> bool {
     ESSENTIALS.iter().any(|(word, _)| package.contains(word))
 }
 
-/// Whatever its error says, it cannot work: only some frameworks search for a toolkit by themselves.
-fn cannot_start(installation: Installation, missing: &[Need], failure: &Failure) -> bool {
+/// Whether libraries that are in no wheel and not on the loader's path are beyond its reach.
+fn looks_nowhere_else(installation: Installation) -> bool {
     let may_find_toolkit = installation.framework.searches_for_toolkit
-        && (!installation.snapshot.toolkit.folders.is_empty()
-            || installation.python.kind == EnvironmentKind::Conda);
-    let is_early = matches!(
-        failure.stage(),
-        StageName::Device | StageName::Allocate | StageName::Elementwise
-    );
-    let is_crash_at_import = *failure.stage() == StageName::Import && failure.run.crashed();
-    (failure.run.fact("on_cpu").is_some() || (is_early || is_crash_at_import) && !may_find_toolkit)
+        && !installation.snapshot.toolkit.folders.is_empty();
+    !may_find_toolkit && installation.python.kind != EnvironmentKind::Conda
+}
+
+/// It then cannot work, whatever its error says.
+fn cannot_start(installation: Installation, missing: &[Need], failure: &Failure) -> bool {
+    let is_early = match failure.stage() {
+        StageName::Import => failure.run.crashed(),
+        StageName::Device | StageName::Allocate | StageName::Elementwise => true,
+        _ => false,
+    };
+    (failure.run.fact("on_cpu").is_some() || is_early && looks_nowhere_else(installation))
         && lacks_essentials(installation, missing)
 }
 
-/// The library is then nowhere on the loader's path, as opposed to a toolkit's copy that fails.
+/// The library is then nowhere to be found, as opposed to a toolkit's copy that fails.
 pub(super) fn leaves_library_missing(failure: &Failure) -> bool {
     Installation::failing(failure).is_some_and(|installation| {
         let missing = missing(installation);
-        let is_named = missing.iter().any(|it| is_named_by(&it.text(), failure));
-        is_named && (!failure.run.missing.is_empty() || lacks_essentials(installation, &missing))
-            || !installation.framework.searches_for_toolkit
-                && cannot_start(installation, &missing, failure)
+        let is_lost = looks_nowhere_else(installation) && lacks_essentials(installation, &missing);
+        if missing.iter().any(|it| is_named_by(&it.text(), failure)) {
+            is_lost || !failure.run.missing.is_empty()
+        } else {
+            is_lost && cannot_start(installation, &missing, failure)
+        }
     })
 }
 
