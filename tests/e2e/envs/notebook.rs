@@ -45,7 +45,7 @@ fn run_cell(machine: &mut Machine, variables: Value, before: &str) -> Outcome {
         .expect_code(0)
         .stdout;
     let mut client = machine.launch(tools.join("bin/python"));
-    client.arg(project.join("core/src/fix/tests/kernel_client.py"));
+    client.arg(project.join("core/src/change/settings/tests/kernel_client.py"));
     let outcome = client
         .args(["course", &format!("{before}\n{cell}")])
         .output()

@@ -1,6 +1,6 @@
 //! Start-up files that hang, or hand the terminal to another program.
 
-use super::{FORKS, assert_nothing_is_left, machine};
+use super::{FORKS, assert_nothing_is_left, machine, set_mode};
 use crate::support::Machine;
 
 const HIDE_GPU: &str = "export CUDA_VISIBLE_DEVICES=";
@@ -59,6 +59,7 @@ fn a_file_that_becomes_another_shell_is_followed_there() {
     for (shell, its_file) in [("zsh -l", ".zshrc"), ("fish", ".config/fish/config.fish")] {
         let mut machine = machine();
         // Else fish keeps a folder of its own among the temporary files.
+        set_mode(machine.root(), 0o700);
         machine.set_variable("XDG_RUNTIME_DIR", machine.root().to_owned());
         machine.write(its_file, "");
         // Without this folder, fish starts a job that reads every manual.
