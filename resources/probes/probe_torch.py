@@ -78,13 +78,6 @@ def test_compilers(torch: Any, numbers: Any) -> None:
         check(torch.compile(arithmetic)(numbers), workloads.TRIPLED_PLUS_SEVEN)
 
 
-def load_torchvision() -> None:
-    from torchvision import extension
-
-    # Older releases import without their compiled part, and fail at its first use.
-    extension._assert_has_ops()
-
-
 def load_xformers() -> None:
     from xformers import _cpp_lib, ops  # noqa: F401 (programs start with ops)
 
@@ -151,7 +144,7 @@ def test_own_add_ons(torch: Any, tensor: Any) -> None:
     test_add_ons(
         "torch",
         {package: (package, operation) for package, operation in operations.items()},
-        loaders={"torchvision": load_torchvision, "xformers": load_xformers},
+        loaders={"xformers": load_xformers},
         check_gpu=lambda: arithmetic(tensor([1.0])).tolist(),
     )
 

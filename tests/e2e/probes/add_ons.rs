@@ -18,7 +18,7 @@ fn each_way_of_failing_is_an_error_that_names_the_add_on() {
     let hidden = Fault::Raises("Couldn't load custom C++ ops.");
     for (step, fault, id) in [
         ("torchvision.import", Fault::Crashes, "add-on-broken"),
-        ("torchvision.ops", hidden, "torch-extension-abi"),
+        ("torch.nms", hidden, "torch-extension-abi"),
         ("torch.nms", Fault::WrongValue, "add-on-broken"),
     ] {
         machine.driver().reset().steer(step, fault, &[]);

@@ -16,5 +16,4 @@ def nms(boxes, scores, threshold):
     return boxes.result("nms", list(kept.values()))
 
 
-extension = SimpleNamespace(_assert_has_ops=lambda: fake_gpu.step("torchvision.ops"))
 ops = sys.modules["torchvision.ops"] = SimpleNamespace(nms=nms)
