@@ -35,12 +35,12 @@ pub(crate) fn room_for(download: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::judge::rules::testing::strings;
 
     #[test]
     fn a_size_is_given_only_when_every_package_is_known() {
         let size = |action, words: &[&str]| {
-            download(&Operation::new(Tool::Pip, action, "", &strings(words))).map(about)
+            let words: Vec<String> = words.iter().map(|word| (*word).to_owned()).collect();
+            download(&Operation::new(Tool::Pip, action, "", &words)).map(about)
         };
         let wheels = ["nvidia-cudnn-cu12>=9.1,<10.0", "nvidia-cublas-cu12"];
         assert_eq!(size(Action::Install, &wheels).unwrap(), "about 1.3 GB");
