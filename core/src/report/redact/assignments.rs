@@ -243,8 +243,11 @@ impl<'a> Assignment<'a> {
         let is_passed_on = found.eq_ignore_ascii_case(self.name)
             || labels::last_word(found) == labels::last_word(self.name)
                 && (is_argument || found.contains('.'));
-        let goes_on = after.starts_with([' ', '.']);
-        if is_passed_on || goes_on && vocabulary::is_everyday(&found.to_lowercase()) {
+        let goes_on =
+            (after.strip_prefix(' ')).is_some_and(|next| next.starts_with(char::is_alphabetic));
+        if is_passed_on
+            || after.starts_with([' ', '.']) && vocabulary::is_everyday(&found.to_lowercase())
+        {
             return true;
         }
         self.strength < Strength::Password

@@ -123,10 +123,13 @@ pub(super) fn is_opaque(text: &str) -> bool {
             && (pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
                 || pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
     });
-    let length = count(text, u8::is_ascii_alphanumeric);
+    let (turns, length) = (turns.count(), count(text, u8::is_ascii_alphanumeric));
+    // Slashes cut a key in base64 into short pieces.
+    let has_scattered_capitals = turns >= 5 && count(text, u8::is_ascii_uppercase) * 3 >= length;
     text.chars()
         .all(|c| Alphabet::Base64.has(c) || ".:~!%".contains(c))
-        && (pieces(text).any(is_long_and_mixed) || length >= 10 && turns.count() * 10 >= length * 3)
+        && (pieces(text).any(is_long_and_mixed)
+            || length >= 10 && (has_scattered_capitals || turns * 10 >= length * 3))
 }
 
 /// Stricter, for a word with nothing else against it: hashes have one letter case, C++ symbols

@@ -100,6 +100,13 @@ fn a_password_goes_whole_whatever_is_in_it() {
 }
 
 #[test]
+fn a_secret_is_not_taken_for_a_path_or_a_word_of_a_sentence() {
+    assert_redacts("qz", &[("api_key: swordfish \n", "api_key: SECRET_1 \n")]);
+    let key = ["wXabcDEfgHIJK", "L7MNOPQ", "rStUvwXYzz10"].join("/");
+    assert_hides(&key, "SECRET_1", "secretAccessKey: @@ was used\nkey = @@");
+}
+
+#[test]
 fn a_weak_label_hides_a_random_value_and_no_name() {
     let lines = r#"
         wandb.login(key="@@")
