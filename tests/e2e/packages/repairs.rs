@@ -157,7 +157,8 @@ fn with_local_cpu_build(new_torchvision: &str) -> (Machine, Index) {
 
 #[test]
 fn a_companion_moves_with_the_framework() {
-    let (machine, _index) = with_local_cpu_build("import torch");
+    let (machine, _index) =
+        with_local_cpu_build(include_str!("../../fake/python/torchvision/__init__.py"));
     assert_says(&machine.run(FIX).expect_code(0), "[cpu-only-build]");
     assert!(is_installed(&machine, "torch-2.11.0") && is_installed(&machine, "torchvision-0.26.0"));
     assert!(machine.works_in_terminal("torch"));

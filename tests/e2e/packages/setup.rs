@@ -21,7 +21,10 @@ pub fn newcomer() -> (Machine, Index) {
         "torchvision",
         "0.26.0",
         &["torch"],
-        file("torchvision/__init__.py", ""),
+        file(
+            "torchvision/__init__.py",
+            include_str!("../../fake/python/torchvision/__init__.py"),
+        ),
     );
     index.add(
         "ipykernel",
