@@ -364,7 +364,8 @@ impl Placement<'_> {
                         .apply(&plan, context)
                         .map_err(|failed| failed.cause)?;
                     (self.id, self.was_in_place) = (Some(applied.id), applied.is_repeat);
-                    if !settings::arrives(&request, &terminals(python, cancel), cancel) {
+                    let arrives = settings::arrives(&request, &terminals(python, cancel), cancel);
+                    if !arrives && !cancel.is_cancelled() {
                         self.line_to_copy = settings::line_to_copy(&request.edits);
                         self.give_up_scope(
                             journal,

@@ -8,24 +8,13 @@ use crate::model::wording::target_name;
 
 impl Cured<'_> {
     pub fn fix(&self, summary: impl Into<String>) -> Fix {
-        self.fix_in(
-            self.python_scope()
-                .into_iter()
-                .chain(self.wider_scopes())
-                .collect(),
-            summary.into(),
-        )
-    }
-
-    /// For a value that someone may also set on purpose: `VAR=x command` must still win.
-    pub fn terminal_fix(&self, summary: impl Into<String>) -> Fix {
         let is_set_by_python = (self.variable_name())
             .is_some_and(|name| self.snapshot.python_startup_variables().contains_key(name));
-        if is_set_by_python {
-            self.fix(summary)
-        } else {
-            self.fix_in(self.wider_scopes(), summary.into())
-        }
+        // Python cannot tell a terminal's value from that of `VAR=x command`, which must still win.
+        let suits_python = is_set_by_python || !self.edits.iter().any(Edit::is_of_a_choice);
+        let in_python = self.python_scope().filter(|_| suits_python);
+        let scopes = in_python.into_iter().chain(self.wider_scopes());
+        self.fix_in(scopes.collect(), summary.into())
     }
 
     fn fix_in(&self, scopes: Vec<Scope>, summary: String) -> Fix {

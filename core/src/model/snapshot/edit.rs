@@ -107,16 +107,30 @@ impl Edit {
     /// Whether it edits a variable that a scheduler or a caller may set on purpose, to choose the
     /// card or the processor for one job.
     pub fn is_of_a_choice(&self) -> bool {
-        const OTHER_CHOICES: [&str; 6] = [
+        const PLATFORMS: [&str; 2] = ["JAX_PLATFORM_NAME", "JAX_PLATFORMS"];
+        const OTHER_CHOICES: [&str; 4] = [
             "JAX_DEFAULT_DEVICE",
-            "JAX_PLATFORM_NAME",
-            "JAX_PLATFORMS",
             "NUMBA_DISABLE_CUDA",
             "NUMBA_ENABLE_CUDASIM",
             "NVIDIA_VISIBLE_DEVICES",
         ];
-        self.variable()
-            .is_some_and(|name| DEVICE_MASKS.contains(&name) || OTHER_CHOICES.contains(&name))
+        match self {
+            // Any other platform that needs correcting is a mistake, with which nothing runs.
+            Self::Set {
+                name,
+                replaces: Some(old),
+                ..
+            }
+            | Self::Unset {
+                name,
+                value: Some(old),
+            } if PLATFORMS.contains(&name.as_str()) => super::program::selects_cpu(name, old),
+            _ => self.variable().is_some_and(|name| {
+                [&DEVICE_MASKS[..], &PLATFORMS, &OTHER_CHOICES]
+                    .concat()
+                    .contains(&name)
+            }),
+        }
     }
 
     pub fn raises_hard_limit(&self) -> bool {

@@ -42,9 +42,8 @@ fn cured(cured: &Cured) -> Option<Finding> {
     let cause = format!(
         "{name}={value} selects the CPU, which may be deliberate. Without it the work runs on the GPU."
     );
-    let fix = cured.terminal_fix(
-        "Switch back to the graphics card. Skip this if the processor was chosen on purpose.",
-    );
+    let fix = cured
+        .fix("Switch back to the graphics card. Skip this if the processor was chosen on purpose.");
     Some(cured.finding(RULE.id, title, cause).with_fix(fix))
 }
 

@@ -36,8 +36,7 @@ fn cured(cured: &Cured) -> Option<Finding> {
         "That selects no usable GPU"
     };
     let cause = format!("{name} is {value:?}. {meaning}; without the variable the GPU appears.");
-    let fix =
-        cured.terminal_fix("Stop hiding the graphics card. Skip this if it was hidden on purpose.");
+    let fix = cured.fix("Stop hiding the graphics card. Skip this if it was hidden on purpose.");
     Some(
         cured
             .finding(RULE.id, "A setting hides your graphics card", cause)
