@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::assert_has;
-use crate::support::Machine;
+use crate::support::{Machine, Outcome};
 
 const HIDE_GPU: &str = "export CUDA_VISIBLE_DEVICES=";
 
@@ -65,4 +65,16 @@ fn the_tests_run_twice_only_where_the_terminals_differ_in_what_matters() {
     machine.bashrc("shopt -q login_shell || export CUDA_VISIBLE_DEVICES=0");
     assert_eq!(imports(), 2 * once);
     assert!(once > 0);
+}
+
+#[test]
+fn without_pseudo_terminals_the_start_up_files_are_still_read() {
+    let machine = Machine::new();
+    machine.bashrc(HIDE_GPU);
+    let calls = "mount --bind /dev/null /dev/ptmx && \"$0\" check --quick --json --env terminal";
+    let mut command = machine.launch("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", calls]);
+    let output = command.arg(env!("CARGO_BIN_EXE_gpu-ready")).output();
+    let check = Outcome::from(output.unwrap()).expect_code(1);
+    assert_eq!(check.alarm_ids(), ["visible-devices-mask"]);
 }

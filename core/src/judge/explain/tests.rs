@@ -48,7 +48,7 @@ fn every_cause_of_an_error_message_has_a_sample() {
     let shows_only_in_a_check = |id: &str| {
         id.starts_with("fix-")
             || id.starts_with("ollama-")
-            || ["add-on-broken", "package-missing"].contains(&id)
+            || ["add-on-broken", "package-missing", "program-own-error"].contains(&id)
     };
     for cause in causes.filter(|cause| !shows_only_in_a_check(&cause.id)) {
         assert!(samples().any(|(id, _)| id == cause.id), "{}", cause.id);

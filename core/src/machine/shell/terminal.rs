@@ -64,6 +64,8 @@ pub(super) struct Terminal<'a> {
     manner: Manner,
     shell: PathBuf,
     is_login: bool,
+    /// A container or a chroot may have no pseudo-terminals.
+    can_open_pty: bool,
     /// Standard error is collected, and not shown on the terminal.
     pub keeps_errors: bool,
     pub token: String,
@@ -78,6 +80,7 @@ impl<'a> Terminal<'a> {
             manner,
             shell: user.shell.clone(),
             is_login: true,
+            can_open_pty: Pty::open().is_ok(),
             keeps_errors: false,
             token: new_token(),
             environment: Environment::default(),
@@ -117,7 +120,9 @@ impl<'a> Terminal<'a> {
 
     /// Reporting from a terminal takes a redirection, which other shells write differently.
     fn has_pty(&self) -> bool {
-        self.manner != Manner::Batch && !matches!(self.shell_kind(), Shell::Csh | Shell::Other)
+        self.can_open_pty
+            && self.manner != Manner::Batch
+            && !matches!(self.shell_kind(), Shell::Csh | Shell::Other)
     }
 
     /// `prelude` runs first: in bash before the start-up files, elsewhere after them.
