@@ -83,7 +83,7 @@ pub(super) fn in_variable(name: &str, value: &str) -> impl Iterator<Item = Range
         let is_scheme = after.starts_with(":/") || before.is_empty() && after.starts_with(":path=");
         let starts_item = before.is_empty() || before.ends_with([',', ';', ' ']);
         let is_marked = before.ends_with("://")
-            || before.ends_with('@') && !before.ends_with("/@") && is_after_login(before)
+            || before.ends_with('@') && is_after_login(before)
             || before.ends_with("/net/")
             || !before.ends_with('/') && PORT.is_match(after)
             || holds_hosts && starts_item && !is_scheme && !after.starts_with('=')
@@ -99,10 +99,11 @@ fn is_login(after: &str) -> bool {
     authority.is_some_and(|authority| authority.contains('@'))
 }
 
-/// `user@host` and `https://user@host`, but not a folder such as `/opt/gcc@latest`.
+/// `user@host` and `https://user@host`, but not a mention, or a folder such as `/opt/gcc@latest`.
 fn is_after_login(before: &str) -> bool {
     let item = tail(before, 256).rsplit([',', ' ', '=']).next();
-    item.is_some_and(|item| item.contains("://") || !item.contains('/'))
+    let lacks_user = before.ends_with(" @") || before.ends_with("/@");
+    !lacks_user && item.is_some_and(|item| item.contains("://") || !item.contains('/'))
 }
 
 fn has_domain(word: &str) -> bool {
