@@ -36,16 +36,19 @@ def write(name: bytes, value: "bytes | None") -> None:
             os.environb[name] = value
 
 
+# ONLY FOR set
 def edit_set(name: bytes, value: bytes, old: "bytes | None" = None) -> None:
     if os.environb.get(name) == old:
         write(name, value)
 
 
+# ONLY FOR unset
 def edit_unset(name: bytes, old: "bytes | None" = None) -> None:
     if old in (None, os.environb.get(name)):
         write(name, None)
 
 
+# ONLY FOR choice
 def edit_choice(verb: bytes, name: bytes, *words: bytes) -> None:
     """Corrects what a start-up file set, and gives way to what the caller chose."""
     given = [pair[len(name) + 1 :] for pair in read_list("environ") if pair.startswith(name + b"=")]
@@ -76,6 +79,7 @@ def entries(name: bytes, separator: bytes) -> "list[bytes]":
     return flags
 
 
+# ONLY FOR drop replace
 def edit_replace(name: bytes, separator: bytes, entry: bytes, *others: bytes) -> None:
     old = entries(name, separator)
     if entry in old:
@@ -86,11 +90,13 @@ def edit_replace(name: bytes, separator: bytes, entry: bytes, *others: bytes) ->
 edit_drop = edit_replace
 
 
+# ONLY FOR prepend
 def edit_prepend(name: bytes, separator: bytes, entry: bytes) -> None:
     others = [each for each in entries(name, separator) if each != entry]
     write(name, separator.join([entry, *others]))
 
 
+# ONLY FOR append
 def edit_append(name: bytes, separator: bytes, entry: bytes) -> None:
     old = entries(name, separator)
     if entry not in old and not os.environb.get(name, b"").endswith(separator + entry):

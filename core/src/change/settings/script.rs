@@ -97,9 +97,14 @@ pub(super) fn generate(
                 _ => python_text(""),
             };
             let edits = fixes.iter().flat_map(|(_, change)| &change.edits);
+            let choice = edits
+                .clone()
+                .any(Edit::is_of_a_choice)
+                .then(|| "choice".to_owned());
             let verbs: Vec<String> = edits
                 .flat_map(|edit| calls(folders, edit))
                 .map(|mut call| call.remove(0))
+                .chain(choice)
                 .collect();
             let fixes = blocks("            ", |id, lines| {
                 format!("        {}: [\n{lines}        ],\n", python_text(id))
@@ -228,13 +233,13 @@ pub(super) fn hook_line(folders: &Folders, language: Language, script: &Path) ->
         Language::Posix => format!("if [ -r {word} ]; then . {word}; fi {MARK}"),
         Language::Fish => format!("if test -r {word}; source {word}; end {MARK}"),
         // A .pth file is read in the locale's encoding, and an import would write __pycache__. A
-        // venv reads its .pth files twice.
+        // venv reads its .pth files twice. A first call of `compile` would take a tenth of the start.
         Language::Python => format!(
             "import os, sys; path = os.fsdecode(b\"{}\"); \
              done = vars(sys).setdefault(\"_gpu_ready_scripts\", []); \
              file = path not in done and os.access(path, os.R_OK) and open(path, \"rb\"); \
-             file and (done.append(path), exec(compile((file.read(), file.close())[0], path, \
-             \"exec\"), {{\"__name__\": \"gpu_ready_fixes\"}}))  {MARK}",
+             file and (done.append(path), exec((file.read(), file.close())[0], \
+             {{\"__name__\": \"gpu_ready_fixes\"}}))  {MARK}",
             script.to_string_lossy().as_bytes().escape_ascii()
         ),
     }
