@@ -1,5 +1,6 @@
 //! Turns a cure into a fix, with the narrowest scope that reaches the failing work.
 
+use super::relevance::is_bystander;
 use super::{Cured, Failure, matters};
 use crate::model::diagnosis::{Automatic, Fix, FixKind};
 use crate::model::setting_words::{describe_edit, describe_scope};
@@ -59,8 +60,11 @@ impl Cured<'_> {
         let mut last_runs = self.snapshot.rounds.last()?.runs.iter().filter(is_reached);
         last_runs.find_map(|run| {
             let (stage, name) = (run.failure()?, target_name(&run.target));
+            let failure = Failure::new(self.snapshot, self.snapshot.rounds.len() - 1, run);
             // Work that cannot even load, or that stays on the processor, is as it was.
             let newly_fails = hid_the_card
+                && matters(&failure)
+                && !is_bystander(&failure)
                 && !kept_on_cpu(run)
                 && stage.name != StageName::Import
                 && !run.fails_only_to_compile()

@@ -126,7 +126,7 @@ impl Edit {
                 value: Some(old),
             } if PLATFORMS.contains(&name.as_str()) => super::program::selects_cpu(name, old),
             _ => self.variable().is_some_and(|name| {
-                [&DEVICE_MASKS[..], &PLATFORMS, &OTHER_CHOICES]
+                [DEVICE_MASKS, &PLATFORMS, &OTHER_CHOICES]
                     .concat()
                     .contains(&name)
             }),

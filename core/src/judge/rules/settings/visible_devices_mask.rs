@@ -76,7 +76,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 
 #[cfg(test)]
 mod tests {
-    use crate::judge::rules::testing::failing;
+    use crate::judge::rules::testing::{failing, passing};
     use crate::model::snapshot::{Snapshot, Target};
 
     fn masked() -> Snapshot {
@@ -101,6 +101,29 @@ mod tests {
             "{}",
             finding.fixes[0].scope
         );
+    }
+
+    #[test]
+    fn only_work_that_counts_keeps_a_mask_in_place_by_failing_without_it() {
+        let is_lifted = |module: &str| {
+            let mut snapshot = masked().cured_by_first_proposal();
+            snapshot.rounds.last_mut().unwrap().runs.extend([
+                passing(Target::Framework("jax".to_owned())),
+                failing(
+                    Target::Framework(module.to_owned()),
+                    "elementwise",
+                    None,
+                    "no row_stack",
+                ),
+            ]);
+            snapshot
+                .finding(super::RULE.id)
+                .unwrap()
+                .automatic_fix()
+                .is_some()
+        };
+        assert!(is_lifted("numba"));
+        assert!(!is_lifted("torch"));
     }
 
     #[test]
