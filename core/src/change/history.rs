@@ -8,6 +8,7 @@ use super::{
     ChangeError, ChangeKind, Description, FixState, Journal, Record, Records, xdg_journals,
 };
 use crate::base::{Error, Folders, time};
+use crate::model::catalogue;
 
 /// One change that GPU Ready made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -39,6 +40,19 @@ pub struct HistoryEntry {
     pub reopen: Vec<String>,
     /// That it was rolled back, or which line could not be removed.
     pub notes: Vec<String>,
+}
+
+impl HistoryEntry {
+    /// What was done, in the past tense.
+    pub fn deed(&self) -> String {
+        let done = catalogue::cause(&self.cause).and_then(|cause| cause.done.as_deref());
+        match self.kind {
+            ChangeKind::Setup => self.summary.trim_end_matches('.'),
+            ChangeKind::Package => "Repaired the software for the graphics card",
+            _ => done.unwrap_or("Changed a setting"),
+        }
+        .to_owned()
+    }
 }
 
 /// Every change, the newest first. It changes nothing and waits for no other copy.

@@ -6,6 +6,7 @@ pub(crate) mod comparison;
 pub(crate) mod environments;
 pub(crate) mod explain;
 pub(crate) mod health;
+pub(crate) mod overview;
 pub(crate) mod retest;
 pub(crate) mod rules;
 pub(crate) mod since_last_pass;

@@ -18,6 +18,13 @@ pub(crate) struct Cause {
     pub advice: String,
     #[serde(default)]
     pub shown_by: ShownBy,
+    /// The window's chain then names its link "Settings", so that nobody reinstalls anything.
+    #[serde(default)]
+    pub is_setting: bool,
+    /// A few words for under its link in that chain.
+    pub brief: Option<String>,
+    /// What its fix of a setting did, for the history.
+    pub done: Option<String>,
 }
 
 /// The least that a check must test in order to meet a cause.

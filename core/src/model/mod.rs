@@ -5,6 +5,7 @@ pub(crate) mod catalogue;
 pub(crate) mod diagnosis;
 pub(crate) mod health;
 pub(crate) mod libraries;
+pub(crate) mod live;
 pub(crate) mod packages;
 pub(crate) mod profile;
 pub(crate) mod setting_words;

@@ -4,7 +4,7 @@ use crate::model::snapshot::{Edit, List, Resource, Scope, is_recorded};
 
 pub(crate) const TAKEN_BACK: &str = "GPU Ready took this back itself, as no retest confirmed it.";
 pub(crate) const RESTART_PYTHON: [&str; 3] = [
-    "Start Python again. Terminals can stay open.",
+    "Close your program and start it again.",
     "In Jupyter, choose Kernel > Restart Kernel.",
     "In a VS Code notebook, click Restart in the bar above the cells.",
 ];

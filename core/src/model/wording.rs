@@ -45,7 +45,7 @@ pub(crate) fn activity(target: &Target, stage: &Stage) -> String {
 fn describe_stage(stage: &StageName) -> &str {
     match stage {
         StageName::Load => "loading its library",
-        StageName::LoadUnversioned => "loading the driver by its short name",
+        StageName::LoadUnversioned => "loading the driver as libcuda.so",
         StageName::Init | StageName::Start => "starting up",
         StageName::Import => "loading",
         StageName::Devices | StageName::Device => "looking for the graphics card",

@@ -47,7 +47,7 @@ fn ctrl_c_stops_a_gpu_that_hangs_and_leaves_no_process() {
         // SAFETY: the child has not been waited for, so the id is still its own.
         unsafe { libc::kill(child.id().cast_signed(), libc::SIGINT) };
     });
-    assert_eq!(health["headline"], "The health test was stopped");
+    assert_eq!(health["headline"], "The speed test was stopped");
     assert_eq!(each(&health, "gpus", "verdict"), ["incomplete"]);
     assert_eq!(machine.leftover_children(), [""; 0]);
 }

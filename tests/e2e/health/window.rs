@@ -20,7 +20,7 @@ fn a_test_is_started_stopped_repeated_and_reported_by_clicks() {
     window.click("Start the health test");
     window.wait_for("61 °C");
     window.click("Stop");
-    window.wait_for("The health test was stopped");
+    window.wait_for("The speed test was stopped");
     assert!(!is_testing());
 
     window.click("Test again");
@@ -48,5 +48,5 @@ fn a_check_stops_the_test() {
     window.click("This computer");
     window.click("Check again");
     window.click("Health");
-    window.wait_for("The health test was stopped");
+    window.wait_for("The speed test was stopped");
 }

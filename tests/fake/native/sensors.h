@@ -34,6 +34,12 @@ int nvmlDeviceGetClockInfo(intptr_t device, int clock, unsigned *megahertz) {
   return 0;
 }
 
+int nvmlDeviceGetMaxClockInfo(intptr_t device, int clock, unsigned *megahertz) {
+  STEER();
+  *megahertz = 2100;
+  return 0;
+}
+
 int nvmlDeviceGetCurrentClocksThrottleReasons(intptr_t device, uint64_t *reasons) {
   STEER();
   *reasons = setting("clock_reasons", 0);

@@ -25,24 +25,32 @@ impl Speed {
 
     /// Far below the ceiling, whatever the reason.
     pub fn falls_short(self, test: &GpuTest) -> bool {
-        let least = match self {
-            Self::Memory => LEAST_MEMORY_SHARE,
-            Self::Upload | Self::Download => LEAST_LINK_SHARE,
-            Self::Matrix => LEAST_MATRIX_SHARE,
-        };
+        let least = self.least_share();
         let (value, ceiling) = self.figures(test);
         value
             .zip(ceiling)
             .is_some_and(|(value, ceiling)| value < least * ceiling)
     }
 
-    pub fn measurement(self, test: &GpuTest, is_held_back: bool) -> Measurement {
-        let (id, title) = match self {
+    fn least_share(self) -> f64 {
+        match self {
+            Self::Memory => LEAST_MEMORY_SHARE,
+            Self::Upload | Self::Download => LEAST_LINK_SHARE,
+            Self::Matrix => LEAST_MATRIX_SHARE,
+        }
+    }
+
+    fn id_and_title(self) -> (&'static str, &'static str) {
+        match self {
             Self::Memory => ("memory", "Memory speed"),
             Self::Upload => ("upload", "Sending data"),
             Self::Download => ("download", "Fetching data"),
             Self::Matrix => ("matrix", "Calculating"),
-        };
+        }
+    }
+
+    pub fn measurement(self, test: &GpuTest, is_held_back: bool) -> Measurement {
+        let (id, title) = self.id_and_title();
         let unit = if self == Self::Matrix {
             "TFLOP/s"
         } else {
@@ -110,6 +118,14 @@ impl Speed {
             Self::Matrix => "This needs NVIDIA's cuBLAS library, which comes with PyTorch or JAX.",
             _ => "The computer would not set memory aside for this.",
         }
+    }
+}
+
+impl Measurement {
+    /// The share of its ceiling from which a speed is normal.
+    pub fn least_normal_share(&self) -> Option<f64> {
+        let is_it = |speed: &Speed| speed.id_and_title().0 == self.id;
+        Speed::ALL.into_iter().find(is_it).map(Speed::least_share)
     }
 }
 

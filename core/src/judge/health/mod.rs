@@ -2,10 +2,12 @@
 
 pub(crate) mod busy;
 pub(crate) mod ceilings;
+pub(crate) mod fits;
 mod measurements;
 mod shortfalls;
 #[cfg(test)]
 mod tests;
 mod verdict;
+pub(crate) mod watch;
 
 pub(crate) use verdict::judge as judge_health;

@@ -40,9 +40,9 @@ pub(crate) fn judge(test: &HealthTest) -> Health {
                 .map(|gpu| &gpu.end)
                 .find(|end| **end != End::Finished)
             {
-                Some(End::Cancelled) => "The health test was stopped".to_owned(),
+                Some(End::Cancelled) => "The speed test was stopped".to_owned(),
                 Some(End::Busy | End::LowMemory { .. }) => format!("{subject} is in use right now"),
-                _ => "The health test could not finish".to_owned(),
+                _ => "The speed test could not finish".to_owned(),
             }
         }
     };

@@ -3,12 +3,14 @@
 //! Any of these can wait some seconds for Windows, so a window calls them on another thread.
 
 mod alert;
+mod display;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use alert::show_alert;
+pub use display::{missing_display_scale, windows_fonts_folder};
 
 use crate::base::Error;
 use crate::machine::process::{Cancel, Environment, Job};

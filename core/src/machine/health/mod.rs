@@ -1,7 +1,9 @@
-//! The child that measures a GPU, and what it needs from its parent.
+//! The children that measure and watch a GPU, and what they need from their parent.
 
 mod child;
 pub(crate) mod cublas_copies;
+mod holders;
+pub(crate) mod live;
 pub(crate) mod messages;
 
 pub(crate) use child::run_child;

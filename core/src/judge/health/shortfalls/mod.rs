@@ -22,14 +22,7 @@ pub(super) struct Shortfall {
 
 /// The worst first.
 pub(super) fn find(case: &Case) -> Vec<Shortfall> {
-    // A low clock has one cause, although the driver often flags several.
-    let clock_rules = [
-        heat::find,
-        power_supply::find,
-        power_cap::find,
-        clock_held_down::find,
-    ];
-    let of_clock = clock_rules.iter().find_map(|rule| rule(case));
+    let of_clock = of_heat_or_power(case).or_else(|| clock_held_down::find(case));
     let of_chip = another_program::find(case, of_clock.is_some());
     let mut found: Vec<Shortfall> = [
         wrong_values::find(case),
@@ -43,6 +36,12 @@ pub(super) fn find(case: &Case) -> Vec<Shortfall> {
     found.extend(unexplained_slowness::find(case, &found));
     found.sort_by_key(|shortfall| shortfall.finding.severity);
     found
+}
+
+/// A low clock has one cause, although the driver often flags several.
+pub(super) fn of_heat_or_power(case: &Case) -> Option<Shortfall> {
+    let rules = [heat::find, power_supply::find, power_cap::find];
+    rules.iter().find_map(|rule| rule(case))
 }
 
 fn warning(id: &str, title: &str, cause: impl Into<String>) -> Finding {

@@ -179,17 +179,18 @@ fn with_steps(mut finding: Finding, hazards: &[Hazard], snapshot: &Snapshot) -> 
         });
     }
     let has_setting = hazards.iter().any(|hazard| hazard.variable().is_some());
-    if has_setting && finding.severity == Severity::Warning {
-        steps.push(Step::linux(
-            "Or let GPU Ready test a program of yours that compiles. It can then prove the change, and make it for you.",
-        ));
-    }
+    let can_be_proven = has_setting && finding.severity == Severity::Warning;
     let summary = if has_setting {
         "Change the setting."
     } else {
         "Install what compiling needs."
     };
-    finding.with_fix(Fix::manual(summary, steps))
+    finding.fixes.push(Fix::manual(summary, steps));
+    finding.fixes.extend(can_be_proven.then(|| {
+        let step = "Let GPU Ready test a program of yours that compiles. It can then prove the change, and make it for you.";
+        Fix::manual("Have it changed for you.", vec![Step::linux(step)])
+    }));
+    finding
 }
 
 impl Hazard {

@@ -34,17 +34,14 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         )
     };
     let older = Step::linux(format!(
-        "Or install a build that was made for {limit} or older."
+        "Install a build that was made for {limit} or older."
     ));
     let title = format!(
         "{} was built with newer tools than the NVIDIA driver understands",
         failure.name()
     );
-    let fix = Fix::manual(
-        "Update the driver, or use an older build.",
-        vec![update, older],
-    );
-    Some(failure.finding(RULE.id, title, cause).with_fix(fix))
+    let finding = failure.finding(RULE.id, title, cause);
+    Some(finding.with_fix(Fix::manual("Update the driver.", vec![update])).with_fix(Fix::manual("Use an older build.", vec![older])))
 }
 
 #[cfg(test)]

@@ -19,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 const NAME: &str = "libcuda.so";
-const SUMMARY: &str = "Make the driver available under its short name too.";
+const SUMMARY: &str = "Add the link to the driver that such programs look for.";
 
 /// The link that supplies the name, where the driver works and the name is missing.
 fn link(round: &Round) -> Option<Experiment> {
@@ -119,7 +119,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let mut finding = Finding::new(
         RULE.id,
         Area::Driver,
-        "A few programs won't find the driver under its short name",
+        "A few programs won't find the driver",
         cause(snapshot),
     )
     .with_severity(Severity::Note)

@@ -49,7 +49,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         finding = finding.with_evidence(wording::symptom(driver, stage));
     }
     Some(finding.with_fix(Fix::manual(
-        "Have it get memory in the ordinary way.",
+        "Turn off the memory option that this card refuses.",
         steps,
     )))
 }

@@ -3,6 +3,7 @@
 use crate::judge::explain;
 use crate::judge::rules::{self, Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Step};
+use crate::model::live::CardMemory;
 use crate::model::snapshot::{Gpu, StageName, Target};
 use crate::model::wording;
 use crate::model::wording::memory_size;
@@ -15,8 +16,6 @@ pub(super) const RULE: Rule = Rule {
 
 /// About what a context and a framework's libraries need.
 const LITTLE_BYTES: u64 = 1 << 30;
-/// What the libraries of a large card, which has more code to load, can need.
-const LITTLE_ON_LARGE_CARD_BYTES: u64 = 2 << 30;
 /// WSL can refuse memory while this much more shows as free.
 const WSL_MARGIN_BYTES: u64 = 2 << 30;
 
@@ -78,13 +77,8 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     )))
 }
 
-/// A small card has little free at the best of times.
 fn nearly_full_below(gpu: &Gpu) -> u64 {
-    gpu.memory_total_bytes.map_or(LITTLE_BYTES, |total| {
-        (total / 20)
-            .clamp(LITTLE_BYTES, LITTLE_ON_LARGE_CARD_BYTES)
-            .min(total / 4)
-    })
+    (gpu.memory_total_bytes).map_or(LITTLE_BYTES, CardMemory::nearly_full_below)
 }
 
 /// cuBLAS, cuDNN and XLA report a lack of memory as an internal error, or crash. Since that is

@@ -110,7 +110,7 @@ fn driver_update(snapshot: &Snapshot) -> Fix {
 fn alarm(failure: &Failure) -> Finding {
     let route = failure.driver().and_then(broken_route);
     let title = format!(
-        "A fault in the NVIDIA driver {}blocks one way of getting memory",
+        "A fault in the NVIDIA driver {}keeps programs from the card's memory",
         probably(route.is_some())
     );
     let mut finding = Finding::new(RULE.id, Area::Driver, title, cause(failure.snapshot, route));
@@ -121,7 +121,7 @@ fn alarm(failure: &Failure) -> Finding {
 }
 
 fn cured(cured: &Cured) -> Option<Finding> {
-    let fix = || cured.fix("Get memory in another way, which works with this driver.");
+    let fix = || cured.fix("Turn on a memory setting that avoids the driver's fault.");
     blames_virtual_memory(cured).then(|| {
         alarm(cured)
             .with_fix(fix())
@@ -140,7 +140,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let driver = snapshot.last_run(&Target::Driver)?;
     let route = broken_route(driver)?;
-    let title = "The NVIDIA driver has a fault in one way of getting memory";
+    let title = "The NVIDIA driver has a memory fault that some programs run into";
     let finding = Finding::new(RULE.id, Area::Driver, title, cause(snapshot, Some(route)))
         .with_severity(Severity::Note)
         .with_effect(

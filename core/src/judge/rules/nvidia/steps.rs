@@ -78,15 +78,19 @@ pub(in crate::judge::rules) fn on_the_host(snapshot: &Snapshot) -> &'static str 
 /// Installs the newest driver that suits the GPU, whether or not there is one already.
 pub(in crate::judge::rules) fn update_driver(snapshot: &Snapshot) -> Vec<Step> {
     let generation = Generation::newest(snapshot);
+    let card = snapshot.gpus().iter().find_map(|gpu| gpu.name.as_deref());
     let mut steps = if snapshot.platform.is_wsl() {
-        let text = "Download the newest driver for your graphics card from NVIDIA and install it \
-                    in Windows. Never install an NVIDIA driver inside Linux.";
+        let text = format!("Download the newest driver for your {} from NVIDIA and install it \
+                    in Windows. Never install an NVIDIA driver inside Linux.", card.unwrap_or("graphics card"));
         vec![Step::windows(text).with_link(DRIVER_DOWNLOADS)]
     } else if snapshot.platform.in_container {
         vec![general(generation, on_the_host(snapshot))]
     } else {
         linux_driver(Distribution::of(snapshot), generation)
     };
+    if let Some(card) = card.filter(|_| !snapshot.platform.is_wsl()) {
+        steps[0].text += &format!(" Your card is the {card}.");
+    }
     steps.push(restart(snapshot));
     steps
 }

@@ -14,22 +14,19 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let cause = format!("The environment was made from {lost}, which no longer exists.");
     let steps = vec![
         Step::linux(
-            "Make a new environment, with \"Set up\" in the window or with this command, which \
+            "Make a new environment, with \"Add an app\" in the window or with this command, which \
              also takes jax and tensorflow. Keep the old one: the names of its .dist-info folders \
              list what it had.",
         )
         .with_command("gpu-ready setup pytorch"),
-        Step::linux("Or install the same version of Python again, where it was before."),
     ];
     let finding = failure.finding(
         RULE.id,
         "This Python environment has lost its Python",
         cause,
     );
-    Some(finding.with_fix(Fix::manual(
-        "Make a new environment, or bring that Python back.",
-        steps,
-    )))
+    let same = Step::linux("Install the same version of Python again, where it was before.");
+    Some(finding.with_fix(Fix::manual("Make a new environment.", steps)).with_fix(Fix::manual("Bring that Python back.", vec![same])))
 }
 
 #[cfg(test)]

@@ -56,7 +56,7 @@ fn cured(cured: &Cured) -> Option<Finding> {
         cause,
     );
     Some(finding.with_fix(cured.fix(
-        "Use a workaround that makes JAX multiply in another way. Your own options are kept.",
+        "Turn on a JAX setting that avoids the fault. Your own settings are kept.",
     )))
 }
 

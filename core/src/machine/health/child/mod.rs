@@ -3,7 +3,7 @@
 mod device;
 mod kernels;
 mod matrices;
-mod sensors;
+pub(super) mod sensors;
 mod stopwatch;
 mod transfers;
 

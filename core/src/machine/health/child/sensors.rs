@@ -65,17 +65,7 @@ impl Sensors {
     }
 
     pub fn limits(self) -> Limits {
-        let device = &self.0.device;
-        Limits {
-            watts: watts(device.enforced_power_limit()),
-            default_watts: watts(device.power_management_limit_default()),
-            link: link(device.max_pcie_link_gen(), device.max_pcie_link_width()),
-            is_on_battery: matches!(device.power_source(), Ok(PowerSource::Battery)),
-            is_partition: matches!(
-                device.virtualization_mode(),
-                Ok(GpuVirtualizationMode::Vgpu)
-            ),
-        }
+        limits(&self.0.device)
     }
 
     pub fn free_bytes(self) -> Option<u64> {
@@ -145,12 +135,25 @@ impl Sensors {
     }
 }
 
+pub(crate) fn limits(device: &Device) -> Limits {
+        Limits {
+            watts: watts(device.enforced_power_limit()),
+            default_watts: watts(device.power_management_limit_default()),
+            link: link(device.max_pcie_link_gen(), device.max_pcie_link_width()),
+            is_on_battery: matches!(device.power_source(), Ok(PowerSource::Battery)),
+            is_partition: matches!(
+                device.virtualization_mode(),
+                Ok(GpuVirtualizationMode::Vgpu)
+            ),
+        }
+    }
+
 /// Some drivers answer 0 for a sensor that they lack.
-fn known(answer: Result<u32, NvmlError>) -> Option<u32> {
+pub(crate) fn known(answer: Result<u32, NvmlError>) -> Option<u32> {
     answer.ok().filter(|value| *value > 0)
 }
 
-fn watts(milliwatts: Result<u32, NvmlError>) -> Option<u32> {
+pub(crate) fn watts(milliwatts: Result<u32, NvmlError>) -> Option<u32> {
     known(milliwatts).map(|milliwatts| milliwatts.saturating_add(500) / 1000)
 }
 

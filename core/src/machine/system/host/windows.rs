@@ -19,7 +19,7 @@ const PROGRAM_TIMEOUT: Duration = Duration::from_secs(12);
 pub(crate) struct Windows<'a> {
     reader: Reader<'a>,
     /// Where the system drive is mounted, such as `/mnt/c`.
-    pub(super) drive: String,
+    pub drive: String,
     allows_interop: bool,
 }
 

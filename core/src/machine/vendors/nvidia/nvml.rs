@@ -113,7 +113,7 @@ fn describe_gpu(library: &Library, device: &Device) -> Gpu {
 }
 
 /// The wrapper makes only the second version of the call, which driver 470 lacks.
-fn total_and_free_memory(library: &Library, device: &Device) -> Option<(u64, u64)> {
+pub(crate) fn total_and_free_memory(library: &Library, device: &Device) -> Option<(u64, u64)> {
     if let Ok(memory) = device.memory_info() {
         return Some((memory.total, memory.free));
     }
@@ -126,21 +126,30 @@ fn total_and_free_memory(library: &Library, device: &Device) -> Option<(u64, u64
     .map(|memory| (memory.total, memory.free))
 }
 
+pub(crate) fn compute_processes(device: &Device) -> Vec<ProcessInfo> {
+    if is_spoilt(device, || device.running_compute_processes_count()) {
+        return Vec::new();
+    }
+    device.running_compute_processes().unwrap_or_default()
+}
+
+/// With those that only draw, such as games and the desktop.
+pub(crate) fn all_processes(device: &Device) -> Vec<ProcessInfo> {
+    let mut processes = compute_processes(device);
+    if !is_spoilt(device, || device.running_graphics_processes_count()) {
+        processes.extend(device.running_graphics_processes().unwrap_or_default());
+    }
+    processes.sort_by_key(|process| process.pid);
+    processes.dedup_by_key(|process| process.pid);
+    processes
+}
+
 /// The first releases of driver 535 write longer entries than asked for, which spoils all but the
 /// first and overruns the list. See <https://github.com/XuehaiPan/nvitop/pull/89>.
-pub(crate) fn compute_processes(device: &Device) -> Vec<ProcessInfo> {
+fn is_spoilt(device: &Device, count: impl Fn() -> Result<u32, NvmlError>) -> bool {
     // Such as `12.535.54.03`. On WSL the driver's own number is that of Windows.
     let version = device.nvml().sys_nvml_version().unwrap_or_default();
-    let numbers = version::numbers(&version);
-    let is_spoilt = matches!(numbers[..], [_, 535, ..104, ..])
-        && device
-            .running_compute_processes_count()
-            .is_ok_and(|count| count > 1);
-    if is_spoilt {
-        Vec::new()
-    } else {
-        device.running_compute_processes().unwrap_or_default()
-    }
+    matches!(version::numbers(&version)[..], [_, 535, ..104, ..]) && count().is_ok_and(|it| it > 1)
 }
 
 /// NVML gives a path, and for programs that rewrite their title the arguments too.

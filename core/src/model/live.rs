@@ -1,0 +1,103 @@
+//! A graphics card as it is at this moment. Any figure can be missing, above all on WSL.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::snapshot::health::Limits;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct LiveCard {
+    pub name: String,
+    pub memory: Option<CardMemory>,
+    /// The programs that have the card open, the one with the most memory first.
+    pub holders: Vec<Holder>,
+    pub busy_percent: Option<u32>,
+    pub celsius: Option<u32>,
+    /// Windows shares the card, and Linux cannot see its programs.
+    pub is_shared_with_windows: bool,
+    pub(crate) driver_version: Option<String>,
+    pub(crate) megahertz: Option<u32>,
+    pub(crate) highest_megahertz: Option<u32>,
+    pub(crate) watts: Option<u32>,
+    /// NVML's `nvmlClocksEventReason` bits.
+    pub(crate) clock_reasons: u64,
+    pub(crate) limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CardMemory {
+    pub total_bytes: u64,
+    pub free_bytes: u64,
+}
+
+/// A program that has a card open.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Holder {
+    /// As its user would call it.
+    pub name: String,
+    pub bytes: Option<u64>,
+    /// Its program, script and working folder, by which its app can be recognised.
+    pub paths: Vec<PathBuf>,
+}
+
+impl LiveCard {
+    /// NVIDIA's cards begin to slow themselves down at about this temperature.
+    pub const HOT_CELSIUS: u32 = 85;
+
+    /// The memory in use that no holder's figure accounts for.
+    pub fn unnamed_bytes(&self) -> u64 {
+        let named: u64 = self.holders.iter().filter_map(|it| it.bytes).sum();
+        self.memory.map_or(0, |memory| {
+            let used = memory.total_bytes.saturating_sub(memory.free_bytes);
+            used.saturating_sub(named)
+        })
+    }
+
+    /// Makes one holder of those with the same name.
+    pub fn merge_holders(&mut self) {
+        let mut merged: Vec<Holder> = Vec::new();
+        for holder in self.holders.drain(..) {
+            match merged.iter_mut().find(|other| other.name == holder.name) {
+                Some(same) => {
+                    same.bytes = same.bytes.into_iter().chain(holder.bytes).reduce(u64::saturating_add);
+                    same.paths.extend(holder.paths);
+                }
+                None => merged.push(holder),
+            }
+        }
+        merged.sort_by_key(|holder| std::cmp::Reverse(holder.bytes));
+        self.holders = merged;
+    }
+}
+
+impl CardMemory {
+    /// Such as "381 MB", "2.5 GB" or "16 GB".
+    pub fn size(bytes: u64) -> String {
+        match bytes >> 20 {
+            mebibytes @ ..1024 => format!("{mebibytes} MB"),
+            mebibytes => format!("{} GB", (mebibytes as f64 / 102.4).round() / 10.0),
+        }
+    }
+
+    /// Such as "381 MB of 16 GB".
+    pub fn free_of_total(self) -> String {
+        let [free, total] = [self.free_bytes, self.total_bytes].map(Self::size);
+        format!("{free} of {total}")
+    }
+
+    /// Too little is left for another program's context and libraries. A large card has more code
+    /// to load, and a small one has little free at the best of times.
+    pub fn is_nearly_full(self) -> bool {
+        self.free_bytes < Self::nearly_full_below(self.total_bytes)
+    }
+
+    pub(crate) fn nearly_full_below(total_bytes: u64) -> u64 {
+        (total_bytes / 20).clamp(1 << 30, 2 << 30).min(total_bytes / 4)
+    }
+}
