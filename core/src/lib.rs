@@ -52,6 +52,6 @@ pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};
 
 pub use judge::health::fits::Fit;
 pub use judge::health::watch::{Observation, Pace};
+pub use judge::overview::{Chain, ChainLink, Circumstances, Concern, Overview, Source};
 pub use machine::desktop::{missing_display_scale, windows_fonts_folder};
 pub use model::live::{CardMemory, Holder, LiveCard};
-pub use judge::overview::{Chain, ChainLink, Circumstances, Concern, Overview, Source};

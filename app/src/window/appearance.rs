@@ -1,5 +1,7 @@
 //! The zoom and the colours, which are remembered from one start to the next.
 
+use std::sync::LazyLock;
+
 use egui::{Context, Key, Modifiers, Theme, ThemePreference};
 use gpu_ready_core::{load_preference, save_preference};
 
@@ -12,19 +14,28 @@ const THEME: &str = "theme";
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
     Zoom(f32),
-    Colours(Theme),
+    Colours(ThemePreference),
+}
+
+/// The part of Windows' display scaling that WSL leaves to the program. Elsewhere it is 1.
+pub fn display_scale() -> f32 {
+    static SCALE: LazyLock<Option<f32>> = LazyLock::new(gpu_ready_core::missing_display_scale);
+    SCALE.unwrap_or(1.0)
+}
+
+/// The user's own, on top of the display's scale.
+pub fn zoom(context: &Context) -> f32 {
+    (context.zoom_factor() / display_scale() * 100.0).round() / 100.0
 }
 
 pub fn smaller_zoom(context: &Context) -> Option<f32> {
     ZOOM_LEVELS
         .into_iter()
-        .rfind(|level| *level < context.zoom_factor())
+        .rfind(|level| *level < zoom(context))
 }
 
 pub fn larger_zoom(context: &Context) -> Option<f32> {
-    ZOOM_LEVELS
-        .into_iter()
-        .find(|level| *level > context.zoom_factor())
+    ZOOM_LEVELS.into_iter().find(|level| *level > zoom(context))
 }
 
 /// Applies what the user chose last time. Colours that were never chosen follow the desktop.
@@ -34,7 +45,8 @@ pub fn restore(context: &Context) {
     let zoom = load_preference(ZOOM).and_then(|zoom| zoom.parse().ok());
     context.set_zoom_factor(
         zoom.filter(|zoom| ZOOM_LEVELS.contains(zoom))
-            .unwrap_or(1.0),
+            .unwrap_or(1.0)
+            * display_scale(),
     );
     match load_preference(THEME).as_deref() {
         Some("dark") => context.set_theme(ThemePreference::Dark),
@@ -69,19 +81,20 @@ pub fn shortcut(context: &Context) -> Option<Change> {
 pub fn apply(context: &Context, change: Change) {
     let saved = match change {
         Change::Zoom(zoom) => {
-            context.set_zoom_factor(zoom);
+            context.set_zoom_factor(zoom * display_scale());
             save_preference(ZOOM, &zoom.to_string())
         }
         Change::Colours(theme) => {
             context.set_theme(theme);
-            save_preference(
-                THEME,
-                if theme == Theme::Dark {
-                    "dark"
-                } else {
-                    "light"
-                },
-            )
+            let word = match theme {
+                ThemePreference::Dark => "dark",
+                ThemePreference::Light => "light",
+                ThemePreference::System => {
+                    follow_desktop(context);
+                    "desktop"
+                }
+            };
+            save_preference(THEME, word)
         }
     };
     if let Err(error) = saved {

@@ -3,18 +3,23 @@
 
 mod app;
 mod appearance;
+mod checked;
 mod chooser;
 mod explainer;
-mod health_tester;
+mod fonts;
+mod forums;
+mod gauge;
+mod inventory;
 mod launch;
 mod notebook;
 mod notices;
+mod opener;
 mod planner;
-mod pythons;
 mod renderer;
 mod reporter;
 mod screens;
 mod session;
+mod speed_tester;
 mod task;
 mod theme;
 mod widgets;

@@ -10,7 +10,6 @@ use super::screens::setup::{Proposal, SetupView};
 use super::task::{Task, finished};
 use super::wording::Plain;
 
-#[derive(Default)]
 pub struct Planner {
     pub view: SetupView,
     folder: Option<PathBuf>,
@@ -21,47 +20,55 @@ pub struct Planner {
 }
 
 impl Planner {
-    pub fn want(&mut self, framework: Option<Framework>) {
-        *self = Self {
-            view: SetupView {
-                framework,
-                ..Default::default()
-            },
-            ..Default::default()
+    pub fn new(framework: Framework) -> Self {
+        let view = SetupView {
+            framework,
+            wants_notebooks: true,
+            proposal: None,
+            is_waiting: true,
         };
+        Self {
+            view,
+            folder: None,
+            source: None,
+            task: None,
+            plan: None,
+        }
     }
 
     /// The environment gets a folder of its own in there, so it mixes with nothing.
     pub fn place_in(&mut self, parent: PathBuf) {
-        self.want(self.view.framework);
-        self.folder = self
-            .view
-            .framework
-            .map(|framework| framework.new_folder_in(&parent));
+        (self.folder, self.source) = (Some(self.view.framework.new_folder_in(&parent)), None);
     }
 
-    /// The plan that the user has confirmed, after which the page starts afresh.
-    pub fn take_plan(&mut self) -> Option<SetupPlan> {
-        std::mem::take(self).plan
+    /// As the page shows it.
+    pub fn plan(&self) -> Option<SetupPlan> {
+        let plan = self.plan.clone()?;
+        Some(if self.view.wants_notebooks {
+            plan.with_notebooks()
+        } else {
+            plan
+        })
     }
 
     pub fn update(&mut self, context: &Context, check: Option<&Arc<Check>>, is_checking: bool) {
         self.view.is_waiting = is_checking || check.is_some();
         if self.source.as_ref().map(Arc::as_ptr) != check.map(Arc::as_ptr) {
             (self.source, self.plan, self.view.proposal) = (check.cloned(), None, None);
-            let folder = self.folder.clone();
-            self.task = check
-                .cloned()
-                .zip(self.view.framework)
-                .map(|(check, framework)| {
-                    Task::start(context, move || {
-                        SetupPlan::new(&check, framework, folder.as_deref(), &Cancel::default())
-                    })
-                });
+            let (framework, folder) = (self.view.framework, self.folder.clone());
+            self.task = check.cloned().map(|check| {
+                Task::start(context, move || {
+                    SetupPlan::new(&check, framework, folder.as_deref(), &Cancel::default())
+                })
+            });
         }
-        if let Some(result) = finished(&mut self.task) {
-            self.plan = result.as_ref().ok().cloned();
-            self.view.proposal = Some(result.map(|plan| Proposal {
+        match finished(&mut self.task) {
+            Some(Ok(plan)) => self.plan = Some(plan),
+            Some(Err(reason)) => self.view.proposal = Some(Err(reason)),
+            None => {}
+        }
+        if let Some(plan) = self.plan() {
+            self.view.proposal = Some(Ok(Proposal {
                 summary: Plain::of(&plan.summary).text,
                 preview: format!("Folder: {}\n{}", plan.folder.display(), plan.preview),
             }));
@@ -77,8 +84,7 @@ mod tests {
     fn a_second_environment_in_one_place_gets_a_folder_of_its_own() {
         let parent = tempfile::tempdir().unwrap();
         std::fs::create_dir(parent.path().join("jax-gpu")).unwrap();
-        let mut planner = Planner::default();
-        planner.want(Some(Framework::Jax));
+        let mut planner = Planner::new(Framework::Jax);
         planner.place_in(parent.path().to_owned());
         assert_eq!(planner.folder, Some(parent.path().join("jax-gpu-2")));
     }

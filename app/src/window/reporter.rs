@@ -1,12 +1,13 @@
 //! Keeps the report's preview in step with the check and the form, and delivers the report.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::Context;
 use gpu_ready_core::{Check, Error, Report, ReportFormat, ReportNotes};
 
-use super::screens::report::{Delivery, Preview, ReportForm, ReportView};
+use super::forums;
+use super::screens::help::{Delivery, Preview, ReportForm, ReportView};
 use super::task::{Task, finished};
 
 const PREVIEW_COLUMNS: usize = 86;
@@ -28,7 +29,7 @@ pub struct Reporter {
 }
 
 impl Reporter {
-    pub fn new() -> Self {
+    pub fn new(is_wsl: bool) -> Self {
         let (description, hidden_words) = Default::default();
         let view = ReportView {
             form: ReportForm {
@@ -39,7 +40,8 @@ impl Reporter {
             preview: None,
             delivery: None,
             is_waiting: false,
-            is_wsl: gpu_ready_core::is_wsl(),
+            is_wsl,
+            forums: Vec::new(),
         };
         Self {
             view,
@@ -52,6 +54,7 @@ impl Reporter {
 
     /// `check` is `None` while there is no finished one.
     pub fn update(&mut self, context: &Context, check: Option<&Arc<Check>>, error_text: &str) {
+        self.view.forums = forums::suited_to(check.map(|it| it.diagnosis()), self.view.is_wsl);
         let is_same = |source: &Source| check.is_some_and(|it| Arc::ptr_eq(it, &source.check));
         if !self.source.as_ref().is_some_and(is_same) {
             (self.source, self.report, self.previewing) = (None, None, None);
@@ -110,6 +113,17 @@ impl Reporter {
         });
     }
 
+    /// Where a browser would put it.
+    pub fn save_in_downloads(&mut self, context: &Context) {
+        self.view.delivery = None;
+        let format = self.view.form.format;
+        self.delivering = self.start(context, move |report| {
+            let folder = gpu_ready_core::downloads_folder().or_else(std::env::home_dir);
+            let path = unused(&folder.unwrap_or_default().join(report.file_name(format)));
+            report.save(&path).map(|()| Delivery::Saved(path))
+        });
+    }
+
     pub fn copy(&mut self, context: &Context) {
         let clipboard = context.clone();
         self.delivering = self.start(context, move |report| {
@@ -149,6 +163,17 @@ impl Drop for Reporter {
             task.wait();
         }
     }
+}
+
+/// This path, or the first with a number that no file has.
+fn unused(path: &Path) -> PathBuf {
+    let [stem, ending] =
+        [path.file_stem(), path.extension()].map(|it| it.unwrap_or_default().display());
+    let numbered = (2_u32..).map(|number| path.with_file_name(format!("{stem}-{number}.{ending}")));
+    let mut paths = [path.to_owned()].into_iter().chain(numbered);
+    paths
+        .find(|path| path.symlink_metadata().is_err())
+        .unwrap_or_default()
 }
 
 /// A name typed with no ending gets that of the chosen kind, but replaces no file unasked.

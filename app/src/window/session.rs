@@ -1,4 +1,4 @@
-//! Runs one check, fix or undo at a time, and holds what the last one found.
+//! Runs one check, fix or undo at a time, and holds the last result of each thing that was checked.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,20 +6,43 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Instant;
 
 use egui::Context;
-use gpu_ready_core::{Cancel, Check, Options, Program, PythonListing, SetupPlan};
+use gpu_ready_core::{Cancel, Check, Consent, Options, Program};
 
+use super::checked::Checked;
 use super::notices;
-use super::pythons::Pythons;
 use super::screens::activity::{Activity, Work};
-use super::screens::check::CheckView;
-use super::screens::environments::{EnvironmentsView, uses_gpu};
-use super::screens::history::Record;
 use super::screens::notice::Notice;
-use super::screens::program::{IncludedProgram, Server};
-use super::task::{Task, finished};
-use super::work::{self, Checked, Event, Request, Worker};
+use super::screens::program::Server;
+use super::task::Task;
+use super::work::{Event, Request, Worker};
+
+/// What a check is of.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    /// With its apps and its usual Python.
+    Computer,
+    Python(PathBuf),
+    Program(Program),
+}
+
+impl Subject {
+    pub fn program_name(&self) -> Option<&str> {
+        let Self::Program(program) = self else {
+            return None;
+        };
+        Path::new(program.command.first()?).file_name()?.to_str()
+    }
+}
+
+pub struct Slot {
+    pub subject: Subject,
+    pub checked: Option<Checked>,
+    pub notices: Vec<Notice>,
+    pub wants_compile_tests: bool,
+}
 
 struct Running {
+    subject: Subject,
     activity: Activity,
     start: Instant,
     cancel: Cancel,
@@ -28,20 +51,17 @@ struct Running {
 }
 
 pub struct Session {
-    pub pythons: Pythons,
+    /// The ids of the apps that the user has had tested, which every later check tests too.
+    pub tested_apps: Vec<String>,
     context: Context,
-    options: Options,
+    slots: Vec<Slot>,
     running: Option<Running>,
     /// Starts when the running work has stopped.
-    next: Option<Request>,
-    /// How many requests have been started.
+    next: Option<(Subject, Work, Request)>,
+    /// The computer is checked again as soon as nothing else is to do.
+    is_stale: bool,
+    /// How many requests the user has made.
     turn: u64,
-    /// The latest request was the choice of an environment.
-    follows_choice: bool,
-    checked: Option<Checked>,
-    notices: Vec<Notice>,
-    history: Result<Vec<Record>, String>,
-    reading_history: Option<Task<Vec<Record>>>,
     /// The user's program, while they try it.
     server: Option<(Cancel, Task<String>)>,
 }
@@ -49,17 +69,13 @@ pub struct Session {
 impl Session {
     pub fn new(context: &Context) -> Self {
         Self {
-            pythons: Pythons::default(),
+            tested_apps: Vec::new(),
             context: context.clone(),
-            options: Options::default(),
+            slots: Vec::new(),
             running: None,
             next: None,
+            is_stale: false,
             turn: 0,
-            follows_choice: false,
-            checked: None,
-            notices: Vec::new(),
-            history: Ok(Vec::new()),
-            reading_history: None,
             server: None,
         }
     }
@@ -74,115 +90,74 @@ impl Session {
 
     /// A change to the machine is under way, which nothing else may interrupt.
     pub fn is_changing(&self) -> bool {
-        let running = self.running.iter().map(|running| running.activity.work);
+        let running = self.running.iter().map(|running| &running.activity.work);
         running
-            .chain(self.next.iter().map(Request::work))
+            .chain(self.next.iter().map(|(_, work, _)| work))
             .any(Work::changes_files)
     }
 
-    pub fn finished_check(&self) -> Option<&Arc<Check>> {
-        self.checked.as_ref().map(|checked| &checked.check)
+    pub fn slot(&self, subject: &Subject) -> Option<&Slot> {
+        self.slots.iter().find(|slot| slot.subject == *subject)
     }
 
-    pub fn history(&self) -> Result<&[Record], &str> {
-        self.history.as_deref().map_err(String::as_str)
+    pub fn slot_mut(&mut self, subject: &Subject) -> &mut Slot {
+        let index = self
+            .slots
+            .iter()
+            .position(|slot| slot.subject == *subject)
+            .unwrap_or_else(|| {
+                self.slots.push(Slot {
+                    subject: subject.clone(),
+                    checked: None,
+                    notices: Vec::new(),
+                    wants_compile_tests: false,
+                });
+                self.slots.len() - 1
+            });
+        &mut self.slots[index]
     }
 
-    pub fn view(&self) -> CheckView<'_> {
-        let check = self.finished_check();
-        let server = match check {
-            _ if self.server.is_some() => Some(Server::Running),
-            Some(check) if check.program_keeps_running() => Some(Server::Stopped),
-            _ => None,
+    pub fn check(&self, subject: &Subject) -> Option<&Arc<Check>> {
+        Some(&self.slot(subject)?.checked.as_ref()?.check)
+    }
+
+    /// The user's own program, if it has been run.
+    pub fn program(&self) -> Option<&Subject> {
+        self.slots
+            .iter()
+            .map(|slot| &slot.subject)
+            .find(|it| matches!(it, Subject::Program(_)))
+    }
+
+    pub fn forget_program(&mut self) {
+        self.stop_program();
+        let Some(program) = self.program().cloned() else {
+            return;
         };
-        let included = |program: &Program| {
-            let name = program
-                .command
-                .first()
-                .map(Path::new)
-                .and_then(Path::file_name);
-            IncludedProgram {
-                name: name.unwrap_or_default().to_string_lossy().into(),
-                server,
-            }
-        };
-        CheckView {
-            activity: self.activity(),
-            diagnosis: check.map(|check| check.diagnosis()),
-            offers: self.checked.as_ref().map_or(&[], |checked| &checked.offers),
-            notices: &self.notices,
-            history: self.history().unwrap_or_default(),
-            program: self.options.program.as_ref().map(included),
-            environments: check.map_or(&[], |check| check.environments()),
-            asks_for_environment: check.is_some_and(|check| check.asks_for_environment()),
-            has_more_tests: check.is_some_and(|check| check.has_more_tests()),
-            is_of_other_python: self.options.python.is_some(),
-            follows_choice: self.follows_choice,
+        self.next
+            .take_if(|(subject, work, _)| *subject == program && !work.changes_files());
+        if self
+            .running
+            .as_ref()
+            .is_some_and(|it| it.subject == program)
+            && !self.is_changing()
+        {
+            self.cancel();
         }
+        self.slots.retain(|slot| slot.subject != program);
     }
 
-    pub fn environments_view(&self) -> EnvironmentsView<'_> {
-        EnvironmentsView {
-            listings: self.pythons.listings.as_deref(),
-            testing: self
-                .activity()
-                .filter(|activity| activity.work == Work::TestingAll),
-            notices: self.pythons.notice.as_slice(),
-            is_changing: self.is_changing(),
-        }
-    }
-
-    fn activity(&self) -> Option<Activity> {
-        self.running.as_ref().map(|running| Activity {
+    /// The work that a subject with no result is waiting for, even if that is of another.
+    pub fn activity(&self, subject: &Subject) -> Option<Activity> {
+        let running = self
+            .running
+            .as_ref()
+            .filter(|_| self.check(subject).is_none())?;
+        Some(Activity {
             elapsed: running.start.elapsed(),
             is_stopping: running.cancel.is_cancelled(),
             ..running.activity.clone()
         })
-    }
-
-    pub fn check_again(&mut self) {
-        self.request(Request::Check);
-    }
-
-    pub fn test_program(&mut self, program: Option<Program>) {
-        self.options.program = program;
-        self.check_again();
-    }
-
-    pub fn test_python(&mut self, interpreter: Option<PathBuf>) {
-        (self.options.python, self.options.compile_tests) = (interpreter, false);
-        self.check_again();
-    }
-
-    pub fn work_in(&mut self, interpreter: PathBuf) {
-        (self.options.python, self.options.compile_tests) = (None, false);
-        self.request(Request::Choose(interpreter));
-    }
-
-    pub fn test_all(&mut self) {
-        let can_be_tested = |python: &&PythonListing| uses_gpu(python) && python.broken.is_none();
-        let listings = self.pythons.listings.iter().flatten().filter(can_be_tested);
-        self.request(Request::TestAll(listings.cloned().collect()));
-    }
-
-    pub fn test_more(&mut self) {
-        self.options.compile_tests = true;
-        self.check_again();
-    }
-
-    pub fn set_up(&mut self, plan: SetupPlan) {
-        self.options = Options::default();
-        self.request(Request::SetUp(Box::new(plan)));
-    }
-
-    pub fn fix(&mut self, findings: Vec<usize>) {
-        if let Some(check) = self.finished_check() {
-            self.request(Request::Fix(Arc::clone(check), findings));
-        }
-    }
-
-    pub fn undo(&mut self, id: String) {
-        self.request(Request::Undo(id));
     }
 
     pub fn cancel(&self) {
@@ -191,12 +166,19 @@ impl Session {
             .for_each(|running| running.cancel.cancel());
     }
 
+    pub fn server(&self) -> Option<Server> {
+        match self.check(self.program()?) {
+            _ if self.server.is_some() => Some(Server::Running),
+            check => check?.program_keeps_running().then_some(Server::Stopped),
+        }
+    }
+
     pub fn start_program(&mut self) {
-        let Some(check) = self
-            .finished_check()
-            .cloned()
-            .filter(|_| self.server.is_none())
-        else {
+        let check = self
+            .program()
+            .and_then(|program| self.check(program))
+            .cloned();
+        let Some(check) = check.filter(|_| self.server.is_none()) else {
             return;
         };
         let cancel = Cancel::default();
@@ -211,74 +193,132 @@ impl Session {
         self.server.iter().for_each(|(cancel, _)| cancel.cancel());
     }
 
-    pub fn read_history(&mut self) {
-        self.reading_history = Some(Task::start(&self.context, work::history));
-    }
-
-    /// Takes in what the work has reported since the last frame.
-    pub fn update(&mut self) {
-        self.pythons.update(&self.context);
-        if let Some(history) = finished(&mut self.reading_history) {
-            self.history = history;
-        }
-        if let Some((cancel, task)) = &self.server
-            && let Some(ending) = task.result()
-        {
-            self.notices
-                .extend((!cancel.is_cancelled()).then(|| notices::program_ended(ending)));
-            self.server = None;
-        }
-        let Some(running) = &mut self.running else {
+    pub fn fix(&mut self, subject: &Subject, findings: Vec<usize>) {
+        let Some(checked) = self.slot(subject).and_then(|slot| slot.checked.as_ref()) else {
             return;
         };
-        // Asked first, so that no event sent before the end is missed.
-        let result = running.task.result();
-        for event in running.events.try_iter() {
-            match event {
-                Event::Began(work) => running.activity.work = work,
-                Event::Progress(progress) => {
-                    (running.activity.step, running.activity.cards) =
-                        (progress.step, progress.cards);
-                }
-                Event::Notice(notice) => self.notices.push(notice),
-                Event::Environments(listings) => self.pythons.listings = Some(listings),
-                Event::History(history) => (self.history, self.reading_history) = (history, None),
+        let mut chosen = checked
+            .offers
+            .iter()
+            .filter(|offer| findings.contains(&offer.finding));
+        let work = match chosen.find(|offer| offer.fix.consent() == Consent::Download) {
+            Some(repair) => {
+                Work::Repairing(repair.app.clone().unwrap_or("the packages".to_owned()))
             }
-        }
-        let Some(result) = result else { return };
-        self.running = None;
-        match result {
-            Ok(checked) => self.checked = Some(checked),
-            Err(reason) => self
-                .notices
-                .push(Notice::failure("Something got in the way", &reason)),
-        }
-        if let Some(request) = self.next.take() {
-            // The user has not yet seen what came of the work before it.
-            let unseen = std::mem::take(&mut self.notices);
-            self.start(request);
-            self.notices = unseen;
-        }
+            None => Work::Fixing,
+        };
+        self.request(
+            subject,
+            work,
+            Request::Fix(Arc::clone(&checked.check), findings),
+        );
     }
 
-    fn request(&mut self, request: Request) {
-        if self.running.is_none() {
-            return self.start(request);
-        }
+    pub fn request(&mut self, subject: &Subject, work: Work, request: Request) {
+        self.turn += 1;
+        self.slot_mut(subject).notices.clear();
+        let Some(running) = &self.running else {
+            return self.start(subject.clone(), work, request);
+        };
         if !self.is_changing() {
+            self.is_stale |= running.subject == Subject::Computer;
             self.cancel();
         }
         // Every request ends with a check anyway, and must not be lost to a later wish for one.
-        if self.next.is_none() || !matches!(request, Request::Check) {
-            self.next = Some(request);
+        if self.next.is_none() || !matches!(request, Request::Check) || !self.is_changing() {
+            self.next = Some((subject.clone(), work, request));
         }
     }
 
-    fn start(&mut self, request: Request) {
-        let activity = Activity::starting(request.work());
-        self.follows_choice = matches!(request, Request::Choose(_));
-        let (sender, events) = channel();
-        let (cancel, options) = (Cancel::default(), self.options.clone());
+    /// Takes in what the work has reported since the last frame, and passes on what is for others.
+    pub fn update(&mut self) -> Vec<Event> {
+        self.update_server();
+        let mut solved = self
+            .slots
+            .iter_mut()
+            .filter_map(|slot| Some((slot.checked.as_mut()?.update()?, slot.subject.clone())));
+        if let Some((finding, subject)) = solved.next() {
+            self.fix(&subject, vec![finding]);
+        }
+        let Some(running) = &mut self.running else {
+            return Vec::new();
+        };
+        let mut slot = self
+            .slots
+            .iter_mut()
+            .find(|slot| slot.subject == running.subject);
+        // Asked first, so that no event sent before the end is missed.
+        let (result, mut others) = (running.task.result(), Vec::new());
+        for event in running.events.try_iter() {
+            let activity = &mut running.activity;
+            match event {
+                Event::Began(work) => *activity = Activity::starting(work),
+                Event::Progress(it) => {
+                    (activity.step, activity.cards, activity.transfer) =
+                        (it.step, it.cards, it.transfer)
+                }
+                Event::Notice(notice) => slot
+                    .iter_mut()
+                    .for_each(|slot| slot.notices.push(notice.clone())),
+                other => others.push(other),
+            }
+        }
+        let Some(result) = result else { return others };
+        // A check that gave way to other work has not looked at everything.
+        let gave_way = self.is_stale && running.subject == Subject::Computer;
+        match (slot, result) {
+            (Some(slot), Ok(checked)) if !gave_way => slot.checked = Some(checked),
+            (Some(slot), Err(reason)) => slot
+                .notices
+                .push(Notice::failure("Something got in the way", &reason)),
+            _ => {}
+        }
+        self.running = None;
+        let stale = self
+            .is_stale
+            .then_some((Subject::Computer, Work::Checking, Request::Check));
+        if let Some((subject, work, request)) = self.next.take().or(stale) {
+            self.start(subject, work, request);
+        }
+        others
+    }
+
+    fn update_server(&mut self) {
+        let Some((cancel, task)) = &self.server else {
+            return;
+        };
+        let Some(ending) = task.result() else { return };
+        if let Some(program) = self.program().cloned().filter(|_| !cancel.is_cancelled()) {
+            self.slot_mut(&program)
+                .notices
+                .push(notices::program_ended(ending));
+        }
+        self.server = None;
+    }
+
+    fn start(&mut self, subject: Subject, work: Work, request: Request) {
+        let is_computer = subject == Subject::Computer;
+        if work.changes_files() {
+            // A change can reach anything, so no other result holds any more.
+            self.slots
+                .retain(|slot| slot.subject == subject || slot.subject == Subject::Computer);
+            self.slot_mut(&Subject::Computer).checked = None;
+        }
+        self.is_stale = !is_computer && (self.is_stale || work.changes_files());
+        let mut options = Options::default();
+        let slot = self.slot_mut(&subject);
+        (slot.checked, options.compile_tests) = (None, slot.wants_compile_tests);
+        match &subject {
+            Subject::Computer => {}
+            Subject::Python(interpreter) => options.python = Some(interpreter.clone()),
+            Subject::Program(program) => options.program = Some(program.clone()),
+        }
+        let apps = if is_computer {
+            self.tested_apps.clone()
+        } else {
+            Vec::new()
+        };
+        let (cancel, (sender, events)) = (Cancel::default(), channel());
         let (stop, context) = (cancel.clone(), self.context.clone());
         self.stop_program();
         let server = self.server.take();
@@ -292,21 +332,21 @@ impl Session {
             };
             Worker {
                 options: &options,
+                apps: &apps,
                 cancel: &stop,
                 report: &report,
             }
-            .perform(request)
+            .perform(&request)
         });
+        let activity = Activity::starting(work);
         self.running = Some(Running {
+            subject,
             activity,
             start: Instant::now(),
             cancel,
             events,
             task,
         });
-        self.turn += 1;
-        self.checked = None;
-        self.notices.clear();
     }
 }
 
@@ -315,6 +355,10 @@ impl Drop for Session {
     fn drop(&mut self) {
         self.cancel();
         self.stop_program();
+        self.slots
+            .iter()
+            .filter_map(|slot| slot.checked.as_ref())
+            .for_each(Checked::finish);
         self.running.iter().for_each(|running| running.task.wait());
         self.server.iter().for_each(|(_, server)| server.wait());
     }

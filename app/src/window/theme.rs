@@ -14,7 +14,10 @@ pub const WIDE_GAP: f32 = 12.0;
 pub const CARD_PADDING: f32 = 16.0;
 pub const PAGE_PADDING: f32 = 24.0;
 pub const ROW_HEIGHT: f32 = 40.0;
+/// Of a page that is mostly text.
 pub const COLUMN_WIDTH: f32 = 760.0;
+/// Of a page that has cards side by side.
+pub const WIDE_COLUMN_WIDTH: f32 = 1120.0;
 pub const CONTROL_HEIGHT: f32 = 36.0;
 pub const CONTROL_RADIUS: f32 = 6.0;
 pub const CARD_RADIUS: f32 = 12.0;
@@ -40,6 +43,8 @@ pub struct Palette {
     pub attention: Color32,
     pub failed: Color32,
     pub outline: Color32,
+    /// For the parts of a bar. None of them is a status colour.
+    pub series: [Color32; 4],
     /// The text colour for attention is too brown to tint a surface with.
     amber: Color32,
 }
@@ -56,6 +61,7 @@ const LIGHT: Palette = Palette {
     attention: rgb(0x8A5200),
     failed: rgb(0xB3261E),
     outline: rgb(0x7C8594),
+    series: [rgb(0x1F5FD1), rgb(0x0B8794), rgb(0x8250DF), rgb(0xB83F8E)],
     amber: rgb(0xFFA200),
 };
 
@@ -71,6 +77,7 @@ const DARK: Palette = Palette {
     attention: rgb(0xF2B84B),
     failed: rgb(0xFF8A80),
     outline: rgb(0x707A8A),
+    series: [rgb(0x7FB0FF), rgb(0x4CC7D4), rgb(0xB79BFF), rgb(0xF08CCB)],
     amber: rgb(0xFFB020),
 };
 

@@ -48,7 +48,8 @@ impl HistoryEntry {
         let done = catalogue::cause(&self.cause).and_then(|cause| cause.done.as_deref());
         match self.kind {
             ChangeKind::Setup => self.summary.trim_end_matches('.'),
-            ChangeKind::Package => "Repaired the software for the graphics card",
+            ChangeKind::Package => "Repaired the software that uses the graphics card",
+            ChangeKind::AppOption => "Changed one of an app's options",
             _ => done.unwrap_or("Changed a setting"),
         }
         .to_owned()

@@ -1,9 +1,10 @@
 //! A graphics card as it is at this moment. Any figure can be missing, above all on WSL.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::diagnosis::AppListing;
 use crate::model::snapshot::health::Limits;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,13 +43,14 @@ pub struct Holder {
     /// As its user would call it.
     pub name: String,
     pub bytes: Option<u64>,
-    /// Its program, script and working folder, by which its app can be recognised.
-    pub paths: Vec<PathBuf>,
+    /// Its script and its program, by which its app can be recognised.
+    pub(crate) paths: Vec<PathBuf>,
 }
 
 impl LiveCard {
     /// NVIDIA's cards begin to slow themselves down at about this temperature.
     pub const HOT_CELSIUS: u32 = 85;
+    pub const FULLY_BUSY_PERCENT: u32 = 80;
 
     /// The memory in use that no holder's figure accounts for.
     pub fn unnamed_bytes(&self) -> u64 {
@@ -59,13 +61,27 @@ impl LiveCard {
         })
     }
 
+    /// Calls each holder that is part of one of these apps by that app's name.
+    pub fn name_apps(&mut self, apps: &[AppListing]) {
+        for holder in &mut self.holders {
+            if let Some(app) = apps.iter().find(|app| holder.is_part_of(app)) {
+                holder.name.clone_from(&app.name);
+            }
+        }
+        self.merge_holders();
+    }
+
     /// Makes one holder of those with the same name.
-    pub fn merge_holders(&mut self) {
+    pub(crate) fn merge_holders(&mut self) {
         let mut merged: Vec<Holder> = Vec::new();
         for holder in self.holders.drain(..) {
             match merged.iter_mut().find(|other| other.name == holder.name) {
                 Some(same) => {
-                    same.bytes = same.bytes.into_iter().chain(holder.bytes).reduce(u64::saturating_add);
+                    same.bytes = same
+                        .bytes
+                        .into_iter()
+                        .chain(holder.bytes)
+                        .reduce(u64::saturating_add);
                     same.paths.extend(holder.paths);
                 }
                 None => merged.push(holder),
@@ -73,6 +89,28 @@ impl LiveCard {
         }
         merged.sort_by_key(|holder| std::cmp::Reverse(holder.bytes));
         self.holders = merged;
+    }
+}
+
+impl Holder {
+    fn is_part_of(&self, app: &AppListing) -> bool {
+        let location = Path::new(&app.location);
+        // Any script can run in the environment that an app is installed in.
+        let is_environment = app
+            .interpreter
+            .iter()
+            .any(|it| Path::new(it).parent() == Some(&location.join("bin")));
+        let is_named_so = |path: &Path| {
+            let mut names = path.iter().rev().take(2);
+            names.any(|name| app.kind.as_deref().is_some_and(|kind| name == kind))
+        };
+        let is_inside =
+            |path: &Path| location.is_absolute() && !is_environment && path.starts_with(location);
+        is_named_so(self.name.as_ref())
+            || self
+                .paths
+                .iter()
+                .any(|path| is_inside(path) || is_named_so(path))
     }
 }
 
@@ -98,6 +136,42 @@ impl CardMemory {
     }
 
     pub(crate) fn nearly_full_below(total_bytes: u64) -> u64 {
-        (total_bytes / 20).clamp(1 << 30, 2 << 30).min(total_bytes / 4)
+        (total_bytes / 20)
+            .clamp(1 << 30, 2 << 30)
+            .min(total_bytes / 4)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_holder_takes_its_apps_name_unless_it_only_shares_its_python() {
+        let apps: Vec<AppListing> = from_value(json!([
+            {"name": "ComfyUI", "location": "/a/ComfyUI", "interpreter": "/a/ComfyUI/venv/bin/python"},
+            {"name": "Jupyter", "location": "/a/env", "interpreter": "/a/env/bin/python"},
+            {"name": "Ollama", "location": "/usr/bin/ollama", "kind": "ollama"},
+        ]))
+        .unwrap();
+        let mut card: LiveCard = from_value(json!({"holders": [
+            {"name": "main.py (Python)", "bytes": 4, "paths": ["/a/ComfyUI/main.py"]},
+            {"name": "train.py (Python)", "bytes": 1, "paths": ["/a/train.py", "/a/env/bin/python"]},
+            {"name": "llama-server", "bytes": 3, "paths": ["/usr/lib/ollama/llama-server"]},
+            {"name": "ollama", "bytes": 2},
+        ]}))
+        .unwrap();
+        card.name_apps(&apps);
+        let holders: Vec<_> = card
+            .holders
+            .iter()
+            .map(|it| (&*it.name, it.bytes.unwrap()))
+            .collect();
+        assert_eq!(
+            holders,
+            [("Ollama", 5), ("ComfyUI", 4), ("train.py (Python)", 1)]
+        );
     }
 }

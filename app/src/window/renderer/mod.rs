@@ -26,7 +26,7 @@ pub use opengl::run as run_opengl;
 use super::app::App;
 use super::launch::link::{Sign, answer_launches};
 use super::launch::{Overrides, Server};
-use super::{Start, task, theme};
+use super::{Start, appearance, fonts, task, theme};
 
 const ICON: &[u8] = include_bytes!("../../../../resources/icon/gpu-ready.png");
 const TITLE: &str = "GPU Ready";
@@ -36,10 +36,13 @@ const APP_ID: &str = "gpu-ready";
 type Fallible<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
 fn viewport() -> ViewportBuilder {
+    let scale = appearance::display_scale();
+    // Scaled up, the usual height would not fit on a laptop's screen.
+    let height = if scale > 1.0 { 620.0 } else { 760.0 };
     let mut viewport = ViewportBuilder::default()
         .with_title(TITLE)
         .with_app_id(APP_ID)
-        .with_inner_size([1040.0, 760.0])
+        .with_inner_size([1040.0 * scale, height * scale])
         .with_min_inner_size([400.0, 320.0]);
     viewport.icon = eframe::icon_data::from_png_bytes(ICON).ok().map(Into::into);
     viewport
@@ -76,6 +79,7 @@ impl<'a> Contents<'a> {
         if let Some((start, overrides)) = self.unstarted.take() {
             drop(overrides);
             theme::install(context);
+            fonts::install(context);
             answer_launches(context);
             self.app = Some(App::new(context, start));
         }

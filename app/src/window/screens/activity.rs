@@ -3,48 +3,40 @@
 use std::time::Duration;
 
 use egui::Ui;
-use gpu_ready_core::{Card, Framework};
+use gpu_ready_core::{AppListing, Card, ChainLink, Framework, Transfer};
 
-use super::Action;
-use super::diagnosis::{status_cards, verdict};
-use crate::window::theme::TINY_GAP;
-use crate::window::widgets::{Button, Mark, text};
+use super::{Action, heading_with};
+use crate::window::widgets::{Button, Mark, card, chain, divider, progress_bar, text};
 
 const REASSURE_AFTER: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Work {
     Checking,
-    TestingAll,
+    /// With the name of an app, a Python or a program.
+    Testing(String),
     Fixing,
-    Repairing,
+    Repairing(String),
     SettingUp(Framework),
     Undoing,
+    Removing,
 }
 
 impl Work {
     /// Such work is stopped only by Cancel, never by a wish for something else.
-    pub fn changes_files(self) -> bool {
-        !matches!(self, Self::Checking | Self::TestingAll)
+    pub fn changes_files(&self) -> bool {
+        !matches!(self, Self::Checking | Self::Testing(_))
     }
 
-    fn headline(self) -> String {
+    fn headline(&self) -> String {
         match self {
             Self::Checking => "Checking your graphics card…".into(),
-            Self::TestingAll => "Testing every Python environment…".into(),
+            Self::Testing(name) => format!("Testing {name}…"),
             Self::Fixing => "Fixing it, and testing again…".into(),
-            Self::Repairing => "Repairing the packages…".into(),
+            Self::Repairing(name) => format!("Repairing {name}…"),
             Self::SettingUp(framework) => format!("Setting up {}…", framework.name()),
             Self::Undoing => "Taking the fix back…".into(),
-        }
-    }
-
-    fn reassurance(self) -> &'static str {
-        match self {
-            Self::Repairing | Self::SettingUp(_) => {
-                "Still working. Large downloads take a while. Cancel leaves everything as it was."
-            }
-            _ => "Still working. Real tests can take a minute or two.",
+            Self::Removing => "Deleting what was set up…".into(),
         }
     }
 }
@@ -54,52 +46,68 @@ pub struct Activity {
     pub work: Work,
     pub step: String,
     pub cards: Vec<Card>,
+    pub transfer: Option<Transfer>,
     pub elapsed: Duration,
     pub is_stopping: bool,
 }
 
 impl Activity {
     pub fn starting(work: Work) -> Self {
-        let (step, cards) = ("Getting started".to_owned(), Vec::new());
         Self {
             work,
-            step,
-            cards,
+            step: "Getting started".to_owned(),
+            cards: Vec::new(),
+            transfer: None,
             elapsed: Duration::ZERO,
             is_stopping: false,
         }
     }
 
-    pub fn show(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        verdict(ui, Mark::Busy, &self.work.headline(), |ui| {
-            self.show_step(ui);
-            ui.add_space(TINY_GAP);
-            ui.horizontal(|ui| {
-                self.show_cancel(ui, actions);
-                if self.elapsed >= REASSURE_AFTER {
-                    ui.add_space(TINY_GAP);
-                    text::small(ui, self.work.reassurance());
-                }
-            });
+    pub fn show_heading(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let step = if self.is_stopping {
+            "Stopping safely"
+        } else {
+            &self.step
+        };
+        let can_cancel = !self.is_stopping && !matches!(self.work, Work::Undoing | Work::Removing);
+        heading_with(ui, Some(Mark::Busy), &self.work.headline(), step, |ui| {
+            Button::outlined("Cancel")
+                .enabled(can_cancel)
+                .asks(ui, actions, Action::Cancel);
         });
-        status_cards(ui, "What is being checked", &self.cards);
     }
 
-    pub fn show_step(&self, ui: &mut Ui) {
-        text::secondary(
-            ui,
-            if self.is_stopping {
-                "Stopping safely"
-            } else {
-                &self.step
-            },
-        );
+    /// The links fill in as their tests finish. Of `app`, only the files have been read.
+    pub fn show_progress(&self, ui: &mut Ui, app: Option<&AppListing>) {
+        card(ui, |ui| {
+            if !self.work.changes_files() {
+                chain(ui, &ChainLink::so_far(&self.cards, app));
+                divider(ui);
+            }
+            if let Some(transfer) = self.transfer {
+                text::with_figure(ui, &transfer.to_string(), |ui| {
+                    drop(text::strong(ui, "Downloaded"))
+                });
+                transfer
+                    .fraction()
+                    .into_iter()
+                    .for_each(|share| progress_bar(ui, "Download", share));
+            }
+            text::secondary(ui, self.reassurance());
+        });
     }
 
-    pub fn show_cancel(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        let can_cancel = !self.is_stopping && self.work != Work::Undoing;
-        if Button::outlined("Cancel").enabled(can_cancel).pressed(ui) {
-            actions.push(Action::Cancel);
+    fn reassurance(&self) -> &'static str {
+        match self.work {
+            Work::Repairing(_) | Work::SettingUp(_) => {
+                "Large downloads take a while. Cancel leaves everything as it was."
+            }
+            _ if self.elapsed >= REASSURE_AFTER => {
+                "Still working. Real tests can take a minute or two."
+            }
+            Work::Fixing => "If the test fails, everything is put back.",
+            Work::Undoing | Work::Removing => "A new check follows.",
+            _ => "The card gets real sums to do. None of your files is changed.",
         }
     }
 }

@@ -1,12 +1,13 @@
 //! One problem: what happened, what it affects and what to do.
 
 use egui::Ui;
-use gpu_ready_core::{Finding, Fix, Severity};
+use gpu_ready_core::{Finding, Fix, Severity, Source};
 
-use super::{Action, Offer, steps};
+use super::offer::Offer;
+use super::{Action, Machine, Page, steps};
 use crate::window::theme::{BADGE_SIZE, CARD_PADDING, TINY_GAP};
 use crate::window::widgets::{
-    Button, Icon, beside, button_row, card, code, copy_button, disclosures, text,
+    Button, beside, button_row, card, code, copy_button, disclosures, group, text,
 };
 
 const STEPS: &str = "Steps";
@@ -16,44 +17,60 @@ const DETAILS: &str = "Details";
 
 pub struct FindingCard<'a> {
     pub finding: &'a Finding,
+    pub source: Source,
     pub offer: Option<&'a Offer>,
+    pub machine: Machine,
     /// Its button is the filled one of the screen.
     pub is_main: bool,
-    /// False in an opened report, whose steps are for another machine.
-    pub is_this_machine: bool,
-    /// A repair shows its question without a first click.
-    pub asks_at_once: bool,
 }
 
 impl FindingCard<'_> {
     pub fn show(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        card(ui, |ui| {
-            beside(ui, self.finding.severity.into(), BADGE_SIZE, |ui| {
-                self.contents(ui, actions)
+        let finding = self.finding;
+        group(ui, &self.key(), &finding.title, |ui| {
+            card(ui, |ui| {
+                beside(ui, finding.severity.into(), BADGE_SIZE, |ui| {
+                    self.contents(ui, actions)
+                })
             });
         });
     }
 
-    fn contents(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
+    fn key(&self) -> String {
+        let Finding { id, app, cause, .. } = self.finding;
+        format!("{:?} {id} {app:?} {cause}", self.machine)
+    }
+
+    pub fn contents(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
         let finding = self.finding;
-        text::title(ui, &finding.title);
-        ui.add_space(-TINY_GAP);
+        if !finding.title.is_empty() {
+            text::title(ui, &finding.title);
+            ui.add_space(-TINY_GAP);
+        }
         text::secondary(ui, &finding.effect);
+        if let Some(page) = self.own_page() {
+            return Button::filled_if(self.is_main, "Show problem").asks(
+                ui,
+                actions,
+                Action::Go(page),
+            );
+        }
         let offered = self.offer.map(|offer| &offer.fix);
         let mut others = finding.fixes.iter().filter(|fix| Some(*fix) != offered);
         let first = offered.or_else(|| others.next());
         let others: Vec<&Fix> = others.collect();
         let by_hand = first.filter(|fix| offered.is_none() && !fix.steps.is_empty());
         // A note needs nothing, so its steps wait behind a link.
-        let folded = by_hand.filter(|_| finding.severity == Severity::Note);
-        if let Some(fix) = first {
-            ui.add_space(TINY_GAP);
-            text::strong(ui, &fix.summary);
-        }
+        let is_note = finding.severity == Severity::Note;
+        let folded = by_hand.filter(|_| is_note);
         if let Some(offer) = self.offer {
-            offer.show(ui, self.is_main, self.asks_at_once, actions);
-        } else if let Some(fix) = by_hand.filter(|_| folded.is_none()) {
-            self.show_steps(ui, fix, self.is_main, actions);
+            offer.describe(ui, self.is_main, actions);
+        } else if let Some(fix) = first {
+            text::strong(ui, &fix.summary);
+            by_hand
+                .filter(|_| !is_note)
+                .into_iter()
+                .for_each(|fix| self.show_steps(ui, fix, self.is_main, actions));
         }
 
         let links = [
@@ -63,8 +80,19 @@ impl FindingCard<'_> {
             Some(DETAILS),
         ];
         let links: Vec<&str> = links.into_iter().flatten().collect();
-        let key = format!("{} {} {}", self.is_this_machine, finding.id, finding.cause);
-        match button_row(ui, CARD_PADDING, |ui| disclosures(ui, &links, &key)) {
+        let open = button_row(ui, CARD_PADDING, |ui| {
+            if let Some(offer) = self.offer {
+                offer.show_button(ui, self.is_main, actions);
+            } else if by_hand.is_none() && !is_note && self.machine != Machine::Other {
+                Button::filled_if(self.is_main, "Ask someone for help").asks(
+                    ui,
+                    actions,
+                    Action::Go(Page::Help),
+                );
+            }
+            disclosures(ui, &links, &self.key())
+        });
+        match open {
             Some(STEPS) => folded
                 .iter()
                 .for_each(|fix| self.show_steps(ui, fix, false, actions)),
@@ -73,18 +101,32 @@ impl FindingCard<'_> {
                 .iter()
                 .for_each(|fix| self.show_other(ui, fix, actions)),
             Some(_) => {
-                let unshown = first.filter(|fix| offered.is_none() && fix.steps.is_empty());
-                let details = details(finding, unshown);
+                let details = details(
+                    finding,
+                    first.filter(|fix| offered.is_none() && fix.steps.is_empty()),
+                );
                 code(ui, &details);
                 copy_button(ui, Button::link("Copy"), || {
                     format!("{}\n\n{details}", finding.title)
+                        .trim_start()
+                        .to_owned()
                 });
             }
             None => {}
         }
     }
 
+    /// Where its fix is, if another check than this page's found it.
+    fn own_page(&self) -> Option<Page> {
+        match self.source {
+            Source::Program => Some(Page::Program),
+            Source::Notebook => Some(Page::Notebook),
+            _ => None,
+        }
+    }
+
     fn show_other(&self, ui: &mut Ui, fix: &Fix, actions: &mut Vec<Action>) {
+        ui.add_space(TINY_GAP);
         text::strong(ui, &fix.summary);
         if !fix.steps.is_empty() {
             self.show_steps(ui, fix, false, actions);
@@ -94,16 +136,22 @@ impl FindingCard<'_> {
     }
 
     fn show_steps(&self, ui: &mut Ui, fix: &Fix, is_main: bool, actions: &mut Vec<Action>) {
-        steps::show(ui, &fix.steps, self.is_this_machine, actions);
-        if self.is_this_machine {
-            ui.add_space(TINY_GAP);
-            if Button::filled_if(is_main, "Done, check again")
-                .icon(Icon::Repeat)
-                .pressed(ui)
-            {
-                actions.push(Action::CheckAgain);
-            }
+        if self.machine == Machine::Other {
+            return steps::show_all(ui, &fix.steps);
         }
+        let key = format!("{} {}", self.finding.id, fix.summary);
+        let Some(is_last) = steps::show_one(ui, &key, &fix.steps, self.machine, is_main, actions)
+        else {
+            return;
+        };
+        actions.extend(match self.source {
+            Source::Check(finding) => Some(Action::StepDone { finding, is_last }),
+            _ if !is_last => None,
+            Source::Memory => Some(Action::ReadCards),
+            Source::SpeedTest => Some(Action::TestSpeed),
+            Source::Watch => Some(Action::Watch),
+            _ => Some(Action::CheckAgain),
+        });
     }
 }
 

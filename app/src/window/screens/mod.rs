@@ -1,24 +1,31 @@
 //! Each screen draws plain data on a `Ui`, and answers with the actions that the user asked for.
 
 pub mod activity;
+pub mod add;
+pub mod app;
+pub mod apps;
+pub mod card;
+pub mod changes;
 pub mod check;
-mod diagnosis;
-pub mod environments;
 pub mod explain;
 mod finding;
-pub mod health;
-pub mod history;
+pub mod guide;
+pub mod help;
+pub mod home;
+mod memory;
 pub mod navigation;
 pub mod notebook;
 pub mod notice;
-mod offer;
+pub mod offer;
 pub mod opened;
 mod page;
 pub mod picker;
 pub mod program;
-pub mod report;
+pub mod settings;
 pub mod setup;
+pub mod speed;
 mod steps;
+pub mod symptoms;
 #[cfg(test)]
 mod tests;
 
@@ -26,39 +33,58 @@ use std::path::PathBuf;
 
 use egui::Ui;
 use gpu_ready_core::{Framework, Place, Program};
-pub use offer::{Download, Offer};
 pub use page::Page;
 
 use super::appearance;
-use super::theme::{GAP, TINY_GAP};
-use super::widgets::text;
+use super::theme::{GAP, TINY_GAP, VERDICT_BADGE_SIZE};
+use super::widgets::{Mark, beside, button_row, text, with_trailing};
 
+/// A finding is named by its place in the diagnosis that the page shows, and an app by its id.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Go(Page),
     CheckAgain,
     TestMore,
     Cancel,
-    /// Findings, by their place in the diagnosis.
+    /// Opens the question that a fix asks first, which for a repair needs the network.
+    Ask(usize),
+    /// Says yes to a repair that has not been solved yet.
+    AgreeToEstimate(usize),
+    Withdraw,
     Fix(Vec<usize>),
+    StepDone {
+        finding: usize,
+        is_last: bool,
+    },
     Undo(String),
-    TestProgram(Program),
-    LeaveProgramOut,
-    StartProgram,
-    StopProgram,
-    /// `None` goes back to the usual one.
-    TestPython(Option<PathBuf>),
-    TestAllPythons,
+    RemoveEnvironment(String),
+    /// The app or the Python that this page is about.
+    Test(Page),
+    TestAll,
+    OpenApp(String),
+    CloseApp(String),
+    IgnoreApp(String, bool),
+    ForgetApp(String),
     /// Makes this Python the usual one.
     WorkIn(PathBuf),
-    TestHealth,
-    StopHealth,
+    TestProgram(Program),
+    ForgetProgram,
+    StartProgram,
+    StopProgram,
+    ReadCards,
+    Watch,
+    EndWatch,
+    TestSpeed,
+    StopSpeedTest,
     CopyCell,
-    /// `None` goes back to the choice of a framework.
-    PlanSetup(Option<Framework>),
+    PlanSetup(Framework),
+    WantNotebooks(bool),
     SetUp,
     Paste,
     Explain,
+    /// The error came from the app or the Python that this page is about.
+    Blame(Page),
+    SaveReport,
     CopyReport,
     Choose(Purpose),
     OpenLink(String),
@@ -74,17 +100,55 @@ pub enum Action {
 pub enum Purpose {
     Program,
     WorkingFolder,
-    Environment,
+    App,
     SetupFolder,
     ErrorLog,
     SaveReport,
     OpenReport,
 }
 
+/// The computer that a result is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Machine {
+    #[default]
+    Linux,
+    Wsl,
+    /// That of an opened report, for which nothing can be run or opened.
+    Other,
+}
+
 fn page_heading(ui: &mut Ui, title: &str, lead: &str) {
+    headline(ui, title, lead);
     ui.add_space(GAP);
+}
+
+/// The large sentence at the top of a page, with a button at its right where there is room.
+fn heading_with(
+    ui: &mut Ui,
+    mark: Option<Mark>,
+    title: &str,
+    lead: &str,
+    button: impl FnOnce(&mut Ui),
+) {
+    const SIDE_BY_SIDE_NEEDS: f32 = 600.0;
+    let words = |ui: &mut Ui| match mark {
+        Some(mark) => beside(ui, mark, VERDICT_BADGE_SIZE, |ui| {
+            ui.add_space(-GAP - TINY_GAP);
+            headline(ui, title, lead);
+        }),
+        None => drop(ui.vertical(|ui| headline(ui, title, lead))),
+    };
+    if ui.available_width() < SIDE_BY_SIDE_NEEDS {
+        words(ui);
+        button_row(ui, GAP, button);
+    } else {
+        with_trailing(ui, words, button);
+    }
+    ui.add_space(GAP);
+}
+
+fn headline(ui: &mut Ui, title: &str, lead: &str) {
     text::headline(ui, title);
-    ui.add_space(-TINY_GAP);
+    ui.add_space(-GAP);
     text::secondary(ui, lead);
-    ui.add_space(GAP);
 }

@@ -1,24 +1,22 @@
-//! What surrounds every page: the list of pages, and the controls for size and colours.
+//! What surrounds every page: the list of pages, the way back, and a line for messages.
 
 use egui::{
-    Align, CentralPanel, Frame, Layout, Margin, Panel, Rect, ScrollArea, Sense, Theme, Ui,
-    UiBuilder, Vec2,
+    Align, CentralPanel, Frame, Layout, Margin, Panel, Rect, ScrollArea, Sense, Ui, UiBuilder, Vec2,
 };
 
 use super::{Action, Page};
-use crate::window::appearance::{Change, larger_zoom, smaller_zoom};
 use crate::window::theme::{
     BADGE_SIZE, CARD_PADDING, COLUMN_WIDTH, CONTROL_HEIGHT, GAP, PAGE_PADDING, Palette, TINY_GAP,
-    Tone, Type, WIDE_GAP,
+    WIDE_COLUMN_WIDTH, WIDE_GAP,
 };
 use crate::window::widgets::{
-    Button, Icon, Mark, button_row, details, is_narrow, scroll_by_keyboard, text, with_trailing,
+    Button, Icon, Mark, details, is_narrow, scroll_by_keyboard, text, with_trailing,
 };
 use crate::window::wording::Plain;
 
-pub const SIDEBAR_WIDTH: f32 = 228.0;
+pub const SIDEBAR_WIDTH: f32 = 190.0;
 /// A smaller window has a menu in place of the sidebar.
-const SIDEBAR_NEEDS: Vec2 = Vec2::new(780.0, 628.0);
+const SIDEBAR_NEEDS: Vec2 = Vec2::new(760.0, 380.0);
 
 /// A message about something that has no place on the page.
 #[derive(Clone)]
@@ -27,12 +25,14 @@ pub struct Alert {
     pub message: Plain,
 }
 
+/// The last pages of the list stand at the foot of the sidebar.
+const AT_THE_FOOT: usize = 2;
+
 pub struct Navigation {
     pub page: Page,
     /// Each has a scroll position of its own.
     pub key: String,
     pub alert: Option<Alert>,
-    pub offers_shortcut: bool,
 }
 
 impl Navigation {
@@ -43,6 +43,10 @@ impl Navigation {
         actions: &mut Vec<Action>,
         contents: impl FnOnce(&mut Ui, &mut Vec<Action>),
     ) {
+        let contents = |ui: &mut Ui, actions: &mut Vec<Action>| {
+            self.show_way_back(ui, actions);
+            contents(ui, actions);
+        };
         let menu_id = egui::Id::unique("menu is open");
         let mut is_menu_open = ui.data(|data| data.get_temp(menu_id)).unwrap_or(false);
         let size = ui.ctx().content_rect().size();
@@ -59,9 +63,7 @@ impl Navigation {
             show_bar(ui, &mut is_menu_open);
             if is_menu_open {
                 self.show_page(ui, "menu", actions, |ui, actions| {
-                    is_menu_open = !self.page_list(ui, actions);
-                    ui.add_space(GAP);
-                    self.show_settings(ui, actions);
+                    is_menu_open = !self.page_list(ui, &Page::LISTED, actions);
                 });
             } else {
                 self.show_page(ui, &self.key, actions, contents);
@@ -81,7 +83,12 @@ impl Navigation {
             .iter()
             .for_each(|alert| show_alert(ui, alert, actions));
         let panel = CentralPanel::no_frame().frame(Frame::new().fill(Palette::of(ui).page));
-        panel.show(ui, |ui| column(ui, key, |ui| contents(ui, actions)));
+        let width = if self.page.is_wide() {
+            WIDE_COLUMN_WIDTH
+        } else {
+            COLUMN_WIDTH
+        };
+        panel.show(ui, |ui| column(ui, key, width, |ui| contents(ui, actions)));
     }
 
     fn show_sidebar(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -98,52 +105,43 @@ impl Navigation {
                 brand(ui);
             });
             ui.add_space(WIDE_GAP);
-            self.page_list(ui, actions);
-            let shortcut = if self.offers_shortcut {
-                CONTROL_HEIGHT + GAP
-            } else {
-                0.0
-            };
-            ui.add_space((ui.available_height() - CONTROL_HEIGHT - shortcut).max(0.0));
-            self.show_settings(ui, actions);
+            let listed = Page::LISTED;
+            let (main, foot) = listed.split_at(listed.len() - AT_THE_FOOT);
+            self.page_list(ui, main, actions);
+            let height = AT_THE_FOOT as f32 * (CONTROL_HEIGHT + TINY_GAP);
+            ui.add_space((ui.available_height() - height).max(0.0));
+            self.page_list(ui, foot, actions);
         });
     }
 
     /// Tells whether a page was chosen.
-    fn page_list(&self, ui: &mut Ui, actions: &mut Vec<Action>) -> bool {
+    fn page_list(
+        &self,
+        ui: &mut Ui,
+        pages: &[(Page, &str, Icon)],
+        actions: &mut Vec<Action>,
+    ) -> bool {
         let before = actions.len();
         ui.scope(|ui| {
-            ui.spacing_mut().item_spacing.y = 2.0;
-            for (heading, pages) in Page::GROUPS {
-                if !heading.is_empty() {
-                    ui.add_space(WIDE_GAP);
-                    ui.horizontal(|ui| {
-                        ui.add_space(WIDE_GAP);
-                        text::toned(ui, heading, Type::SmallStrong, Tone::Neutral);
-                    });
-                }
-                for &page in pages {
-                    if Button::row(page.name(), page == self.page)
-                        .icon(page.icon())
-                        .pressed(ui)
-                    {
-                        actions.push(Action::Go(page));
-                    }
-                }
+            ui.spacing_mut().item_spacing.y = TINY_GAP;
+            for (page, name, icon) in pages {
+                let row = Button::row(name, *page == self.page.section()).icon(*icon);
+                row.asks(ui, actions, Action::Go(page.clone()));
             }
         });
         actions.len() > before
     }
 
-    fn show_settings(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        if self.offers_shortcut
-            && Button::row("Add a shortcut", false)
-                .icon(Icon::Link)
-                .pressed(ui)
-        {
-            actions.push(Action::AddShortcut);
+    fn show_way_back(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let is_above = |page: &Page| *page != self.page && *page == self.page.section();
+        if let Some((page, name, _)) = Page::LISTED.into_iter().find(|(page, ..)| is_above(page)) {
+            ui.add_space(-WIDE_GAP);
+            let spoken = format!("Back to {name}");
+            Button::link(name)
+                .named(&spoken)
+                .icon(Icon::Back)
+                .asks(ui, actions, Action::Go(page));
         }
-        appearance_controls(ui, actions);
     }
 }
 
@@ -185,7 +183,7 @@ fn show_alert(ui: &mut Ui, alert: &Alert, actions: &mut Vec<Action>) {
     });
 }
 
-fn column(ui: &mut Ui, key: &str, contents: impl FnOnce(&mut Ui)) {
+fn column(ui: &mut Ui, key: &str, width: f32, contents: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical()
         .id_salt(key)
         .auto_shrink(false)
@@ -196,7 +194,7 @@ fn column(ui: &mut Ui, key: &str, contents: impl FnOnce(&mut Ui)) {
                 PAGE_PADDING
             };
             let mut place = ui.available_rect_before_wrap();
-            let margin = ((place.width() - COLUMN_WIDTH) / 2.0).max(padding).round();
+            let margin = ((place.width() - width) / 2.0).max(padding).round();
             place = place.shrink2(Vec2::new(margin, 0.0));
             let column = UiBuilder::new().id_salt(key).max_rect(place);
             ui.scope_builder(column.layout(Layout::top_down(Align::Min)), |ui| {
@@ -216,38 +214,4 @@ fn brand(ui: &mut Ui) {
     Icon::Chip.paint(ui.painter(), inner(28.0), palette.on_accent);
     Icon::Tick.paint(ui.painter(), inner(12.0), palette.on_accent);
     text::title(ui, "GPU Ready");
-}
-
-fn appearance_controls(ui: &mut Ui, actions: &mut Vec<Action>) {
-    let context = ui.ctx().clone();
-    let mut control = |ui: &mut Ui, icon, name, change: Option<Change>| {
-        if Button::icon_only(icon, name)
-            .enabled(change.is_some())
-            .pressed(ui)
-        {
-            actions.extend(change.map(Action::Appearance));
-        }
-    };
-    button_row(ui, TINY_GAP, |ui| {
-        ui.add_space(TINY_GAP);
-        control(
-            ui,
-            Icon::Dash,
-            "Smaller text",
-            smaller_zoom(&context).map(Change::Zoom),
-        );
-        text::small(ui, &format!("{:.0}%", context.zoom_factor() * 100.0));
-        control(
-            ui,
-            Icon::Plus,
-            "Larger text",
-            larger_zoom(&context).map(Change::Zoom),
-        );
-        ui.add_space(BADGE_SIZE);
-        let (icon, name, other) = match context.theme() {
-            Theme::Light => (Icon::Moon, "Dark colours", Theme::Dark),
-            Theme::Dark => (Icon::Sun, "Light colours", Theme::Light),
-        };
-        control(ui, icon, name, Some(Change::Colours(other)));
-    });
 }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use egui::Ui;
-use gpu_ready_core::{Diagnosis, FixKind, Verdict};
+use gpu_ready_core::{Diagnosis, Verdict};
 
-use super::diagnosis::{Findings, status_cards, verdict};
+use super::check::CheckView;
 use super::notice::failure;
 use super::{Action, page_heading, steps};
 use crate::window::theme::{GAP, TINY_GAP};
@@ -67,31 +67,24 @@ pub fn show(ui: &mut Ui, view: &NotebookView, actions: &mut Vec<Action>) {
 }
 
 fn show_result(ui: &mut Ui, python: &Path, diagnosis: &Diagnosis, actions: &mut Vec<Action>) {
-    verdict(ui, diagnosis.verdict.into(), &diagnosis.headline, |ui| {
-        text::secondary(ui, &diagnosis.coverage);
-        ui.add_space(TINY_GAP);
-        button_row(ui, GAP, |ui| {
-            let mut fixes = diagnosis.findings.iter().flat_map(|finding| &finding.fixes);
-            let has_fix =
-                diagnosis.verdict != Verdict::Ready && fixes.any(|fix| fix.kind != FixKind::Manual);
-            let name = if has_fix {
-                "Find the fix"
-            } else {
-                "I work in this environment"
-            };
-            if Button::filled_if(has_fix, name).pressed(ui) {
-                actions.push(Action::WorkIn(python.to_owned()));
-            }
-            if Button::outlined("Copy the cell again")
-                .icon(Icon::Copy)
-                .pressed(ui)
-            {
-                actions.push(Action::CopyCell);
-            }
-        });
+    let view = CheckView::read_only(diagnosis);
+    let mut overview = view.overview(None);
+    overview
+        .iter_mut()
+        .for_each(|it| "Your notebook".clone_into(&mut it.chain[3].name));
+    view.show(ui, overview.as_ref(), None, None, actions);
+    button_row(ui, GAP, |ui| {
+        let is_ready = diagnosis.verdict == Verdict::Ready;
+        let name = if is_ready {
+            "I work in this environment"
+        } else {
+            "Find the fix"
+        };
+        Button::filled_if(!is_ready, name).asks(ui, actions, Action::WorkIn(python.to_owned()));
+        Button::outlined("Copy the cell again")
+            .icon(Icon::Copy)
+            .asks(ui, actions, Action::CopyCell);
     });
-    let findings = Findings::read_only(diagnosis);
-    findings.show_problems(ui, actions);
-    status_cards(ui, "What was checked in the notebook", &diagnosis.cards);
-    findings.show_notes(ui, actions);
+    ui.add_space(TINY_GAP);
+    view.show_foot(ui, overview.as_ref(), actions);
 }

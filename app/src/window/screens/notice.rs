@@ -24,11 +24,13 @@ pub struct Notice {
     pub line_to_copy: Option<String>,
     /// The id of a fix that has just been made.
     pub fix: Option<String>,
+    /// The name of a button for what to do next.
+    pub next: Option<(String, Action)>,
 }
 
 impl Notice {
     pub fn new(mark: Mark, title: &str, paragraphs: Vec<String>) -> Self {
-        let (reopen, usage, details, line_to_copy, fix) = Default::default();
+        let (reopen, usage, details, line_to_copy, fix, next) = Default::default();
         Self {
             mark,
             title: title.to_owned(),
@@ -38,6 +40,7 @@ impl Notice {
             details,
             line_to_copy,
             fix,
+            next,
         }
     }
 
@@ -49,7 +52,7 @@ impl Notice {
         }
     }
 
-    pub fn show(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
+    pub fn show(&self, ui: &mut Ui, is_main: bool, actions: &mut Vec<Action>) {
         notice(ui, self.mark, |ui| {
             text::title(ui, &self.title);
             ui.add_space(-TINY_GAP);
@@ -72,14 +75,17 @@ impl Notice {
             if let Some(line) = &self.line_to_copy {
                 steps::show_command(ui, line, Some(Place::Linux), actions);
             }
-            if self.fix.is_some() || !self.details.is_empty() {
-                self.show_buttons(ui, actions);
+            if self.fix.is_some() || self.next.is_some() || !self.details.is_empty() {
+                self.show_buttons(ui, is_main, actions);
             }
         });
     }
 
-    fn show_buttons(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
+    fn show_buttons(&self, ui: &mut Ui, is_main: bool, actions: &mut Vec<Action>) {
         let shows_details = button_row(ui, CARD_PADDING, |ui| {
+            if let Some((name, action)) = &self.next {
+                Button::filled_if(is_main, name).asks(ui, actions, action.clone());
+            }
             if let Some(id) = &self.fix
                 && Button::outlined("Undo").icon(Icon::Undo).pressed(ui)
             {
@@ -108,7 +114,7 @@ fn show_way(ui: &mut Ui, way: &Step) {
 }
 
 pub fn failure(ui: &mut Ui, title: &str, reason: &str) {
-    Notice::failure(title, reason).show(ui, &mut Vec::new());
+    Notice::failure(title, reason).show(ui, false, &mut Vec::new());
 }
 
 /// For a page that has nothing to show until a check has finished.
@@ -125,7 +131,7 @@ pub fn needs_check(ui: &mut Ui, is_checking: bool, actions: &mut Vec<Action>) {
     notice(ui, Mark::ATTENTION, |ui| {
         text::title(ui, "This needs a finished check");
         if Button::outlined("See the check").pressed(ui) {
-            actions.push(Action::Go(super::Page::Check));
+            actions.push(Action::Go(super::Page::Home));
         }
     });
 }

@@ -3,7 +3,7 @@
 use egui::Ui;
 use gpu_ready_core::{Diagnosis, Health, OpenedReport};
 
-use super::diagnosis::{Findings, status_cards, verdict};
+use super::check::CheckView;
 use super::notice::failure;
 use super::{Action, Purpose, page_heading};
 use crate::window::theme::{BADGE_SIZE, GAP, TINY_GAP, Tone};
@@ -100,10 +100,13 @@ fn show_report(ui: &mut Ui, report: &Report, actions: &mut Vec<Action>) {
         }
     });
     ui.add_space(GAP);
-    let diagnosis = &report.diagnosis;
-    verdict(ui, diagnosis.verdict.into(), &diagnosis.headline, |ui| {
-        text::secondary(ui, &diagnosis.coverage);
-    });
+    let view = CheckView::read_only(&report.diagnosis);
+    let mut overview = view.overview(None);
+    // It would speak of what a click does.
+    overview
+        .iter_mut()
+        .for_each(|overview| overview.lead.clear());
+    view.show(ui, overview.as_ref(), None, None, actions);
     if !report.description.is_empty() || !report.quoted.is_empty() {
         card(ui, |ui| {
             text::strong(ui, "From the sender");
@@ -116,12 +119,9 @@ fn show_report(ui: &mut Ui, report: &Report, actions: &mut Vec<Action>) {
             }
         });
     }
-    let findings = Findings::read_only(diagnosis);
-    findings.show_problems(ui, actions);
-    status_cards(ui, "What was checked there", &diagnosis.cards);
-    findings.show_notes(ui, actions);
+    view.show_foot(ui, overview.as_ref(), actions);
     report
         .health
         .iter()
-        .for_each(|health| super::health::show_saved(ui, health, actions));
+        .for_each(|health| super::speed::show_saved(ui, health, actions));
 }

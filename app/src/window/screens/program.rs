@@ -3,6 +3,7 @@
 use egui::Ui;
 use gpu_ready_core::{Error, Program};
 
+use super::check::CheckView;
 use super::{Action, Purpose, page_heading};
 use crate::window::chooser::expand_home;
 use crate::window::theme::{CARD_PADDING, GAP, TINY_GAP, Tone, Type};
@@ -81,12 +82,6 @@ pub fn show(ui: &mut Ui, form: &mut ProgramForm, is_fixing: bool, actions: &mut 
     });
 }
 
-/// The user's own program, while it is part of each check.
-pub struct IncludedProgram {
-    pub name: String,
-    pub server: Option<Server>,
-}
-
 /// A program that was still running at its deadline.
 #[derive(Clone, Copy)]
 pub enum Server {
@@ -94,45 +89,57 @@ pub enum Server {
     Running,
 }
 
-impl IncludedProgram {
-    pub fn can_be_started(&self) -> bool {
-        matches!(self.server, Some(Server::Stopped))
-    }
-
-    pub fn show(&self, ui: &mut Ui, is_main: bool, actions: &mut Vec<Action>) {
-        let name = &self.name;
-        let (title, advice, button) = match self.server {
-            None => (format!("{name} is part of this check"), "", None),
-            Some(Server::Stopped) => (
-                format!("{name} started, and did not end by itself"),
-                "That is normal for a server, but it proves nothing yet. GPU Ready has stopped it, \
-                 and can start it again and keep it running while you try it.",
-                Some((
-                    Button::filled_if(is_main, "Keep it running").icon(Icon::Play),
-                    Action::StartProgram,
-                )),
-            ),
-            Some(Server::Running) => (
-                format!("{name} is running"),
-                "Try it as you usually would. It stops when you close this window.",
-                Some((Button::outlined("Stop it"), Action::StopProgram)),
-            ),
-        };
-        notice(ui, Mark::INFORMATION, |ui| {
-            text::title(ui, &title);
-            ui.add_space(-TINY_GAP);
-            text::body(ui, advice);
-            text::secondary(ui, "It runs again with each check, fix and undo.");
-            button_row(ui, CARD_PADDING, |ui| {
-                if let Some((button, action)) = button
-                    && button.pressed(ui)
-                {
-                    actions.push(action);
-                }
-                if Button::link("Check without it").pressed(ui) {
-                    actions.push(Action::LeaveProgramOut);
-                }
-            });
+pub fn show_result(
+    ui: &mut Ui,
+    view: &CheckView,
+    server: Option<Server>,
+    actions: &mut Vec<Action>,
+) {
+    let name = view.program.unwrap_or_default();
+    let mut overview = view.overview(None);
+    overview
+        .iter_mut()
+        .for_each(|it| name.clone_into(&mut it.chain[3].name));
+    view.show(
+        ui,
+        overview.as_ref(),
+        None,
+        Some(("Run it again", Action::CheckAgain)),
+        actions,
+    );
+    let (title, advice, button) = match server {
+        None => (
+            name.to_owned(),
+            "It runs again with each test, fix and undo on this page.",
+            None,
+        ),
+        Some(Server::Stopped) => (
+            format!("{name} started, and did not end by itself"),
+            "That is normal for a server, but it proves nothing yet. GPU Ready has stopped it, \
+             and can start it again and keep it running while you try it.",
+            Some((
+                Button::filled_if(!view.has_main(overview.as_ref()), "Keep it running")
+                    .icon(Icon::Play),
+                Action::StartProgram,
+            )),
+        ),
+        Some(Server::Running) => (
+            format!("{name} is running"),
+            "Try it as you usually would. It stops when you close this window.",
+            Some((Button::outlined("Stop it"), Action::StopProgram)),
+        ),
+    };
+    card(ui, |ui| {
+        text::title(ui, &title);
+        text::secondary(ui, advice);
+        button_row(ui, CARD_PADDING, |ui| {
+            button
+                .into_iter()
+                .for_each(|(button, action)| button.asks(ui, actions, action));
+            Button::link("Forget this program")
+                .enabled(view.activity.is_none())
+                .asks(ui, actions, Action::ForgetProgram);
         });
-    }
+    });
+    view.show_foot(ui, overview.as_ref(), actions);
 }

@@ -3,31 +3,105 @@
 use egui::{Align2, Role, Sense, Ui, Vec2, WidgetInfo};
 use gpu_ready_core::{Place, Step};
 
-use super::Action;
-use crate::window::theme::{CARD_PADDING, PAGE_PADDING, Palette, TINY_GAP, Tone, Type};
+use super::{Action, Machine};
+use crate::window::theme::{CARD_PADDING, GAP, PAGE_PADDING, Palette, TINY_GAP, Tone, Type};
 use crate::window::widgets::{Button, Icon, button_row, code, copy_button, pill, text};
 
-pub fn show(ui: &mut Ui, steps: &[Step], is_this_machine: bool, actions: &mut Vec<Action>) {
-    let first_command = steps.iter().position(|step| step.command.is_some());
-    for (index, step) in steps.iter().enumerate() {
-        ui.add_space(TINY_GAP);
-        numbered(ui, index + 1, |ui| {
-            match step.place {
-                Place::Linux => pill(ui, "In Linux", Tone::Neutral),
-                Place::Windows => pill(ui, "In Windows", Tone::Accent),
+/// The step that the user has got to, which `key` remembers from one check to the next. When they
+/// press "Done", it tells whether that was the last step.
+pub fn show_one(
+    ui: &mut Ui,
+    key: &str,
+    steps: &[Step],
+    machine: Machine,
+    is_main: bool,
+    actions: &mut Vec<Action>,
+) -> Option<bool> {
+    let id = egui::Id::unique(("step", key));
+    let last = steps.len().checked_sub(1)?;
+    let shown = ui.data(|data| data.get_temp(id)).unwrap_or(0).min(last);
+    let step = &steps[shown];
+    let names_place = machine == Machine::Wsl || step.place == Place::Windows;
+    if last > 0 || names_place {
+        button_row(ui, GAP, |ui| {
+            if last > 0 {
+                pill(
+                    ui,
+                    &format!("Step {} of {}", shown + 1, steps.len()),
+                    Tone::Accent,
+                );
             }
-            ui.add_space(-TINY_GAP);
-            text::body(ui, &step.text);
-            if let Some(command) = &step.command {
-                show_command(ui, command, is_this_machine.then_some(step.place), actions);
-            }
-            if is_this_machine && first_command == Some(index) {
-                text::small(ui, &terminal_advice(steps));
-            }
-            if let Some(link) = &step.link {
-                show_link(ui, link, is_this_machine, actions);
+            if names_place {
+                show_place(ui, step.place);
             }
         });
+    }
+    show_step(ui, step, true, actions);
+    let (mut wanted, mut is_done) = (shown, false);
+    button_row(ui, CARD_PADDING, |ui| {
+        let name = if shown == last {
+            "Done, check again"
+        } else {
+            "Done"
+        };
+        is_done = Button::filled_if(is_main, name)
+            .icon(Icon::Tick)
+            .pressed(ui);
+        if shown > 0 && Button::link("Step before").pressed(ui) {
+            wanted -= 1;
+        }
+        if shown < last && (Button::link("See the next step").pressed(ui) || is_done) {
+            wanted += 1;
+        }
+    });
+    if wanted != shown {
+        ui.data_mut(|data| data.insert_temp(id, wanted));
+        ui.ctx().request_repaint();
+    }
+    is_done.then_some(shown == last)
+}
+
+/// For someone who reads another machine's result.
+pub fn show_all(ui: &mut Ui, steps: &[Step]) {
+    let names_places = steps.iter().any(|step| step.place == Place::Windows);
+    for (number, step) in (1..).zip(steps) {
+        let contents = |ui: &mut Ui| {
+            if names_places {
+                show_place(ui, step.place);
+            }
+            show_step(ui, step, false, &mut Vec::new());
+        };
+        if steps.len() == 1 {
+            contents(ui)
+        } else {
+            numbered(ui, number, contents)
+        }
+    }
+}
+
+fn show_place(ui: &mut Ui, place: Place) {
+    pill(
+        ui,
+        if place == Place::Windows {
+            "In Windows"
+        } else {
+            "In Linux"
+        },
+        Tone::Neutral,
+    );
+}
+
+fn show_step(ui: &mut Ui, step: &Step, is_this_machine: bool, actions: &mut Vec<Action>) {
+    text::body(ui, &step.text);
+    if let Some(command) = &step.command {
+        show_command(ui, command, is_this_machine.then_some(step.place), actions);
+        if is_this_machine {
+            ui.add_space(-TINY_GAP);
+            text::small(ui, &terminal_advice(command));
+        }
+    }
+    if let Some(link) = &step.link {
+        show_link(ui, link, is_this_machine, actions);
     }
 }
 
@@ -62,9 +136,8 @@ fn show_link(ui: &mut Ui, link: &str, can_open: bool, actions: &mut Vec<Action>)
     });
 }
 
-fn terminal_advice(steps: &[Step]) -> String {
-    let mut commands = steps.iter().filter_map(|step| step.command.as_deref());
-    let password = if commands.any(|command| command.contains("sudo ")) {
+fn terminal_advice(command: &str) -> String {
+    let password = if command.contains("sudo ") {
         " If it asks for your password, nothing shows while you type it. That is normal."
     } else {
         ""

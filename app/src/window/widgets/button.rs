@@ -32,6 +32,7 @@ enum Kind {
 #[must_use]
 pub struct Button<'a> {
     text: &'a str,
+    name: Option<&'a str>,
     kind: Kind,
     icon: Option<Icon>,
     is_enabled: bool,
@@ -50,6 +51,7 @@ impl<'a> Button<'a> {
     fn new(text: &'a str, kind: Kind) -> Self {
         Self {
             text,
+            name: None,
             kind,
             icon: None,
             is_enabled: true,
@@ -98,6 +100,12 @@ impl<'a> Button<'a> {
         self
     }
 
+    /// For a screen reader, where the text makes sense only beside its neighbours.
+    pub fn named(mut self, name: &'a str) -> Self {
+        self.name = Some(name);
+        self
+    }
+
     pub fn enabled(mut self, is_enabled: bool) -> Self {
         self.is_enabled = is_enabled;
         self
@@ -115,6 +123,11 @@ impl<'a> Button<'a> {
     /// Shows the button, and tells whether it was pressed.
     pub fn pressed(self, ui: &mut Ui) -> bool {
         ui.add(self).clicked()
+    }
+
+    /// Shows the button, and notes what a press asks for.
+    pub fn asks<T>(self, ui: &mut Ui, requests: &mut Vec<T>, request: T) {
+        requests.extend(self.pressed(ui).then_some(request));
     }
 
     /// The fill, the outline, and the colour of the text.
@@ -198,7 +211,7 @@ impl<'a> Button<'a> {
                 WidgetInfo::selected(Role::RadioButton, is_enabled, is_chosen, self.text)
             }
             Kind::Row(true) => WidgetInfo::selected(Role::Button, is_enabled, true, self.text),
-            _ => WidgetInfo::labeled(Role::Button, is_enabled, self.text),
+            _ => WidgetInfo::labeled(Role::Button, is_enabled, self.name.unwrap_or(self.text)),
         }
     }
 }
@@ -266,6 +279,28 @@ impl Widget for Button<'_> {
             _ => response.on_hover_cursor(CursorIcon::PointingHand),
         }
     }
+}
+
+/// A large place to click, or to drop something on. Tells whether it was pressed.
+pub fn target(ui: &mut Ui, text: &str, name: &str, height: f32) -> bool {
+    let size = vec2(ui.available_width(), height);
+    let (place, response) = ui.allocate_exact_size(size, Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name));
+    let palette = Palette::of(ui);
+    let is_aimed_at = response.hovered() || ui.input(|input| !input.raw.hovered_files.is_empty());
+    let fill = if is_aimed_at {
+        palette.tint(Tone::Accent)
+    } else {
+        palette.page
+    };
+    let outline = Stroke::new(1.0, palette.outline);
+    ui.painter()
+        .rect(place, CONTROL_RADIUS, fill, outline, StrokeKind::Inside);
+    let lines = super::text::centred(ui, text, Type::Body, place.width() - 2.0 * CARD_PADDING);
+    let top = place.center() - vec2(0.0, lines.size().y / 2.0);
+    ui.painter().galley(top, lines, palette.secondary);
+    focus_ring(ui, &response, place);
+    response.on_hover_cursor(CursorIcon::PointingHand).clicked()
 }
 
 /// Marks the control that the keyboard is on, and brings it into view.

@@ -32,10 +32,6 @@ fn link(text: &str, is_open: bool) -> Button<'_> {
     Button::link(text).icon(if is_open { Icon::Open } else { Icon::Closed })
 }
 
-pub fn details_width(ui: &Ui) -> f32 {
-    link("Details", false).width(ui)
-}
-
 /// A "Details" link with its text below it. An empty text takes no room.
 pub fn details(ui: &mut Ui, text: &str) {
     if !text.is_empty() && disclosure(ui, "Details", text) {

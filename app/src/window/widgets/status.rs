@@ -25,6 +25,7 @@ impl Mark {
     pub const UNKNOWN: Self = Self::Still(Icon::Dash, Tone::Neutral);
     pub const INFORMATION: Self = Self::Still(Icon::Information, Tone::Accent);
     pub const QUESTION: Self = Self::Still(Icon::Question, Tone::Accent);
+    pub const WATCHING: Self = Self::Still(Icon::Pulse, Tone::Accent);
     pub const UNDONE: Self = Self::Still(Icon::Undo, Tone::Accent);
 
     pub fn tone(self) -> Tone {
@@ -37,7 +38,11 @@ impl Mark {
     /// Shows the shape on a round badge.
     pub fn show(self, ui: &mut Ui, size: f32) {
         let (place, _) = ui.allocate_exact_size(Vec2::splat(size), Sense::hover());
-        let palette = Palette::of(ui);
+        self.paint(ui, place);
+    }
+
+    pub(super) fn paint(self, ui: &Ui, place: Rect) {
+        let (palette, size) = (Palette::of(ui), place.width());
         let colour = palette.colour(self.tone());
         // See-through, so that it also stands out on a tinted card.
         ui.painter().circle_filled(

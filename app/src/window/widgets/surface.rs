@@ -1,6 +1,10 @@
 //! Cards, and the few arrangements that screens use inside them.
 
-use egui::{Align, Frame, Layout, Margin, Role, Sides, Stroke, Ui, UiBuilder, vec2};
+use egui::epaint::RectShape;
+use egui::{
+    Align, Frame, Layout, Margin, Rect, Role, Shape, Sides, Stroke, StrokeKind, Ui, UiBuilder,
+    Vec2, vec2,
+};
 
 use super::{Mark, text};
 use crate::window::theme::{
@@ -21,6 +25,57 @@ pub fn card<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
             .stroke(Stroke::new(1.0, palette.border)),
         contents,
     )
+}
+
+/// Cards of equal size, as many side by side as `most_columns` and `least_width` allow.
+pub fn tiles(
+    ui: &mut Ui,
+    count: usize,
+    (most_columns, least_width): (usize, f32),
+    mut show: impl FnMut(&mut Ui, usize),
+) {
+    let (palette, room) = (Palette::of(ui), ui.available_width() + WIDE_GAP);
+    let columns = ((room / (least_width + WIDE_GAP)) as usize).clamp(1, most_columns);
+    let width = (room / columns as f32 - WIDE_GAP).floor();
+    for first in (0..count).step_by(columns) {
+        let (mut corner, mut height, mut backs) = (ui.cursor().min, 0.0_f32, Vec::new());
+        for index in first..count.min(first + columns) {
+            // The backs are painted once the tallest of the row is known.
+            backs.push((corner, ui.painter().add(Shape::Noop)));
+            let inside = vec2(width - 2.0 * CARD_PADDING, 0.0);
+            let inside = Rect::from_min_size(corner + Vec2::splat(CARD_PADDING), inside);
+            let mut tile = ui.new_child(UiBuilder::new().id_salt(index).max_rect(inside));
+            show(&mut tile, index);
+            height = height.max(tile.min_rect().height() + 2.0 * CARD_PADDING);
+            corner.x += width + WIDE_GAP;
+        }
+        for (corner, back) in backs {
+            let (place, border) = (
+                Rect::from_min_size(corner, vec2(width, height)),
+                Stroke::new(1.0, palette.border),
+            );
+            ui.painter().set(
+                back,
+                RectShape::new(place, CARD_RADIUS, palette.card, border, StrokeKind::Inside),
+            );
+        }
+        ui.allocate_space(vec2(room - WIDE_GAP, height + TINY_GAP));
+    }
+}
+
+/// Two cards side by side, or one above the other where they would be cramped.
+pub fn pair(ui: &mut Ui, mut show: impl FnMut(&mut Ui, bool)) {
+    const LEAST_WIDTH: f32 = 340.0;
+    tiles(ui, 2, (2, LEAST_WIDTH), |ui, index| show(ui, index == 0));
+}
+
+/// A line across the whole of a card.
+pub fn divider(ui: &mut Ui) {
+    ui.add(
+        egui::Separator::default()
+            .spacing(WIDE_GAP)
+            .grow(CARD_PADDING),
+    );
 }
 
 /// A tinted card that tells of something that has happened.

@@ -1,7 +1,10 @@
 //! Text that wraps, in the theme's sizes.
 
+use std::sync::Arc;
+
 use egui::accesskit::Live;
-use egui::{Label, Response, Role, Ui};
+use egui::text::LayoutJob;
+use egui::{Align, Color32, Galley, Label, Response, Role, Sides, Ui};
 
 use crate::window::theme::{Palette, TINY_GAP, Tone, Type};
 
@@ -16,7 +19,25 @@ pub fn headline(ui: &mut Ui, text: &str) {
 }
 
 pub fn title(ui: &mut Ui, text: &str) {
-    heading(ui, text, Type::Title, false);
+    if !text.is_empty() {
+        heading(ui, text, Type::Title, false);
+    }
+}
+
+/// A name at the left, and its figure at the right.
+pub fn with_figure(ui: &mut Ui, figure: &str, name: impl FnOnce(&mut Ui)) {
+    let sides = Sides::new()
+        .height(Type::Body.line_height())
+        .shrink_left()
+        .wrap();
+    sides.show(ui, name, |ui| secondary(ui, figure));
+}
+
+/// Lines to paint from the middle of their top edge, in the painter's colour.
+pub(super) fn centred(ui: &Ui, text: &str, kind: Type, width: f32) -> Arc<Galley> {
+    let mut job = LayoutJob::simple(text.to_owned(), kind.font(), Color32::PLACEHOLDER, width);
+    job.halign = Align::Center;
+    ui.painter().layout_job(job)
 }
 
 /// Names a group of cards.

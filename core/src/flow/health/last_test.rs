@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{Folders, json};
 use crate::judge::health::judge_health;
-use crate::model::health::{Health, HealthVerdict};
 use crate::machine::system::platform::computer;
+use crate::model::health::{Health, HealthVerdict};
 use crate::model::snapshot::health::{End, HealthTest};
 
 const FILE: &str = "health.json";
@@ -81,7 +81,10 @@ mod tests {
     fn slowness_is_forgotten_after_an_hour_and_mistakes_are_not() {
         let holds = |verdict, now: &str| {
             let taken_at = "2027-01-01T10:00:00Z".to_owned();
-            let health = judge_health(&HealthTest { taken_at, ..HealthTest::default() });
+            let health = judge_health(&HealthTest {
+                taken_at,
+                ..HealthTest::default()
+            });
             still_holds(&Health { verdict, ..health }, now.parse().unwrap())
         };
         assert!(holds(HealthVerdict::Slow, "2027-01-01T10:30:00Z"));

@@ -43,7 +43,11 @@ impl LiveCard {
             stop.cancel();
             reason
         });
-        if cancel.is_cancelled() { Ok(()) } else { Err(Error::Refused(reason.to_owned())) }
+        if cancel.is_cancelled() {
+            Ok(())
+        } else {
+            Err(Error::Refused(reason.to_owned()))
+        }
     }
 }
 

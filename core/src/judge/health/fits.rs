@@ -43,10 +43,16 @@ impl CardMemory {
                 let billions_of_bytes = (bytes as f64 - WORKING_BYTES) / 1e9;
                 largest(billions_of_bytes).map_or("None".to_owned(), |it| format!("Up to {it}"))
             });
-            Fit { kind, now, when_empty }
+            Fit {
+                kind,
+                now,
+                when_empty,
+            }
         };
         let chat = CHAT_MODELS.map(|(kind, bytes)| {
-            fit(kind, &|room| (room >= bytes).then(|| format!("{}B", (room / bytes).floor())))
+            fit(kind, &|room| {
+                (room >= bytes).then(|| format!("{}B", (room / bytes).floor()))
+            })
         });
         let pictures = fit("Picture models", &|room| {
             let mut models = PICTURE_MODELS.iter();
@@ -63,9 +69,16 @@ mod tests {
 
     #[test]
     fn the_estimate_follows_the_free_and_the_whole_memory() {
-        let fits = CardMemory { total_bytes: 8 << 30, free_bytes: 381 << 20 }.fits();
+        let fits = CardMemory {
+            total_bytes: 8 << 30,
+            free_bytes: 381 << 20,
+        }
+        .fits();
         assert!(fits.iter().all(|fit| fit.now == "None"));
         let when_empty: Vec<&str> = fits.iter().map(|fit| fit.when_empty.as_str()).collect();
-        assert_eq!(when_empty, ["Up to 11B", "Up to 6B", "Up to 3B", "Up to SDXL"]);
+        assert_eq!(
+            when_empty,
+            ["Up to 11B", "Up to 6B", "Up to 3B", "Up to SDXL"]
+        );
     }
 }

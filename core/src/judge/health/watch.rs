@@ -7,7 +7,6 @@ use crate::model::snapshot::health::{End, GpuTest, Hardware, HealthTest, Phase, 
 
 /// Drawing a desktop stays below this.
 const WORKING_PERCENT: u32 = 25;
-const FULLY_BUSY_PERCENT: u32 = 80;
 /// Fewer readings of work than this may be a window being moved.
 const LEAST_WORKING_SAMPLES: usize = 3;
 /// NVML gives only the highest clock. Cards are rated for about this share of it.
@@ -41,7 +40,12 @@ impl Observation {
     /// From readings of every card, the oldest first. It speaks of the card that worked most.
     pub fn of(samples: &[Vec<LiveCard>]) -> Self {
         let count = samples.iter().map(Vec::len).max().unwrap_or(0);
-        let of_card = |index| samples.iter().filter_map(|cards| cards.get(index)).collect();
+        let of_card = |index| {
+            samples
+                .iter()
+                .filter_map(|cards| cards.get(index))
+                .collect()
+        };
         let work = |card: &Vec<&LiveCard>| card.iter().filter_map(|it| load(it)).sum::<u32>();
         let cards = (0..count).rev().map(of_card);
         observe(&cards.max_by_key(work).unwrap_or_default())
@@ -53,14 +57,23 @@ impl LiveCard {
     pub fn is_working(&self) -> bool {
         let clocks = self.megahertz.zip(self.highest_megahertz);
         let is_awake = clocks.is_none_or(|(now, highest)| now * 4 >= highest);
-        load(self).is_some_and(|it| it >= if is_awake { WORKING_PERCENT } else { FULLY_BUSY_PERCENT })
+        load(self).is_some_and(|it| {
+            it >= if is_awake {
+                WORKING_PERCENT
+            } else {
+                LiveCard::FULLY_BUSY_PERCENT
+            }
+        })
     }
 
     /// A warning, when too little memory is free for more work.
-    pub(crate) fn shortage(&self) -> Option<Finding> {
+    pub fn shortage(&self) -> Option<Finding> {
         let memory = self.memory.filter(|memory| memory.is_nearly_full())?;
         let used = memory.total_bytes.saturating_sub(memory.free_bytes);
-        let largest = self.holders.first().and_then(|it| Some((&it.name, it.bytes?)));
+        let largest = self
+            .holders
+            .first()
+            .and_then(|it| Some((&it.name, it.bytes?)));
         let (effect, close) = match largest.filter(|(_, bytes)| *bytes >= used / 4) {
             Some((name, bytes)) => (
                 format!("{name} holds {}.", CardMemory::size(bytes)),
@@ -68,20 +81,29 @@ impl LiveCard {
             ),
             None if self.is_shared_with_windows => (
                 "Programs in Windows share this memory.".to_owned(),
-                "Close games, notebooks and AI apps that you don't need, in Windows too.".to_owned(),
+                "Close games, notebooks and AI apps that you don't need, in Windows too."
+                    .to_owned(),
             ),
             None => (
                 "Other programs hold the rest.".to_owned(),
                 "Close games, notebooks and AI apps that you don't need.".to_owned(),
             ),
         };
-        let title = format!("The card's memory is nearly full: {} is free", memory.free_of_total());
+        let title = format!(
+            "The card's memory is nearly full: {} is free",
+            memory.free_of_total()
+        );
         let cause = format!("The driver reports {} in use.", CardMemory::size(used));
         let smaller = "Choose a smaller or more compressed model, a shorter conversation or smaller pictures.";
         let finding = Finding::new("gpu-memory-full", Area::GraphicsCard, title, cause)
             .with_severity(Severity::Warning)
-            .with_effect(format!("{effect} Work that does not fit runs slowly, or stops."))
-            .with_fix(Fix::manual("Make room on the card.", vec![Step::linux(close)]))
+            .with_effect(format!(
+                "{effect} Work that does not fit runs slowly, or stops."
+            ))
+            .with_fix(Fix::manual(
+                "Make room on the card.",
+                vec![Step::linux(close)],
+            ))
             .with_fix(Fix::manual("Ask less of it.", vec![Step::linux(smaller)]));
         Some(finding)
     }
@@ -89,7 +111,13 @@ impl LiveCard {
 
 /// Where the driver tells no load, drawing much of the allowed power stands for it.
 fn load(card: &LiveCard) -> Option<u32> {
-    let share = || Some((card.watts? * 100).checked_div(card.limits.watts?)?.min(100));
+    let share = || {
+        Some(
+            (card.watts? * 100)
+                .checked_div(card.limits.watts?)?
+                .min(100),
+        )
+    };
     (card.busy_percent).or_else(|| share().map(|share| if share < 40 { 0 } else { share }))
 }
 
@@ -100,7 +128,11 @@ fn observe(samples: &[&LiveCard]) -> Observation {
         summary: summary.to_owned(),
         finding,
     };
-    let working: Vec<&LiveCard> = samples.iter().copied().filter(|it| it.is_working()).collect();
+    let working: Vec<&LiveCard> = samples
+        .iter()
+        .copied()
+        .filter(|it| it.is_working())
+        .collect();
     let mut loads: Vec<u32> = working.iter().filter_map(|it| load(it)).collect();
     loads.sort_unstable();
     let has_worked = working.len() >= LEAST_WORKING_SAMPLES;
@@ -113,26 +145,60 @@ fn observe(samples: &[&LiveCard]) -> Observation {
     let telling = if has_worked { &working } else { samples };
     let shortages: Vec<Finding> = telling.iter().filter_map(|it| it.shortage()).collect();
     let is_short = shortages.len() * 2 > telling.len();
-    if has_worked && usual >= FULLY_BUSY_PERCENT && !(is_short && working[0].is_shared_with_windows) {
+    if has_worked
+        && usual >= LiveCard::FULLY_BUSY_PERCENT
+        && !(is_short && working[0].is_shared_with_windows)
+    {
         // JAX and vLLM fill the memory on purpose. Only Windows lets a full card spill and stay busy.
-        let summary = format!("{busy} Nothing held it back, so only a smaller job will run faster.");
-        seen(Pace::FullyBusy, "Your graphics card was fully busy", &summary, None)
+        let summary =
+            format!("{busy} Nothing held it back, so only a smaller job will run faster.");
+        seen(
+            Pace::FullyBusy,
+            "Your graphics card was fully busy",
+            &summary,
+            None,
+        )
     } else if is_short {
-        let summary = if has_worked { busy.as_str() } else { "It did next to no work." };
+        let summary = if has_worked {
+            busy.as_str()
+        } else {
+            "It did next to no work."
+        };
         let headline = "Your graphics card was short of memory";
-        seen(Pace::ShortOfMemory, headline, summary, shortages.last().cloned())
+        seen(
+            Pace::ShortOfMemory,
+            headline,
+            summary,
+            shortages.last().cloned(),
+        )
     } else if has_worked {
         let summary = format!(
             "{busy} The rest of the time it waited for the processor or the disk, as it does when \
              only part of a model is on the card."
         );
-        seen(Pace::PartlyBusy, "Your graphics card was often waiting", &summary, None)
+        seen(
+            Pace::PartlyBusy,
+            "Your graphics card was often waiting",
+            &summary,
+            None,
+        )
     } else if samples.iter().any(|it| load(it).is_some()) {
-        let summary = "It stayed at rest. If your work was running meanwhile, it ran on the processor.";
-        seen(Pace::NotUsed, "Your graphics card was not used", summary, None)
+        let summary =
+            "It stayed at rest. If your work was running meanwhile, it ran on the processor.";
+        seen(
+            Pace::NotUsed,
+            "Your graphics card was not used",
+            summary,
+            None,
+        )
     } else {
         let summary = "This driver does not tell how busy the card is.";
-        seen(Pace::Unknown, "Your graphics card could not be watched", summary, None)
+        seen(
+            Pace::Unknown,
+            "Your graphics card could not be watched",
+            summary,
+            None,
+        )
     }
 }
 
@@ -157,7 +223,10 @@ fn held_back(working: &[&LiveCard]) -> Option<Finding> {
         end: End::Finished,
         ..GpuTest::default()
     };
-    let machine = HealthTest { is_wsl: last.is_shared_with_windows, ..HealthTest::default() };
+    let machine = HealthTest {
+        is_wsl: last.is_shared_with_windows,
+        ..HealthTest::default()
+    };
     let mut finding = shortfalls::of_heat_or_power(&Case::new(&machine, &test))?.finding;
     // These would quote the estimated rating as the card's own.
     finding.evidence.clear();
@@ -177,7 +246,9 @@ mod tests {
             "highest_megahertz": 3105, "watts": 110, "limits": {"watts": 115, "default_watts": 115},
             "memory": {"total_bytes": 8u64 << 30, "free_bytes": 3u64 << 30},
         });
-        card.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        card.as_object_mut()
+            .unwrap()
+            .extend(changes.as_object().unwrap().clone());
         from_value(card).unwrap()
     }
 
@@ -188,17 +259,49 @@ mod tests {
         for (changes, pace, cause) in [
             (json!({}), Pace::FullyBusy, ""),
             (json!({"clock_reasons": 4}), Pace::FullyBusy, ""),
-            (json!({"celsius": 86, "clock_reasons": 32}), Pace::FullyBusy, ""),
+            (
+                json!({"celsius": 86, "clock_reasons": 32}),
+                Pace::FullyBusy,
+                "",
+            ),
             (json!({"memory": full}), Pace::FullyBusy, ""),
             (json!({"busy_percent": null}), Pace::FullyBusy, ""),
-            (json!({"celsius": 93, "clock_reasons": 32, "megahertz": 900}), Pace::HeldBack, "too-hot"),
-            (json!({"clock_reasons": 4, "megahertz": 900, "limits": low_limit}), Pace::HeldBack, "power-cap"),
-            (json!({"memory": full, "busy_percent": 30}), Pace::ShortOfMemory, "gpu-memory-full"),
-            (json!({"memory": full, "is_shared_with_windows": true}), Pace::ShortOfMemory, "gpu-memory-full"),
+            (
+                json!({"celsius": 93, "clock_reasons": 32, "megahertz": 900}),
+                Pace::HeldBack,
+                "too-hot",
+            ),
+            (
+                json!({"clock_reasons": 4, "megahertz": 900, "limits": low_limit}),
+                Pace::HeldBack,
+                "power-cap",
+            ),
+            (
+                json!({"memory": full, "busy_percent": 30}),
+                Pace::ShortOfMemory,
+                "gpu-memory-full",
+            ),
+            (
+                json!({"memory": full, "is_shared_with_windows": true}),
+                Pace::ShortOfMemory,
+                "gpu-memory-full",
+            ),
             (json!({"busy_percent": 40}), Pace::PartlyBusy, ""),
-            (json!({"busy_percent": 40, "megahertz": 210}), Pace::NotUsed, ""),
-            (json!({"busy_percent": null, "watts": 30}), Pace::NotUsed, ""),
-            (json!({"busy_percent": null, "watts": null}), Pace::Unknown, ""),
+            (
+                json!({"busy_percent": 40, "megahertz": 210}),
+                Pace::NotUsed,
+                "",
+            ),
+            (
+                json!({"busy_percent": null, "watts": 30}),
+                Pace::NotUsed,
+                "",
+            ),
+            (
+                json!({"busy_percent": null, "watts": null}),
+                Pace::Unknown,
+                "",
+            ),
         ] {
             let seen = Observation::of(&vec![vec![card(&changes)]; 10]);
             let id = seen.finding.map(|it| it.id).unwrap_or_default();

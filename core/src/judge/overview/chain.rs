@@ -1,6 +1,8 @@
 //! The four things that work depends on, from the card to the app, and which of them is at fault.
 
-use crate::model::diagnosis::{AppListing, Area, Card, CardStatus, Diagnosis, Finding, Link, Severity};
+use crate::model::diagnosis::{
+    AppListing, Area, Card, CardStatus, Diagnosis, Finding, Link, Severity,
+};
 use crate::model::packages::table::frameworks;
 use crate::model::{catalogue, wording};
 
@@ -23,11 +25,14 @@ impl ChainLink {
     pub fn so_far(cards: &[Card], app: Option<&AppListing>) -> Chain {
         let mut chain = tested(cards, &[], app);
         let is_fault = |app: &&AppListing| app.status != CardStatus::Working;
-        let known = app.filter(is_fault).and_then(|app| Some((app.fault?, app.status)));
+        let known = app
+            .filter(is_fault)
+            .and_then(|app| Some((app.fault?, app.status)));
         for (link, part) in LINKS.into_iter().zip(&mut chain) {
             match known {
                 Some((fault, status)) if fault == link => part.mark(status, "Found in its files"),
-                _ if part.status == CardStatus::Working && (link < Link::Software || app.is_none()) => {}
+                _ if part.status == CardStatus::Working
+                    && (link < Link::Software || app.is_none()) => {}
                 _ => part.mark(CardStatus::Checking, "Checking"),
             }
         }
@@ -35,7 +40,11 @@ impl ChainLink {
     }
 
     fn new(name: &str, status: CardStatus, caption: &str) -> Self {
-        Self { name: name.to_owned(), status, caption: caption.to_owned() }
+        Self {
+            name: name.to_owned(),
+            status,
+            caption: caption.to_owned(),
+        }
     }
 
     fn mark(&mut self, status: CardStatus, caption: &str) {
@@ -50,10 +59,15 @@ pub(super) fn of(diagnosis: &Diagnosis, app: Option<&AppListing>, problems: &[&F
     let is_proven = (problems.iter().flat_map(|it| &it.fixes)).any(|fix| fix.proven);
     let mut broken: Option<String> = None;
     for (link, part) in LINKS.into_iter().zip(&mut chain) {
-        let has_failed = matches!(part.status, CardStatus::NotWorking | CardStatus::NeedsAttention);
+        let has_failed = matches!(
+            part.status,
+            CardStatus::NotWorking | CardStatus::NeedsAttention
+        );
         match (problems.iter().find(|it| it.link() == link), &broken) {
             (Some(finding), _) => blame(part, link, finding),
-            (None, Some(cause)) => part.mark(CardStatus::NotChecked, &format!("Waiting for {cause}")),
+            (None, Some(cause)) => {
+                part.mark(CardStatus::NotChecked, &format!("Waiting for {cause}"))
+            }
             (None, None) if link == Link::Driver && has_failed && is_proven => {
                 part.mark(CardStatus::Working, "Passed its test");
             }
@@ -113,31 +127,61 @@ fn tested(cards: &[Card], tools: &[&str], app: Option<&AppListing>) -> Chain {
     };
     let names = card(Area::GraphicsCard).map(|card| card.summary.replace("NVIDIA ", ""));
     let names = names.unwrap_or_default().replace("GeForce ", "");
-    let hardware = link("Graphics card", status(Area::GraphicsCard), &names, "Not identified");
-    let driver = link("Driver", status(Area::Driver), "Passed its test", "Not tested");
+    let hardware = link(
+        "Graphics card",
+        status(Area::GraphicsCard),
+        &names,
+        "Not identified",
+    );
+    let driver = link(
+        "Driver",
+        status(Area::Driver),
+        "Passed its test",
+        "Not tested",
+    );
     let (software, work) = if let Some(app) = app {
-        let (name, version) = app.software.first().map_or(("Software", "Its own"), |it| name_and_version(it));
-        let has_run = app.status == CardStatus::Working || (app.is_tested && app.status == CardStatus::NeedsAttention);
-        let software = if has_run { CardStatus::Working } else { CardStatus::NotChecked };
+        let (name, version) = app
+            .software
+            .first()
+            .map_or(("Software", "Its own"), |it| name_and_version(it));
+        let has_run = app.status == CardStatus::Working
+            || (app.is_tested && app.status == CardStatus::NeedsAttention);
+        let software = if has_run {
+            CardStatus::Working
+        } else {
+            CardStatus::NotChecked
+        };
         (
             link(name, software, version, "Not tested"),
             link(&app.name, app.status, "Can use the card", "Not tested"),
         )
     } else {
         let (name, area) = match tools {
-            [] if status(Area::Python) == CardStatus::NotChecked && status(Area::Cuda) != CardStatus::NotChecked => ("CUDA toolkit".to_owned(), Area::Cuda),
+            [] if status(Area::Python) == CardStatus::NotChecked
+                && status(Area::Cuda) != CardStatus::NotChecked =>
+            {
+                ("CUDA toolkit".to_owned(), Area::Cuda)
+            }
             [] => ("Software".to_owned(), Area::Python),
             [_] | [_, _] => (wording::list(tools), Area::Python),
             _ => ("Python tools".to_owned(), Area::Python),
         };
         let work = match card(Area::Program) {
-            Some(card) => link("Your program", card.status, "Reached the card", "Not proven"),
+            Some(card) => link(
+                "Your program",
+                card.status,
+                "Reached the card",
+                "Not proven",
+            ),
             None if status(Area::Python) == CardStatus::Working => {
                 ChainLink::new("Your work", CardStatus::Working, "Can use the card")
             }
             None => ChainLink::new("Your work", CardStatus::NotChecked, "Not tested"),
         };
-        (link(&name, status(area), "Got its sums right", "None was tested"), work)
+        (
+            link(&name, status(area), "Got its sums right", "None was tested"),
+            work,
+        )
     };
     [hardware, driver, software, work]
 }
@@ -146,5 +190,9 @@ fn tested(cards: &[Card], tools: &[&str], app: Option<&AppListing>) -> Chain {
 fn name_and_version(software: &str) -> (&str, &str) {
     let starts_number = |at: &usize| software[at + 1..].starts_with(|it: char| it.is_ascii_digit());
     let mut spaces = software.match_indices(' ').map(|(at, _)| at);
-    spaces.find(starts_number).map_or((software, "Passed its test"), |at| (&software[..at], &software[at + 1..]))
+    spaces
+        .find(starts_number)
+        .map_or((software, "Passed its test"), |at| {
+            (&software[..at], &software[at + 1..])
+        })
 }

@@ -6,8 +6,9 @@ mod tests;
 
 pub use chain::{Chain, ChainLink};
 
+use crate::judge::health::watch::{Observation, Pace};
 use crate::model::diagnosis::{
-    AppListing, Area, CardStatus, Consent, Diagnosis, Finding, Fix, Link, Severity, Verdict,
+    AppListing, Area, CardStatus, Consent, Diagnosis, Finding, Fix, Link, Severity, Step, Verdict,
 };
 use crate::model::health::Health;
 use crate::model::live::LiveCard;
@@ -18,6 +19,12 @@ use crate::model::live::LiveCard;
 pub struct Circumstances<'a> {
     pub cards: &'a [LiveCard],
     pub speed_test: Option<&'a Health>,
+    /// What the card did under the user's own work.
+    pub watched: Option<&'a Observation>,
+    /// The check of the user's own program.
+    pub program: Option<&'a Diagnosis>,
+    /// The check that a notebook's cell made.
+    pub notebook: Option<&'a Diagnosis>,
     /// The id of an app that was seen working on the processor.
     pub app_on_processor: Option<&'a str>,
 }
@@ -30,7 +37,7 @@ pub struct Overview {
     /// One or two sentences for under the headline.
     pub lead: String,
     pub chain: Chain,
-    /// Errors, then warnings, then notes. What the headline has said is left out of the first.
+    /// Errors, then warnings, then notes. What has been said before is left out of each.
     pub concerns: Vec<Concern>,
 }
 
@@ -49,6 +56,9 @@ pub enum Source {
     Check(usize),
     Memory,
     SpeedTest,
+    Watch,
+    Program,
+    Notebook,
     RunningApp,
 }
 
@@ -57,26 +67,46 @@ impl Overview {
     pub fn of(diagnosis: &Diagnosis, app: Option<&AppListing>, known: Circumstances) -> Self {
         let mut concerns = concerns(diagnosis, app, known);
         let findings = concerns.iter().map(|concern| &concern.finding);
-        let problems: Vec<&Finding> = findings.filter(|it| it.severity != Severity::Note).collect();
+        let problems: Vec<&Finding> = findings
+            .filter(|it| it.severity != Severity::Note)
+            .collect();
         let shown = app.or_else(|| app_to_show(diagnosis, concerns.first()));
         let bears = |concern: &&Concern| match (concern.source, shown) {
             _ if concern.finding.severity == Severity::Note => false,
-            (Source::Check(index), Some(app)) => app.findings.contains(&index) || concern.finding.link() <= Link::Driver,
+            (Source::Check(index), Some(app)) => {
+                app.findings.contains(&index) || concern.finding.link() <= Link::Driver
+            }
             (Source::Check(_), None) => concern.finding.app.is_none(),
+            (Source::Program | Source::Notebook, Some(_)) => false,
             _ => true,
         };
-        let bearing: Vec<&Finding> = concerns.iter().filter(bears).map(|it| &it.finding).collect();
+        let bearing: Vec<&Finding> = concerns
+            .iter()
+            .filter(bears)
+            .map(|it| &it.finding)
+            .collect();
         let mut chain = chain::of(diagnosis, shown, &bearing);
-        let version = known.cards.first().and_then(|card| card.driver_version.as_ref());
+        let version = known
+            .cards
+            .first()
+            .and_then(|card| card.driver_version.as_ref());
         if let Some(version) = version.filter(|_| chain[1].status == CardStatus::Working) {
-            let from = if known.cards[0].is_shared_with_windows { "From Windows," } else { "Version" };
+            let from = if known.cards[0].is_shared_with_windows {
+                "From Windows,"
+            } else {
+                "Version"
+            };
             chain[1].caption = format!("{from} {version}");
         }
         let (checked, checked_headline) = checked(diagnosis, app);
         let (status, headline) = match problems.first() {
             _ if checked == CardStatus::NotWorking => (checked, checked_headline),
-            Some(worst) if worst.severity == Severity::Error => (CardStatus::NotWorking, worst.title.clone()),
-            Some(worst) if diagnosis.verdict != Verdict::Incomplete => (CardStatus::NeedsAttention, worst.title.clone()),
+            Some(worst) if worst.severity == Severity::Error => {
+                (CardStatus::NotWorking, worst.title.clone())
+            }
+            Some(worst) if diagnosis.verdict != Verdict::Incomplete => {
+                (CardStatus::NeedsAttention, worst.title.clone())
+            }
             _ => (checked, checked_headline),
         };
         let lead = match (problems.first(), app) {
@@ -84,14 +114,14 @@ impl Overview {
             _ if diagnosis.verdict == Verdict::Incomplete => diagnosis.coverage.clone(),
             (worst, _) => lead(&chain, worst.copied(), problems.len(), diagnosis),
         };
-        if let Some(Concern { finding, .. }) = concerns.first_mut() {
-            for text in [&mut finding.title, &mut finding.effect] {
-                if says_the_same(&headline, text) {
-                    text.clear();
-                }
-            }
+        leave_out_repeats(&headline, &mut concerns);
+        Self {
+            status,
+            headline,
+            lead,
+            chain,
+            concerns,
         }
-        Self { status, headline, lead, chain, concerns }
     }
 }
 
@@ -105,36 +135,90 @@ fn concerns(diagnosis: &Diagnosis, app: Option<&AppListing>, known: Circumstance
         .map(|finding| (finding, Source::SpeedTest));
     // On a shared server, work can go to any card that has room.
     let shortages: Option<Vec<Finding>> = known.cards.iter().map(LiveCard::shortage).collect();
-    let is_new = |new: &Finding| diagnosis.findings.iter().all(|it| it.id != new.id || it.severity == Severity::Note);
-    let of_memory = shortages.into_iter().flatten().take(1).filter(is_new).map(|it| (it, Source::Memory));
-    let is_seen = |it: &&AppListing| {
-        Some(it.id.as_str()) == known.app_on_processor && it.findings.is_empty() && app.is_none_or(|app| app.id == it.id)
+    let is_new = |new: &Finding| {
+        diagnosis
+            .findings
+            .iter()
+            .all(|it| it.id != new.id || it.severity == Severity::Note)
     };
-    let of_running = diagnosis.apps.iter().filter(is_seen).map(|app| (on_processor(app), Source::RunningApp));
-    let all = of_check.chain(of_running).chain(of_speed).chain(of_memory);
-    let mut concerns: Vec<Concern> = all.map(|(finding, source)| Concern { finding, source }).collect();
+    let of_memory = shortages
+        .into_iter()
+        .flatten()
+        .take(1)
+        .filter(is_new)
+        .map(|it| (it, Source::Memory));
+    let is_seen = |it: &&AppListing| {
+        Some(it.id.as_str()) == known.app_on_processor
+            && it.findings.is_empty()
+            && app.is_none_or(|app| app.id == it.id)
+    };
+    let of_running = diagnosis
+        .apps
+        .iter()
+        .filter(is_seen)
+        .map(|app| (on_processor(app), Source::RunningApp));
+    let held_back = known
+        .watched
+        .filter(|seen| seen.pace == Pace::HeldBack)
+        .and_then(|seen| seen.finding.clone());
+    let is_untold = |seen: &Finding| of_speed.clone().all(|(told, _)| told.id != seen.id);
+    let of_watch = held_back.filter(is_untold).map(|it| (it, Source::Watch));
+    let others = [
+        (known.program, Source::Program),
+        (known.notebook, Source::Notebook),
+    ];
+    let of_others = others
+        .into_iter()
+        .filter(|_| app.is_none())
+        .filter_map(|(other, source)| {
+            let other = other.filter(|other| other.verdict == Verdict::Problem)?;
+            let mut worst = other.findings.first().cloned().filter(is_new)?;
+            worst.effect = std::mem::replace(&mut worst.title, other.headline.clone()) + ".";
+            Some((worst, source))
+        });
+    let all = of_check
+        .chain(of_others)
+        .chain(of_running)
+        .chain(of_speed)
+        .chain(of_watch)
+        .chain(of_memory);
+    let mut concerns: Vec<Concern> = all
+        .map(|(finding, source)| Concern { finding, source })
+        .collect();
     concerns.sort_by_key(|concern| concern.finding.severity);
     concerns
 }
 
 fn on_processor(app: &AppListing) -> Finding {
     let title = format!("{} is not using the graphics card", app.name);
-    let advice = format!("In {}'s own settings, choose the graphics card (GPU or CUDA), and restart it.", app.name);
-    let step = crate::model::diagnosis::Step::linux(advice);
-    let mut finding = Finding::new("app-option-keeps-cpu", Area::App, title, "It was seen running without the card.")
-        .with_severity(Severity::Warning)
-        .with_effect("The check found nothing that stops it.")
-        .with_fix(Fix::manual("Look at its settings.", vec![step]));
+    let advice = format!(
+        "In {}'s own settings, choose the graphics card (GPU or CUDA), and restart it.",
+        app.name
+    );
+    let step = Step::linux(advice);
+    let mut finding = Finding::new(
+        "app-option-keeps-cpu",
+        Area::App,
+        title,
+        "It was seen running without the card.",
+    )
+    .with_severity(Severity::Warning)
+    .with_effect("The check found nothing that stops it.")
+    .with_fix(Fix::manual("Look at its settings.", vec![step]));
     finding.app = Some(app.id.clone());
     finding
 }
 
 /// The app that the worst problem stops, or else one that works.
 fn app_to_show<'a>(diagnosis: &'a Diagnosis, worst: Option<&Concern>) -> Option<&'a AppListing> {
-    let mut apps = diagnosis.apps.iter().filter(|it| !it.is_ignored && !it.is_on_windows);
+    let mut apps = diagnosis
+        .apps
+        .iter()
+        .filter(|it| !it.is_ignored && !it.is_on_windows);
     let worst = worst.filter(|concern| concern.finding.severity != Severity::Note);
     match worst.map(|concern| (concern.source, &concern.finding.app)) {
         Some((_, Some(id))) => apps.find(|app| app.id == *id),
+        Some((Source::Program | Source::Notebook, _)) => None,
         Some((Source::Check(index), None)) => apps.find(|app| app.findings.contains(&index)),
         _ => apps.find(|app| app.status == CardStatus::Working),
     }
@@ -162,7 +246,8 @@ fn checked(diagnosis: &Diagnosis, app: Option<&AppListing>) -> (CardStatus, Stri
 fn lead(chain: &Chain, worst: Option<&Finding>, count: usize, diagnosis: &Diagnosis) -> String {
     let works = |links: &[ChainLink]| links.iter().all(|it| it.status == CardStatus::Working);
     let Some(worst) = worst else {
-        let is_untested = |app: &&AppListing| !app.is_ignored && app.status == CardStatus::NotChecked;
+        let is_untested =
+            |app: &&AppListing| !app.is_ignored && app.status == CardStatus::NotChecked;
         let proof = if works(&chain[..3]) {
             "Real work ran on the card, and its answers were right."
         } else {
@@ -180,7 +265,12 @@ fn lead(chain: &Chain, worst: Option<&Finding>, count: usize, diagnosis: &Diagno
         _ if diagnosis.verdict == Verdict::Ready => "Your graphics card passed its check. ",
         _ => "",
     };
-    let next = match worst.fixes.first().map(Fix::consent).filter(|_| worst.fixes[0].steps.is_empty()) {
+    let next = match worst
+        .fixes
+        .first()
+        .map(Fix::consent)
+        .filter(|_| worst.fixes[0].steps.is_empty())
+    {
         _ if count > 1 => format!("There are {count} things to put right."),
         Some(Consent::Download) => "One repair should put this right.".to_owned(),
         Some(Consent::Tried) => "One click will put this right.".to_owned(),
@@ -190,11 +280,30 @@ fn lead(chain: &Chain, worst: Option<&Finding>, count: usize, diagnosis: &Diagno
     format!("{good}{next}")
 }
 
+/// Only the first concern stands right under the headline, and can do without its title.
+fn leave_out_repeats(headline: &str, concerns: &mut [Concern]) {
+    let mut said = vec![headline.to_owned()];
+    for (index, Concern { finding, .. }) in concerns.iter_mut().enumerate() {
+        if index == 0 && says_the_same(headline, &finding.title) {
+            finding.title.clear();
+        }
+        if said
+            .iter()
+            .any(|earlier| says_the_same(earlier, &finding.effect))
+        {
+            finding.effect.clear();
+        }
+        said.push(finding.effect.clone());
+    }
+}
+
 /// As "JAX can't use the graphics card." does beside "JAX can't use your graphics card yet".
 fn says_the_same(headline: &str, text: &str) -> bool {
     let words = |text: &str| -> Vec<String> {
         let all = text.trim_end_matches('.').split(' ');
-        all.filter(|word| !["the", "your", "yet"].contains(word)).map(String::from).collect()
+        all.filter(|word| !["the", "your", "yet"].contains(word))
+            .map(String::from)
+            .collect()
     };
     words(headline) == words(text)
 }

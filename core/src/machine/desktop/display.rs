@@ -24,12 +24,18 @@ pub fn windows_fonts_folder() -> Option<PathBuf> {
 /// Of the main monitor, as it was last described. The log has both scales, where Windows' own
 /// settings would not say what WSLg has been set to apply.
 fn missing_scale(log: &str) -> Option<f32> {
-    let monitor = r"is_primary:1\s+(?:.*\n){0,3}?.*desktopScaleFactor:(\d+).*\n.*client ?[sS]cale ?:([\d.]+)";
-    let found = Regex::new(monitor).ok()?.captures_iter(log).filter_map(|found| {
-        let (percent, applied): (f32, f32) = (found[1].parse().ok()?, found[2].parse().ok()?);
-        // Windows reports 0 for a moment as it goes to sleep.
-        (percent >= 100.0 && applied >= 1.0).then(|| (percent / 100.0 / applied).clamp(1.0, 3.0))
-    }).last();
+    let monitor =
+        r"is_primary:1\s+(?:.*\n){0,3}?.*desktopScaleFactor:(\d+).*\n.*client ?[sS]cale ?:([\d.]+)";
+    let found = Regex::new(monitor)
+        .ok()?
+        .captures_iter(log)
+        .filter_map(|found| {
+            let (percent, applied): (f32, f32) = (found[1].parse().ok()?, found[2].parse().ok()?);
+            // Windows reports 0 for a moment as it goes to sleep.
+            (percent >= 100.0 && applied >= 1.0)
+                .then(|| (percent / 100.0 / applied).clamp(1.0, 3.0))
+        })
+        .last();
     found
 }
 
@@ -54,7 +60,10 @@ mod tests {
     fn only_what_wslg_leaves_out_of_the_main_monitors_newest_scale_is_added() {
         let whole = |is_primary, percent| monitor(is_primary, percent, "clientScale:1.00");
         for (log, expected) in [
-            (whole(1, 100) + &whole(1, 150) + &whole(0, 175) + &whole(1, 0), Some(1.5)),
+            (
+                whole(1, 100) + &whole(1, 150) + &whole(0, 175) + &whole(1, 0),
+                Some(1.5),
+            ),
             (monitor(1, 250, "client scale :2.00"), Some(1.25)),
             (monitor(1, 150, "clientScale:1.50"), Some(1.0)),
             (monitor(1, 150, "clientScale:2.00"), Some(1.0)),

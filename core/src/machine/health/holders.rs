@@ -10,7 +10,9 @@ use crate::model::wording::file_name;
 
 /// `title` is NVML's name for the process. `None` for GPU Ready itself, and for one with no name.
 pub(super) fn of_process(id: u32, title: Option<&str>) -> Option<Holder> {
-    let name = title.and_then(program_name).filter(|name| !name.is_empty())?;
+    let name = title
+        .and_then(program_name)
+        .filter(|name| !name.is_empty())?;
     // In a container NVML's ids are the host's, and may be those of other processes here.
     let is_same = |process: &Process| {
         let first = process.cmdline().unwrap_or_default().into_iter().next();
@@ -19,7 +21,10 @@ pub(super) fn of_process(id: u32, title: Option<&str>) -> Option<Holder> {
     };
     match Process::new(id.cast_signed()).ok().filter(is_same) {
         Some(process) => describe(&process),
-        None => Some(Holder { name, ..Holder::default() }),
+        None => Some(Holder {
+            name,
+            ..Holder::default()
+        }),
     }
 }
 
@@ -30,7 +35,10 @@ pub(super) fn of_device(device: &Path) -> Vec<Holder> {
         files.any(|file| matches!(file.target, FDTarget::Path(path) if path == device))
     };
     let processes = all_processes().into_iter().flatten().flatten();
-    processes.filter(has_open).filter_map(|it| describe(&it)).collect()
+    processes
+        .filter(has_open)
+        .filter_map(|it| describe(&it))
+        .collect()
 }
 
 fn describe(process: &Process) -> Option<Holder> {
@@ -41,11 +49,21 @@ fn describe(process: &Process) -> Option<Holder> {
     let (words, folder) = (process.cmdline().ok()?, process.cwd().ok());
     let script = python_work(&words).filter(|it| it.contains(['/', '.']));
     let in_folder = |word: &str| folder.clone().unwrap_or_default().join(word);
-    let started = words.first().filter(|it| it.contains('/')).map(|it| in_folder(it));
-    let paths = [script.map(in_folder), started, file, folder.clone()];
+    let started = words
+        .first()
+        .filter(|it| it.contains('/'))
+        .map(|it| in_folder(it));
+    let paths = [script.map(in_folder), started, file];
     // A path that is not text could not be sent to the window.
-    let paths = paths.into_iter().flatten().filter(|it: &PathBuf| it.to_str().is_some());
-    Some(Holder { name: name(&words)?, bytes: None, paths: paths.collect() })
+    let paths = paths
+        .into_iter()
+        .flatten()
+        .filter(|it: &PathBuf| it.to_str().is_some());
+    Some(Holder {
+        name: name(&words)?,
+        bytes: None,
+        paths: paths.collect(),
+    })
 }
 
 fn name(words: &[String]) -> Option<String> {
@@ -68,7 +86,9 @@ fn python_work(words: &[String]) -> Option<&str> {
             "-m" => return arguments.next(),
             "-X" | "-W" => drop(arguments.next()),
             // Code, alone or after other letters as in `-uc`, which may hold anything.
-            option if option == "-" || (option.starts_with('-') && option.contains('c')) => return None,
+            option if option == "-" || (option.starts_with('-') && option.contains('c')) => {
+                return None;
+            }
             option if option.starts_with('-') => {}
             script => return Some(script),
         }
@@ -85,8 +105,14 @@ mod tests {
     #[test]
     fn a_python_is_named_after_its_work_and_no_argument_is_shown() {
         for (line, expected) in [
-            ("/srv/venv/bin/python3 -u -X utf8 /srv/train.py --key secret", "train.py (Python)"),
-            ("python -Xfrozen_modules=off -m ipykernel_launcher -f k.json", "A notebook"),
+            (
+                "/srv/venv/bin/python3 -u -X utf8 /srv/train.py --key secret",
+                "train.py (Python)",
+            ),
+            (
+                "python -Xfrozen_modules=off -m ipykernel_launcher -f k.json",
+                "A notebook",
+            ),
             ("python3.12 -uc print('secret')", "python3.12"),
             ("/usr/bin/game --token secret", "game"),
         ] {
@@ -101,7 +127,9 @@ mod tests {
         let open = File::open(device.path()).unwrap();
         let mut child = Command::new("sleep").arg("60").stdin(open).spawn().unwrap();
         // Its arguments appear a moment after it has been started.
-        let found = (0..5000).map(|_| of_device(device.path())).find(|it| !it.is_empty());
+        let found = (0..5000)
+            .map(|_| of_device(device.path()))
+            .find(|it| !it.is_empty());
         let (same, other) = (
             of_process(child.id(), Some("/usr/bin/sleep")),
             of_process(child.id(), Some("/opt/trainer")),
@@ -110,6 +138,9 @@ mod tests {
         let names: Vec<String> = found.unwrap().into_iter().map(|it| it.name).collect();
         assert_eq!(names, ["sleep"]);
         assert!(!same.unwrap().paths.is_empty());
-        assert_eq!(other.map(|it| (it.name, it.paths)), Some(("trainer".into(), vec![])));
+        assert_eq!(
+            other.map(|it| (it.name, it.paths)),
+            Some(("trainer".into(), vec![]))
+        );
     }
 }

@@ -62,7 +62,10 @@ fn read(device: &Device, is_wsl: bool) -> LiveCard {
     let memory = total_and_free_memory(nvml, device).filter(|(total, _)| *total > 0);
     LiveCard {
         name: device.name().unwrap_or_else(|_| "Graphics card".to_owned()),
-        memory: memory.map(|(total_bytes, free_bytes)| CardMemory { total_bytes, free_bytes }),
+        memory: memory.map(|(total_bytes, free_bytes)| CardMemory {
+            total_bytes,
+            free_bytes,
+        }),
         holders: holders.collect(),
         busy_percent: device.utilization_rates().ok().map(|rates| rates.gpu),
         celsius: known(device.temperature(TemperatureSensor::Gpu)),

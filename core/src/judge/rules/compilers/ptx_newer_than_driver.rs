@@ -41,7 +41,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         failure.name()
     );
     let finding = failure.finding(RULE.id, title, cause);
-    Some(finding.with_fix(Fix::manual("Update the driver.", vec![update])).with_fix(Fix::manual("Use an older build.", vec![older])))
+    Some(
+        finding
+            .with_fix(Fix::manual("Update the driver.", vec![update]))
+            .with_fix(Fix::manual("Use an older build.", vec![older])),
+    )
 }
 
 #[cfg(test)]

@@ -80,8 +80,11 @@ pub(in crate::judge::rules) fn update_driver(snapshot: &Snapshot) -> Vec<Step> {
     let generation = Generation::newest(snapshot);
     let card = snapshot.gpus().iter().find_map(|gpu| gpu.name.as_deref());
     let mut steps = if snapshot.platform.is_wsl() {
-        let text = format!("Download the newest driver for your {} from NVIDIA and install it \
-                    in Windows. Never install an NVIDIA driver inside Linux.", card.unwrap_or("graphics card"));
+        let text = format!(
+            "Download the newest driver for your {} from NVIDIA and install it \
+                    in Windows. Never install an NVIDIA driver inside Linux.",
+            card.unwrap_or("graphics card")
+        );
         vec![Step::windows(text).with_link(DRIVER_DOWNLOADS)]
     } else if snapshot.platform.in_container {
         vec![general(generation, on_the_host(snapshot))]

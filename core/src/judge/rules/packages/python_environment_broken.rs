@@ -26,7 +26,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         cause,
     );
     let same = Step::linux("Install the same version of Python again, where it was before.");
-    Some(finding.with_fix(Fix::manual("Make a new environment.", steps)).with_fix(Fix::manual("Bring that Python back.", vec![same])))
+    Some(
+        finding
+            .with_fix(Fix::manual("Make a new environment.", steps))
+            .with_fix(Fix::manual("Bring that Python back.", vec![same])),
+    )
 }
 
 #[cfg(test)]

@@ -55,9 +55,9 @@ fn cured(cured: &Cured) -> Option<Finding> {
         ),
         cause,
     );
-    Some(finding.with_fix(cured.fix(
-        "Turn on a JAX setting that avoids the fault. Your own settings are kept.",
-    )))
+    Some(finding.with_fix(
+        cured.fix("Turn on a JAX setting that avoids the fault. Your own settings are kept."),
+    ))
 }
 
 #[cfg(test)]

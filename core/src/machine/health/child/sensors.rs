@@ -136,17 +136,17 @@ impl Sensors {
 }
 
 pub(crate) fn limits(device: &Device) -> Limits {
-        Limits {
-            watts: watts(device.enforced_power_limit()),
-            default_watts: watts(device.power_management_limit_default()),
-            link: link(device.max_pcie_link_gen(), device.max_pcie_link_width()),
-            is_on_battery: matches!(device.power_source(), Ok(PowerSource::Battery)),
-            is_partition: matches!(
-                device.virtualization_mode(),
-                Ok(GpuVirtualizationMode::Vgpu)
-            ),
-        }
+    Limits {
+        watts: watts(device.enforced_power_limit()),
+        default_watts: watts(device.power_management_limit_default()),
+        link: link(device.max_pcie_link_gen(), device.max_pcie_link_width()),
+        is_on_battery: matches!(device.power_source(), Ok(PowerSource::Battery)),
+        is_partition: matches!(
+            device.virtualization_mode(),
+            Ok(GpuVirtualizationMode::Vgpu)
+        ),
     }
+}
 
 /// Some drivers answer 0 for a sensor that they lack.
 pub(crate) fn known(answer: Result<u32, NvmlError>) -> Option<u32> {

@@ -1,4 +1,4 @@
-//! "Make a report": what will be saved, and what was hidden from it.
+//! "Get help": a report to save or copy, what was hidden from it, and where to post it.
 
 use std::path::{Path, PathBuf};
 
@@ -6,14 +6,14 @@ use egui::Ui;
 use gpu_ready_core::ReportFormat;
 
 use super::notice::{failure, needs_check};
-use super::{Action, Purpose, page_heading};
+use super::{Action, Page, Purpose, page_heading};
 use crate::window::theme::{CARD_PADDING, GAP, TINY_GAP};
 use crate::window::widgets::{
-    Button, Field, Icon, Mark, button_row, card, copyable, disclosure, long_text, notice, text,
+    Button, Field, Icon, Mark, button_row, card, copyable, disclosure, long_text, notice, pair,
+    text,
 };
 
 const PREVIEW_HEIGHT: f32 = 300.0;
-const TWO_COLUMNS_NEED: f32 = 540.0;
 
 #[derive(Clone, PartialEq)]
 pub struct ReportForm {
@@ -41,11 +41,14 @@ pub struct ReportView {
     /// The check that the report needs is under way, or the report is being put together.
     pub is_waiting: bool,
     pub is_wsl: bool,
+    /// The names and addresses of the forums that suit the result, the likeliest first.
+    pub forums: Vec<(&'static str, &'static str)>,
 }
 
 pub fn show(ui: &mut Ui, view: &mut ReportView, actions: &mut Vec<Action>) {
-    let lead = "One file for whoever helps you. Your name and other private details are hidden.";
-    page_heading(ui, "Make a report", lead);
+    let lead =
+        "A report shows someone else what you see. Your name and other private details are hidden.";
+    page_heading(ui, "Get help", lead);
     if let Some(delivery) = &view.delivery {
         notice(ui, Mark::WORKING, |ui| {
             show_delivery(ui, delivery, view.is_wsl, actions)
@@ -55,7 +58,13 @@ pub fn show(ui: &mut Ui, view: &mut ReportView, actions: &mut Vec<Action>) {
     ui.scope_builder(
         egui::UiBuilder::new().scope_id(egui::Id::unique("report form")),
         |ui| {
-            card(ui, |ui| show_form(ui, &mut view.form, is_ready, actions));
+            pair(ui, |ui, is_first| {
+                if is_first {
+                    show_form(ui, &mut view.form, is_ready, actions)
+                } else {
+                    show_forums(ui, &view.forums, actions)
+                }
+            });
         },
     );
     match &view.preview {
@@ -82,45 +91,60 @@ fn show_form(ui: &mut Ui, form: &mut ReportForm, is_ready: bool, actions: &mut V
         .hint("Names of people or projects, with commas between")
         .show(ui);
     ui.add_space(TINY_GAP);
-    text::strong(ui, "Kind of file");
-    ui.add_space(-TINY_GAP);
-    let columns = if ui.available_width() < TWO_COLUMNS_NEED {
-        1.0
-    } else {
-        2.0
-    };
-    let width = ((ui.available_width() + GAP) / columns - GAP).floor();
     button_row(ui, GAP, |ui| {
+        Button::filled("Save report")
+            .enabled(is_ready)
+            .asks(ui, actions, Action::SaveReport);
+        Button::outlined("Copy for a forum")
+            .icon(Icon::Copy)
+            .enabled(is_ready)
+            .asks(ui, actions, Action::CopyReport);
+    });
+    if disclosure(ui, "Another kind of file, or another place", "report") {
         for &format in ReportFormat::ALL {
             let name = format!("{} (.{})", format.label(), format.extension());
             if Button::choice(&name, format == form.format)
-                .least_width(width)
+                .least_width(ui.available_width())
                 .pressed(ui)
             {
                 form.format = format;
             }
         }
-    });
-    ui.add_space(GAP);
-    button_row(ui, GAP, |ui| {
-        if Button::filled("Save report").enabled(is_ready).pressed(ui) {
-            actions.push(Action::Choose(Purpose::SaveReport));
-        }
-        if Button::outlined("Copy for a bug report")
-            .icon(Icon::Copy)
+        Button::outlined("Save as…")
+            .icon(Icon::Folder)
             .enabled(is_ready)
-            .pressed(ui)
-        {
-            actions.push(Action::CopyReport);
-        }
-    });
+            .asks(ui, actions, Action::Choose(Purpose::SaveReport));
+    }
+}
+
+fn show_forums(ui: &mut Ui, forums: &[(&str, &str)], actions: &mut Vec<Action>) {
+    text::title(ui, "Where to post it");
+    text::secondary(
+        ui,
+        "Send the file to whoever looks after your computer, or paste the copied text here:",
+    );
+    for (name, address) in forums {
+        ui.add_space(-TINY_GAP);
+        Button::link(name).icon(Icon::Link).asks(
+            ui,
+            actions,
+            Action::OpenLink((*address).to_owned()),
+        );
+    }
+    ui.add_space(TINY_GAP);
+    text::title(ui, "Helping someone else?");
+    Button::outlined("Open a report").icon(Icon::Document).asks(
+        ui,
+        actions,
+        Action::Go(Page::Opened),
+    );
 }
 
 fn show_delivery(ui: &mut Ui, delivery: &Delivery, is_wsl: bool, actions: &mut Vec<Action>) {
     match delivery {
         Delivery::Copied => {
             text::title(ui, "The report is copied");
-            text::body(ui, "Paste it into your bug report with Ctrl+V.");
+            text::body(ui, "Paste it into your post or message with Ctrl+V.");
         }
         Delivery::Saved(path) => {
             text::title(ui, "The report is saved");
