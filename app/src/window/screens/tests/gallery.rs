@@ -1,28 +1,27 @@
 //! Every screen in each of its main states. The image and usability tests go through them all.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use egui::Ui;
 use egui_kittest::HarnessBuilder;
 use gpu_ready_core::{Framework, ReportFormat};
-use serde_json::{Value, from_value, json};
+use serde_json::json;
 
-use super::samples::{self, LONG_PATH, manual_finding, package_finding, setting_finding};
-use super::{Screen, build, health, navigation, press};
-use crate::window::screens::activity::{Activity, Work};
-use crate::window::screens::check::CheckView;
-use crate::window::screens::environments::EnvironmentsView;
-use crate::window::screens::explain::{self, ExplainView};
+use super::results::{self, live};
+use super::samples::{self, LONG_PATH, manual_finding, record, setting_finding};
+use super::{Screen, build, navigation, press, speed};
+use crate::window::forums;
+use crate::window::screens::card::{self, LiveView};
+use crate::window::screens::help::{self, Delivery, Preview, ReportForm, ReportView};
 use crate::window::screens::navigation::Alert;
 use crate::window::screens::notebook::{self, NotebookView};
-use crate::window::screens::notice::Notice;
+use crate::window::screens::offer::Question;
 use crate::window::screens::opened::{self, OpenedView};
 use crate::window::screens::picker::{self, Entry, Goal, PickerForm};
-use crate::window::screens::program::{self, IncludedProgram, ProgramForm, Server};
-use crate::window::screens::report::{self, Delivery, Preview, ReportForm, ReportView};
+use crate::window::screens::program::{self, ProgramForm};
 use crate::window::screens::setup::{self, Proposal, SetupView};
-use crate::window::screens::{Action, Page, history};
+use crate::window::screens::speed::SpeedView;
+use crate::window::screens::{Action, Page, add, changes, guide, settings};
 use crate::window::widgets::Mark;
 use crate::window::wording::Plain;
 
@@ -33,6 +32,8 @@ pub struct Scene {
     pub page: Page,
     /// The links or buttons that are pressed first.
     presses: &'static [&'static str],
+    /// A state that differs little from another has no picture of its own.
+    pub has_picture: bool,
     show: fn(&mut Ui, &mut Actions),
 }
 
@@ -41,54 +42,75 @@ const fn scene(name: &'static str, page: Page, show: fn(&mut Ui, &mut Actions)) 
         name,
         page,
         presses: &[],
+        has_picture: true,
         show,
     }
 }
 
-pub const SCENES: &[Scene] = &[
-    scene("checking", Page::Check, checking),
-    scene("problem", Page::Check, problem),
-    Scene {
-        presses: &["What will change"],
-        ..scene("preview", Page::Check, problem)
-    },
-    scene("fixed", Page::Check, fixed),
-    scene("steps", Page::Check, |ui, actions| {
-        result(&[manual_finding()], ui, actions)
-    }),
-    Scene {
-        presses: &["Repair…"],
-        ..scene("repair", Page::Check, repair)
-    },
-    scene("question", Page::Check, question),
-    scene("server", Page::Check, server),
+const fn variant(name: &'static str, page: Page, show: fn(&mut Ui, &mut Actions)) -> Scene {
+    let mut scene = scene(name, page, show);
+    scene.has_picture = false;
+    scene
+}
+
+const fn after(presses: &'static [&'static str], mut scene: Scene) -> Scene {
+    scene.presses = presses;
+    scene
+}
+
+#[rustfmt::skip]
+pub static SCENES: &[Scene] = &[
+    scene("checking", Page::Home, results::checking),
+    scene("home", Page::Home, results::broken_app),
+    scene("repair", Page::Home, |ui, out| results::asking(Question::Solved(samples::download()), ui, out)),
+    variant("solving", Page::Home, |ui, out| results::asking(Question::Solving, ui, out)),
+    variant("unsolved", Page::Home, |ui, out| results::asking(Question::Unsolved("no network".into()), ui, out)),
+    variant("estimate", Page::Home, |ui, out| results::asking(Question::Estimate(vec!["torch".into()]), ui, out)),
+    variant("option", Page::Home, |ui, out| results::asking(Question::Option, ui, out)),
+    scene("repairing", Page::Home, results::repairing),
+    scene("fixed", Page::Home, results::fixed),
+    scene("setting", Page::Home, results::setting),
+    after(&["What will change"], variant("preview", Page::Home, results::setting)),
+    after(&["Details of the check"], variant("coverage", Page::Home, results::setting)),
+    scene("steps", Page::Home, results::steps),
+    after(&["See the next step"], scene("steps-failed", Page::Home, results::steps_failed)),
+    scene("full", Page::Home, results::full),
+    scene("question", Page::Home, results::question),
+    variant("setup-done", Page::Home, results::setup_done),
+    scene("error", Page::Error, |ui, out| results::error(true, ui, out)),
+    variant("error-untied", Page::Error, |ui, out| results::error(false, ui, out)),
+    scene("watching", Page::Slow, results::watching),
+    scene("watched", Page::Slow, |ui, out| results::watched(6, ui, out)),
+    variant("watched-busy", Page::Slow, |ui, out| results::watched(99, ui, out)),
+    scene("out-of-memory", Page::OutOfMemory, results::out_of_memory),
+    scene("crashes", Page::Crashes, results::crashes),
+    scene("apps", Page::Apps, results::all_apps),
+    scene("app", Page::App(String::new()), results::one_app),
+    scene("python", Page::Python(PathBuf::new()), results::python),
     scene("program", Page::Program, program),
-    scene("explain", Page::Explain, explain),
-    scene("health", Page::Health, health::question),
-    scene("health-running", Page::Health, health::running),
-    scene("health-good", Page::Health, health::healthy),
-    scene("health-hot", Page::Health, health::hot),
-    scene("history", Page::History, history),
-    scene("environments", Page::Environments, environments),
-    scene("notebook", Page::Notebook, |ui, actions| {
-        notebook(false, ui, actions)
-    }),
-    scene("notebook-result", Page::Notebook, |ui, actions| {
-        notebook(true, ui, actions)
-    }),
-    scene("setup", Page::Setup, |ui, actions| {
-        setup::show(ui, &SetupView::default(), actions)
-    }),
+    scene("server", Page::Program, results::server),
+    scene("notebook", Page::Notebook, |ui, out| notebook(false, ui, out)),
+    scene("notebook-result", Page::Notebook, |ui, out| notebook(true, ui, out)),
+    scene("add", Page::Add, add::show),
     scene("setup-plan", Page::Setup, setup_plan),
-    scene("setup-done", Page::Check, setup_done),
-    scene("report", Page::Report, |ui, actions| {
-        report(None, ui, actions)
-    }),
-    scene("report-saved", Page::Report, report_saved),
-    scene("picker", Page::Report, picker),
-    scene("refused", Page::Opened, refused),
+    scene("card", Page::Card, |ui, out| card::show(ui, live(&samples::readings(96)), &SpeedView::Untested, true, out)),
+    variant("card-wsl", Page::Card, card_on_wsl),
+    variant("card-unread", Page::Card, card_unread),
+    scene("speed-running", Page::Speed, speed::running),
+    variant("speed-good", Page::Speed, speed::healthy),
+    scene("speed-hot", Page::Speed, speed::hot),
+    scene("changes", Page::Changes, changes),
+    variant("help", Page::Help, |ui, out| report(None, ui, out)),
+    scene("help-saved", Page::Help, report_saved),
+    scene("picker", Page::Help, picker),
+    variant("refused", Page::Opened, refused),
     scene("opened", Page::Opened, opened),
+    scene("settings", Page::Settings, |ui, out| settings::show(ui, true, out)),
+    scene("guide", Page::Guide, |ui, _| guide::show(ui, SHORT_GUIDE)),
 ];
+
+const SHORT_GUIDE: &str = "# A first guide\n\nIt has [links](a.md).\n\n![Hidden](b.png)\n\n\
+                           ## Fix it\n\n1. Click **Fix this**.\n2. Wait.\n\n- A tick is good.";
 
 impl Scene {
     pub fn named(name: &str) -> &'static Self {
@@ -96,8 +118,8 @@ impl Scene {
     }
 
     pub fn open(&self, builder: HarnessBuilder<Actions>) -> Screen<'static> {
-        let mut navigation = navigation(self.page);
-        navigation.alert = (self.name == "history").then(|| Alert {
+        let mut navigation = navigation(self.page.clone());
+        navigation.alert = (self.name == "changes").then(|| Alert {
             mark: Mark::WORKING,
             message: Plain::of("the shortcut is in the Start menu"),
         });
@@ -109,88 +131,6 @@ impl Scene {
     }
 }
 
-fn checking(ui: &mut Ui, actions: &mut Actions) {
-    let activity = Activity {
-        step: "Testing JAX".to_owned(),
-        cards: from_value(samples::cards([
-            "working", "working", "checking", "checking",
-        ]))
-        .unwrap(),
-        elapsed: Duration::from_secs(6),
-        ..Activity::starting(Work::Checking)
-    };
-    activity.show(ui, actions);
-}
-
-pub fn result(findings: &[Value], ui: &mut Ui, actions: &mut Actions) {
-    let diagnosis = samples::diagnosis(findings);
-    let offers = samples::offers(&diagnosis);
-    CheckView {
-        diagnosis: Some(&diagnosis),
-        offers: &offers,
-        ..Default::default()
-    }
-    .show(ui, actions);
-}
-
-fn problem(ui: &mut Ui, actions: &mut Actions) {
-    result(&[setting_finding()], ui, actions);
-}
-
-fn repair(ui: &mut Ui, actions: &mut Actions) {
-    result(&[package_finding()], ui, actions);
-}
-
-fn fixed(ui: &mut Ui, actions: &mut Actions) {
-    let summary = vec!["The fix: Stop loading the placeholder.".to_owned()];
-    let reopen = [
-        "Open a new terminal.",
-        "In Jupyter, choose Kernel > Restart Kernel.",
-    ];
-    let notice = Notice {
-        fix: Some("1".to_owned()),
-        reopen: reopen.map(String::from).into(),
-        details: LONG_PATH.to_owned(),
-        ..Notice::new(Mark::WORKING, "Fixed, and tested again", summary)
-    };
-    let view = CheckView {
-        diagnosis: Some(&samples::diagnosis(&[])),
-        notices: &[notice],
-        environments: &samples::environments(),
-        has_more_tests: true,
-        ..Default::default()
-    };
-    view.show(ui, actions);
-}
-
-fn question(ui: &mut Ui, actions: &mut Actions) {
-    let mut diagnosis = samples::diagnosis(&[]);
-    diagnosis.headline += ". Which Python environment do you work in?";
-    let view = CheckView {
-        diagnosis: Some(&diagnosis),
-        environments: &samples::environments(),
-        asks_for_environment: true,
-        ..Default::default()
-    };
-    view.show(ui, actions);
-}
-
-fn server(ui: &mut Ui, actions: &mut Actions) {
-    let mut diagnosis = samples::diagnosis(&[]);
-    diagnosis.verdict = gpu_ready_core::Verdict::Incomplete;
-    diagnosis.headline = "Your program started, but isn't proven".to_owned();
-    let program = IncludedProgram {
-        name: "llama-server".into(),
-        server: Some(Server::Stopped),
-    };
-    CheckView {
-        diagnosis: Some(&diagnosis),
-        program: Some(program),
-        ..Default::default()
-    }
-    .show(ui, actions);
-}
-
 fn program(ui: &mut Ui, actions: &mut Actions) {
     let mut form = ProgramForm {
         file: format!("{LONG_PATH}/train.py"),
@@ -199,38 +139,52 @@ fn program(ui: &mut Ui, actions: &mut Actions) {
     program::show(ui, &mut form, false, actions);
 }
 
-fn explain(ui: &mut Ui, actions: &mut Actions) {
-    let text = "Traceback (most recent call last):\n    import jax\n\
-                RuntimeError: cuInit failed: CUDA driver is a stub library";
-    let answer = Some(Ok(samples::explanation(text)));
-    explain::show(
-        ui,
-        &mut ExplainView {
-            text: text.into(),
-            answer,
-            ..Default::default()
-        },
-        actions,
+fn card_on_wsl(ui: &mut Ui, actions: &mut Actions) {
+    let holders = json!([{"name": "ComfyUI"}, {"name": "Ollama"}]);
+    let card = samples::card(
+        900,
+        json!({"holders": holders, "is_shared_with_windows": true, "busy_percent": null}),
     );
-}
-
-fn history(ui: &mut Ui, actions: &mut Actions) {
-    history::show(
+    card::show(
         ui,
-        Ok(&[samples::record("2", true), samples::record("1", false)]),
+        live(&[vec![card]]),
+        &SpeedView::Finished(speed::result(true)),
         true,
         actions,
     );
 }
 
-fn environments(ui: &mut Ui, actions: &mut Actions) {
-    let mut listings = samples::environments();
-    listings[1].is_chosen = true;
-    EnvironmentsView {
-        listings: Some(&listings),
+fn card_unread(ui: &mut Ui, actions: &mut Actions) {
+    let live = LiveView {
+        problem: Some("the driver has stopped answering"),
         ..Default::default()
-    }
-    .show(ui, actions);
+    };
+    card::show(ui, live, &SpeedView::Untested, false, actions);
+}
+
+fn changes(ui: &mut Ui, actions: &mut Actions) {
+    let records = [
+        record(
+            "3",
+            "Stopped loading the placeholder",
+            Some("A placeholder is loaded"),
+            true,
+        ),
+        record("2", "Set up JAX in a new Python environment", None, true),
+        record(
+            "1",
+            "Showed every card again",
+            Some("A setting hides the card"),
+            false,
+        ),
+    ];
+    changes::show(
+        ui,
+        Ok(&records),
+        &samples::with_apps(true).apps[..1],
+        true,
+        actions,
+    );
 }
 
 fn notebook(has_result: bool, ui: &mut Ui, actions: &mut Actions) {
@@ -250,37 +204,13 @@ fn setup_plan(ui: &mut Ui, actions: &mut Actions) {
         summary: "Download PyTorch (about 3.1 GB) into a new folder, pytorch-gpu.".to_owned(),
         preview: LONG_PATH.to_owned(),
     };
-    let (framework, proposal) = (Some(Framework::PyTorch), Some(Ok(proposal)));
-    setup::show(
-        ui,
-        &SetupView {
-            framework,
-            proposal,
-            is_waiting: false,
-        },
-        actions,
-    );
-}
-
-fn setup_done(ui: &mut Ui, actions: &mut Actions) {
-    let usage = json!([
-        {"text": "In a notebook, choose the kernel \"JAX on the GPU\".", "place": "linux"},
-        {"text": "In a terminal, switch to it first.", "place": "linux", "command": LONG_PATH},
-    ]);
-    let title = "JAX is set up, and passed its test";
-    let notice = Notice {
-        usage: from_value(usage).unwrap(),
-        details: LONG_PATH.to_owned(),
-        ..Notice::new(Mark::WORKING, title, Vec::new())
+    let view = SetupView {
+        framework: Framework::PyTorch,
+        wants_notebooks: true,
+        proposal: Some(Ok(proposal)),
+        is_waiting: false,
     };
-    let (diagnosis, environments) = (&samples::diagnosis(&[]), &samples::environments());
-    CheckView {
-        diagnosis: Some(diagnosis),
-        notices: &[notice],
-        environments,
-        ..Default::default()
-    }
-    .show(ui, actions);
+    setup::show(ui, &view, actions);
 }
 
 fn report(delivery: Option<Delivery>, ui: &mut Ui, actions: &mut Actions) {
@@ -301,8 +231,9 @@ fn report(delivery: Option<Delivery>, ui: &mut Ui, actions: &mut Actions) {
         delivery,
         is_waiting: false,
         is_wsl: true,
+        forums: forums::suited_to(Some(&samples::with_apps(false)), true),
     };
-    report::show(ui, &mut view, actions);
+    help::show(ui, &mut view, actions);
 }
 
 fn report_saved(ui: &mut Ui, actions: &mut Actions) {
@@ -342,7 +273,7 @@ fn refused(ui: &mut Ui, actions: &mut Actions) {
 
 fn opened(ui: &mut Ui, actions: &mut Actions) {
     let report = opened::Report {
-        health: Some(health::result(true)),
+        health: Some(speed::result(true)),
         diagnosis: samples::diagnosis(&[setting_finding(), manual_finding()]),
         banner: "This is a saved report. Nothing in it can be applied here.".to_owned(),
         description: "Training stops at once.".to_owned(),

@@ -1,8 +1,7 @@
 //! Each scene against its kept picture. Run with `UPDATE_IMAGES=1` to keep the new ones.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,21 +10,15 @@ use egui::{TexturesDelta, Theme, Vec2, vec2};
 use egui_kittest::TestRenderer;
 
 use super::gallery::{SCENES, Scene};
+use super::palette::{self, COLOUR_STEP, Colour, distance};
 use super::{builder, press};
 use crate::window::renderer::raster::Rasteriser;
 use crate::window::screens::navigation::SIDEBAR_WIDTH;
 
 const WINDOW: Vec2 = vec2(1040.0, 760.0);
 const SMALL_WINDOW: Vec2 = vec2(640.0, 480.0);
-/// Kept pictures have few colours, to be small. No channel is further than this from the truth.
-const COLOUR_STEP: u8 = 14;
 /// Leaves room for a processor that rounds the edge of a letter the other way.
 const TOLERANCE: u8 = 2 * COLOUR_STEP;
-/// A colour that covers this many pixels is a surface, and is kept exactly.
-const SURFACE_PIXELS: usize = 400;
-const MOST_SURFACES: usize = 64;
-
-type Colour = [u8; 3];
 
 struct Image {
     size: [u32; 2],
@@ -66,11 +59,6 @@ fn draw(scene: &Scene, theme: Theme, pixels: Vec2, zoom: f32, presses: &[&str]) 
     }
 }
 
-fn distance(first: Colour, second: Colour) -> u8 {
-    let [red, green, blue] = [0, 1, 2].map(|channel| first[channel].abs_diff(second[channel]));
-    red.max(green).max(blue)
-}
-
 impl Image {
     fn without_sidebar(self) -> Self {
         let ([width, height], left) = (self.size, SIDEBAR_WIDTH as u32);
@@ -90,39 +78,7 @@ impl Image {
     }
 
     fn save(&self, path: &Path) {
-        let mut counts: HashMap<Colour, usize> = HashMap::new();
-        self.runs()
-            .for_each(|run| *counts.entry(run[0]).or_default() += run.len());
-        let mut commonest: Vec<(Colour, usize)> = counts.into_iter().collect();
-        commonest.sort_by_key(|&(colour, count)| (std::cmp::Reverse(count), colour));
-        let (mut palette, mut indices) = (Vec::<Colour>::new(), HashMap::new());
-        for (colour, count) in commonest {
-            let near = palette
-                .iter()
-                .position(|kept| distance(*kept, colour) <= COLOUR_STEP);
-            let is_surface = count >= SURFACE_PIXELS && palette.len() < MOST_SURFACES;
-            let index = near.filter(|_| !is_surface).unwrap_or_else(|| {
-                palette.push(colour);
-                palette.len() - 1
-            });
-            indices.insert(colour, u8::try_from(index).unwrap());
-        }
-        let data: Vec<Vec<u8>> = self
-            .runs()
-            .map(|run| vec![indices[&run[0]]; run.len()])
-            .collect();
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        let mut encoder =
-            png::Encoder::new(File::create(path).unwrap(), self.size[0], self.size[1]);
-        encoder.set_color(png::ColorType::Indexed);
-        encoder.set_palette(palette.concat());
-        encoder.set_compression(png::Compression::High);
-        encoder.set_filter(png::Filter::NoFilter);
-        encoder
-            .write_header()
-            .unwrap()
-            .write_image_data(&data.concat())
-            .unwrap();
+        palette::save(path, self.size, &self.pixels);
     }
 
     fn matches(&self, path: &Path) -> bool {
@@ -176,14 +132,14 @@ fn assert_kept(images: impl Iterator<Item = (String, Image)>) {
 fn assert_scenes_kept(theme: Theme, word: &str) {
     let image = |scene: &Scene| {
         let image = draw(scene, theme, WINDOW, 1.0, &[]);
-        let image = if scene.name == "problem" {
+        let image = if scene.name == "home" {
             image
         } else {
             image.without_sidebar()
         };
         (format!("{}-{word}", scene.name), image)
     };
-    assert_kept(SCENES.iter().map(image));
+    assert_kept(SCENES.iter().filter(|scene| scene.has_picture).map(image));
 }
 
 #[test]
@@ -205,9 +161,41 @@ fn a_small_window_looks_as_kept() {
     ];
     for (theme, word) in [(Theme::Light, "light"), (Theme::Dark, "dark")] {
         assert_kept(views.into_iter().map(|(name, zoom, presses)| {
-            let image = draw(Scene::named("problem"), theme, SMALL_WINDOW, zoom, presses);
+            let image = draw(Scene::named("home"), theme, SMALL_WINDOW, zoom, presses);
             (format!("{name}-{word}"), image)
         }));
+    }
+}
+
+#[test]
+fn a_wide_window_looks_as_kept() {
+    let image = draw(
+        Scene::named("card"),
+        Theme::Light,
+        vec2(1600.0, 760.0),
+        1.0,
+        &[],
+    );
+    assert_kept([("wide-light".to_owned(), image)].into_iter());
+}
+
+#[test]
+fn no_kept_picture_has_lost_its_scene() {
+    for file in in_project("tests/fixtures/window", "any")
+        .parent()
+        .unwrap()
+        .read_dir()
+        .unwrap()
+    {
+        let file = file.unwrap().file_name().into_string().unwrap();
+        let (name, _) = file.rsplit_once('-').unwrap();
+        let has_scene = SCENES
+            .iter()
+            .any(|scene| scene.has_picture && scene.name == name);
+        assert!(
+            has_scene || name.starts_with("small") || name == "wide",
+            "{file}"
+        );
     }
 }
 
@@ -218,5 +206,5 @@ fn one_changed_word_is_noticed() {
     let image = draw(scene, Theme::Light, WINDOW, 1.0, &[]);
     image.save(&path);
     assert!(image.matches(&path));
-    assert!(!draw(scene, Theme::Light, WINDOW, 1.0, &["Copy"]).matches(&path));
+    assert!(!draw(scene, Theme::Light, WINDOW, 1.0, &["Copy the address"]).matches(&path));
 }

@@ -2,9 +2,12 @@
 
 mod behaviour;
 mod gallery;
-mod health;
 mod images;
+#[path = "../../../../../tests/e2e/window/palette.rs"]
+mod palette;
+mod results;
 mod samples;
+mod speed;
 mod usability;
 
 use egui::{Ui, UiBuilder, Vec2, vec2};
@@ -51,12 +54,11 @@ fn navigation(page: Page) -> Navigation {
         page,
         key: String::new(),
         alert: None,
-        offers_shortcut: true,
     }
 }
 
 fn screen<'a>(size: Vec2, page: impl FnMut(&mut Ui, &mut Vec<Action>) + 'a) -> Screen<'a> {
-    build(builder(size), navigation(Page::Check), page)
+    build(builder(size), navigation(Page::Home), page)
 }
 
 fn press(screen: &mut Screen<'_>, name: &str) {

@@ -1,12 +1,16 @@
 //! What must hold on every screen.
 
+use std::collections::HashSet;
+use std::path::Path;
 use std::time::Duration;
 
 use egui::{Key, Role, Shape, vec2};
 use egui_kittest::kittest::{By, NodeT, Queryable};
+use gpu_ready_core::OpenedReport;
 
 use super::gallery::{SCENES, Scene};
-use super::{ROOMY, SMALLEST, builder, shows};
+use super::results::Known;
+use super::{ROOMY, SMALLEST, Screen, builder, shows};
 use crate::window::screens::{Action, Page};
 use crate::window::theme::{CONTROL_HEIGHT, Palette};
 
@@ -29,7 +33,7 @@ fn nothing_is_cut_off_at_the_side_of_a_small_window() {
             SMALLEST,
             vec2(450.0, 380.0),
             vec2(640.0, 480.0),
-            vec2(780.0, 630.0),
+            vec2(760.0, 630.0),
         ] {
             screen.set_size(size).run_steps(2);
             // The report's preview scrolls sideways.
@@ -86,7 +90,7 @@ fn a_screen_has_at_most_one_filled_button() {
             .filter(|clipped| is_filled_button(&clipped.shape))
             .count()
     };
-    assert_eq!(filled_buttons(Scene::named("problem")), 1);
+    assert_eq!(filled_buttons(Scene::named("home")), 1);
     SCENES
         .iter()
         .for_each(|scene| assert!(filled_buttons(scene) <= 1, "{}", scene.name));
@@ -124,7 +128,14 @@ fn a_screen_at_rest_asks_for_no_more_frames() {
             .all(|viewport| viewport.repaint_delay == Duration::MAX);
         assert_eq!(
             rests,
-            !["checking", "health-running", "notebook"].contains(&scene.name),
+            ![
+                "checking",
+                "solving",
+                "repairing",
+                "speed-running",
+                "notebook"
+            ]
+            .contains(&scene.name),
             "{}",
             scene.name
         );
@@ -132,13 +143,51 @@ fn a_screen_at_rest_asks_for_no_more_frames() {
 }
 
 #[test]
-fn every_page_has_a_scene_and_is_in_the_menu_of_a_small_window() {
-    let mut screen = Scene::named("problem").open(builder(SMALLEST));
-    for page in Page::all() {
-        assert!(SCENES.iter().any(|scene| scene.page == page), "{page:?}");
-        assert!(!shows(&screen, page.name()));
+fn every_listed_page_is_in_the_menu_of_a_small_window() {
+    let mut screen = Scene::named("settings").open(builder(SMALLEST));
+    for (page, name, _) in Page::LISTED {
         super::press(&mut screen, "Menu");
-        super::press(&mut screen, page.name());
+        super::press(&mut screen, name);
         assert_eq!(screen.state().last(), Some(&Action::Go(page)));
+    }
+}
+
+fn repeated_sentence(screen: &Screen<'_>) -> Option<String> {
+    let texts = screen.query_all(with_role(&[Role::Label, Role::Heading]));
+    let texts: Vec<String> = texts
+        .filter_map(|node| node.value().or(node.accesskit_node().label()))
+        .collect();
+    let sentences = texts
+        .iter()
+        .flat_map(|text| text.split(". "))
+        .map(|it| it.trim_end_matches('.'));
+    let mut said = HashSet::new();
+    // Shorter ones are names, figures and states, which a list may well repeat.
+    let mut sentences =
+        sentences.filter(|it| it.split(' ').count() > 5 && !it.contains(['·', ':']));
+    sentences
+        .find(|sentence| !said.insert(*sentence))
+        .map(String::from)
+}
+
+#[test]
+fn no_sentence_appears_twice_on_a_screen() {
+    for scene in SCENES.iter().filter(|scene| scene.name != "opened") {
+        assert_eq!(
+            repeated_sentence(&scene.open(builder(ROOMY))),
+            None,
+            "{}",
+            scene.name
+        );
+    }
+    let machines = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/machines");
+    let files = machines
+        .read_dir()
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    for file in files.filter(|file| file.extension().is_some_and(|it| it == "json")) {
+        let known = Known::new(OpenedReport::open(&file).unwrap().diagnosis);
+        let screen = super::screen(ROOMY, |ui, actions| known.show(ui, actions));
+        assert_eq!(repeated_sentence(&screen), None, "{file:?}");
     }
 }

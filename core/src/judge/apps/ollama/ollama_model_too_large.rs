@@ -24,10 +24,11 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         .filter_map(|gpu| gpu.memory_total_bytes);
     let memory = sizes.reduce(u64::saturating_add).map(wording::memory_size);
     let memory = memory.map_or("memory".to_owned(), |size| format!("{size} of memory"));
-    let mut steps = vec![
-        Step::linux("Close other programs that use the graphics card."),
-        Step::linux("Choose a smaller version of the model, or a shorter context length."),
-    ];
+    let mut steps = vec![Step::linux(
+        "Close other programs that use the graphics card.",
+    )];
+    let smaller =
+        Step::linux("Choose a smaller version of the model, or a shorter context length.");
     let (title, cause) = match model.placement {
         _ if model.was_requested => return None,
         Placement::Gpu => return None,
@@ -53,5 +54,10 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let finding = super::finding(ollama, RULE.id, title, cause)
         .with_severity(Severity::Warning)
         .with_effect("That model answers more slowly than one that fits.");
-    Some(finding.with_fix(Fix::manual("Make room, or use a smaller model.", steps)))
+    let smaller = Fix::manual("Use a smaller model.", vec![smaller, steps::check_again()]);
+    Some(
+        finding
+            .with_fix(Fix::manual("Make room on the card.", steps))
+            .with_fix(smaller),
+    )
 }

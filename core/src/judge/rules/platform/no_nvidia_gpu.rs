@@ -35,26 +35,30 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         .map(|sentence| format!(" {sentence}"))
         .unwrap_or_default();
     let step = if is_wsl { Step::windows } else { Step::linux };
-    let steps = [
-        "If this computer should have an NVIDIA card, check that it is switched on in the firmware (BIOS) settings, and that a laptop is not in a power-saving graphics mode.",
-        "If this is a virtual machine or a cloud server, attach a GPU to it or choose a type that has one.",
-        "Otherwise, run the work on a computer with an NVIDIA card. No software can stand in for one.",
+    let ways = [
+        (
+            "If it should have one, switch it on.",
+            "Check that the card is switched on in the firmware (BIOS) settings, and that a laptop is not in a power-saving graphics mode.",
+        ),
+        (
+            "In a virtual machine or a cloud server, add one.",
+            "Attach a GPU to it, or choose a type that has one.",
+        ),
+        (
+            "Use a computer that has an NVIDIA graphics card.",
+            "Run the work there. No software can stand in for the card.",
+        ),
     ];
-    let finding = Finding::new(
+    let mut finding = Finding::new(
         RULE.id,
         Area::GraphicsCard,
         "This computer has no NVIDIA graphics card",
         format!("{witness} no NVIDIA graphics card.{others}"),
     );
-    let fix = Fix::manual(
-        "Use a computer that has an NVIDIA graphics card.",
-        steps.map(str::to_owned).map(step).into(),
-    );
-    Some(
-        finding
-            .with_effect("Programs that need an NVIDIA card can't use a graphics card here.")
-            .with_fix(fix),
-    )
+    finding.fixes = ways
+        .map(|(summary, text)| Fix::manual(summary, vec![step(text)]))
+        .into();
+    Some(finding.with_effect("Programs that need an NVIDIA card can't use a graphics card here."))
 }
 
 #[cfg(test)]

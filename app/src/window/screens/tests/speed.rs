@@ -1,4 +1,4 @@
-//! The Health page's scenes, with made-up results.
+//! The speed test's scenes, with made-up results.
 
 use egui::Ui;
 use egui_kittest::kittest::Queryable;
@@ -6,8 +6,8 @@ use gpu_ready_core::Health;
 use serde_json::{Value, from_value, json};
 
 use super::{ROOMY, press, screen, shows};
-use crate::window::screens::Action;
-use crate::window::screens::health::{HealthView, show};
+use crate::window::screens::speed::{SpeedView, show};
+use crate::window::screens::{Action, Machine};
 
 fn readings(count: u32, is_hot: bool) -> Value {
     let reading = |index: u32| {
@@ -28,36 +28,25 @@ fn readings(count: u32, is_hot: bool) -> Value {
 }
 
 pub fn result(is_hot: bool) -> Health {
-    let calculating = if is_hot {
-        "38.4 TFLOP/s, 50%"
-    } else {
-        "70.1 TFLOP/s, 91%"
-    };
-    let measurements = [
+    let speeds = [
+        ("memory", "Memory speed", 391.0, 448.0, "GB/s"),
+        ("upload", "Sending data", 24.3, 31.5, "GB/s"),
+        ("download", "Fetching data", 25.8, 31.5, "GB/s"),
         (
-            "Memory speed",
-            "391 GB/s, 87% of the 448 that this card is rated for.".to_owned(),
-        ),
-        (
-            "Sending data",
-            "24.3 GB/s, 77% of the 31.5 that this link is rated for.".to_owned(),
-        ),
-        (
-            "Fetching data",
-            "25.8 GB/s, 82% of the 31.5 that this link is rated for.".to_owned(),
-        ),
-        (
+            "matrix",
             "Calculating",
-            format!("{calculating} of the 76.7 that this card is rated for."),
-        ),
-        (
-            "Right answers",
-            "All 96 billion checked values were right.".to_owned(),
+            if is_hot { 24.4 } else { 70.1 },
+            76.7,
+            "TFLOP/s",
         ),
     ];
-    let measurements = measurements.map(|(title, summary)| {
-        let status = if is_hot && title == "Calculating" { "needs_attention" } else { "working" };
-        json!({"id": title, "title": title, "status": status, "summary": summary, "value": 1, "unit": ""})
+    let measurements = speeds.map(|(id, title, value, ceiling, unit)| {
+        let share: f64 = 100.0 * value / ceiling;
+        json!({
+            "id": id, "title": title, "status": if share < 50.0 { "needs_attention" } else { "working" },
+            "summary": format!("{value} {unit}, {share:.0}% of the {ceiling} that it is rated for."),
+            "value": value, "ceiling": ceiling, "unit": unit,
+        })
     });
     let heat = json!({
         "id": "too-hot", "severity": "warning", "area": "graphics_card", "targets": [],
@@ -87,32 +76,46 @@ pub fn result(is_hot: bool) -> Health {
     from_value(health).unwrap()
 }
 
-pub fn question(ui: &mut Ui, actions: &mut Vec<Action>) {
-    show(ui, &HealthView::Untested, true, actions);
-}
-
 pub fn running(ui: &mut Ui, actions: &mut Vec<Action>) {
     let step = "Working the card hard and checking its answers".to_owned();
     let readings = from_value(readings(64, false)).unwrap();
-    show(ui, &HealthView::Running { step, readings }, true, actions);
+    show(
+        ui,
+        &SpeedView::Running { step, readings },
+        Machine::Linux,
+        true,
+        actions,
+    );
 }
 
 pub fn healthy(ui: &mut Ui, actions: &mut Vec<Action>) {
-    show(ui, &HealthView::Finished(result(false)), true, actions);
+    show(
+        ui,
+        &SpeedView::Finished(result(false)),
+        Machine::Linux,
+        true,
+        actions,
+    );
 }
 
 pub fn hot(ui: &mut Ui, actions: &mut Vec<Action>) {
-    show(ui, &HealthView::Finished(result(true)), true, actions);
+    show(
+        ui,
+        &SpeedView::Finished(result(true)),
+        Machine::Linux,
+        true,
+        actions,
+    );
 }
 
 #[test]
 fn the_test_starts_only_when_asked_and_not_during_a_check() {
-    for (is_idle, expected) in [(true, &[Action::TestHealth][..]), (false, &[])] {
+    for (is_idle, expected) in [(true, &[Action::TestSpeed][..]), (false, &[])] {
         let mut screen = screen(ROOMY, |ui, actions| {
-            show(ui, &HealthView::Untested, is_idle, actions)
+            show(ui, &SpeedView::Untested, Machine::Linux, is_idle, actions)
         });
         assert_eq!(screen.state()[..], []);
-        screen.get_by_label("Start the health test").click();
+        screen.get_by_label("Start the speed test").click();
         screen.run_steps(3);
         assert_eq!(screen.state()[..], *expected);
     }
@@ -127,12 +130,12 @@ fn a_running_test_shows_its_newest_readings_and_can_be_stopped() {
             .all(|figure| shows(&screen, figure))
     );
     press(&mut screen, "Stop");
-    assert_eq!(screen.state()[..], [Action::StopHealth]);
+    assert_eq!(screen.state()[..], [Action::StopSpeedTest]);
 }
 
 #[test]
-fn following_the_advice_leads_to_another_health_test() {
+fn following_the_advice_leads_to_another_speed_test() {
     let mut screen = screen(ROOMY, hot);
     press(&mut screen, "Done, check again");
-    assert_eq!(screen.state()[..], [Action::TestHealth]);
+    assert_eq!(screen.state()[..], [Action::TestSpeed]);
 }
