@@ -26,7 +26,7 @@ def main() -> None:
     else:
         print("Not measured: the checks, which need a GPU and what the fault lab needs.")
     if empty_window and shutil.which("Xvfb"):
-        window.measure(app, empty_window[0])
+        window.measure(app, empty_window[0], has_driver())
     else:
         print("Not measured: the window, which needs Xvfb and the example empty_window.")
     listing.measure(app)

@@ -1,4 +1,4 @@
-"""The time to the window's first frame, and what the window costs when idle, under Xvfb."""
+"""The time to the window's first frame, and what it costs at rest and live, under Xvfb."""
 
 import mmap
 import os
@@ -15,6 +15,9 @@ from timing import medians, row
 WIDTH, HEIGHT = 1280, 900
 WATCHED_ROW = 300
 IDLE_SECONDS = 10
+LIVE_SECONDS = 40
+LIVE_TARGET_PERCENT = 2
+FAKE_NVML = Path(__file__).parent.parent / "fake/native/nvidia-ml.c"
 
 
 def wait_until(holds: Callable[[], bool]) -> None:
@@ -56,7 +59,28 @@ def report_idle(process: int) -> None:
     print(f"Idle window: {wakes} wake-ups in {IDLE_SECONDS} s, {megabytes:.0f} MB resident")
 
 
-def measure(app: Path, empty: Path) -> None:
+def processor_seconds(process: int) -> float:
+    stats = [(path / "stat").read_text().rsplit(")", 1)[1].split() for path in family(process)]
+    # User and system time: its own, and that of its children which have ended.
+    return sum(int(ticks) for stat in stats for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
+
+
+def report_live(app: Path, variables: dict[str, str], renderer: str) -> None:
+    with running([app], env=variables | {"GPU_READY_RENDERER": renderer}) as process:
+        time.sleep(IDLE_SECONDS)
+        focus = ["search", "--onlyvisible", "--name", "GPU Ready", "windowfocus", "--sync"]
+        subprocess.run(["xdotool", *focus, "key", "ctrl+3"], env=variables, check=True)
+        time.sleep(IDLE_SECONDS)
+        if not any(b"live" in (path / "cmdline").read_bytes() for path in family(process.pid)):
+            raise RuntimeError("the live view is not reading the card")
+        before = processor_seconds(process.pid)
+        time.sleep(LIVE_SECONDS)
+        percent = 100 * (processor_seconds(process.pid) - before) / LIVE_SECONDS
+    verdict = "within" if percent < LIVE_TARGET_PERCENT else "OVER"
+    print(f"Live view, {renderer}: {percent:.2f}% of one core, {verdict} {LIVE_TARGET_PERCENT}%")
+
+
+def measure(app: Path, empty: Path, has_driver: bool) -> None:
     screen = ["-screen", "0", f"{WIDTH}x{HEIGHT}x24", "-br", "-noreset", "-displayfd", "1"]
     with (
         tempfile.TemporaryDirectory(prefix="benchmark-") as home,
@@ -82,3 +106,9 @@ def measure(app: Path, empty: Path) -> None:
         row("launch to the first frame", *times, 1.5)
         with running([app], env=variables) as process:
             report_idle(process.pid)
+        if not has_driver:
+            library = f"{home}/libnvidia-ml.so.1"
+            subprocess.run(["cc", "-shared", "-fPIC", FAKE_NVML, "-o", library], check=True)
+            variables["LD_LIBRARY_PATH"] = home
+        for renderer in ("opengl", "cpu"):
+            report_live(app, variables, renderer)

@@ -1,11 +1,9 @@
 //! Known faults as a new user meets them: from launch to a verified fix in two clicks.
 
-use std::path::Path;
-
 use super::Window;
 use crate::support::{Fault, Machine};
 
-const FIXED: &str = "Fixed, and tested again";
+pub const FIXED: &str = "Fixed, and tested again";
 
 #[track_caller]
 pub fn is_fixed_by(machine: &Machine, clicks: &[&str], works: impl Fn() -> bool) -> Window {
@@ -23,30 +21,12 @@ pub fn is_fixed_by(machine: &Machine, clicks: &[&str], works: impl Fn() -> bool)
     window
 }
 
-/// With `UPDATE_DOCS=1` it also takes the README's pictures.
 #[test]
 fn a_driver_that_fails_the_first_allocation_is_fixed_in_one_click() {
     let machine = Machine::new();
     machine.install_jax();
     machine.driver().set("rdma_bug", 1);
-    let window = Window::open(machine.app());
-    let photograph = |name: &str| {
-        if std::env::var_os("UPDATE_DOCS").is_some() {
-            // The window is drawn a frame after the screen reader hears of a change.
-            std::thread::sleep(std::time::Duration::from_secs(2));
-            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/images");
-            window
-                .neighbour()
-                .save_screenshot(&folder.join(name))
-                .unwrap();
-        }
-    };
-    window.wait_for("Fix this");
-    photograph("before.png");
-    window.click("Fix this");
-    window.wait_for(FIXED);
-    photograph("after.png");
-    assert!(machine.works_in_terminal("jax"));
+    is_fixed_by(&machine, &["Fix this"], || machine.works_in_terminal("jax"));
 }
 
 #[test]

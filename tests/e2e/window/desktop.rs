@@ -134,6 +134,14 @@ impl Window {
         );
     }
 
+    pub fn wait_for_choice(&self, name: &str) {
+        let is_it = |node: &Node| node.is_chosen && node.name == name;
+        wait_until(
+            || self.reader.nodes().into_iter().find(is_it),
+            || format!("{name:?} is not chosen"),
+        );
+    }
+
     /// Clicks the first control of this name, once it is enabled, in view and at rest.
     pub fn click(&self, name: &str) {
         let mut previous = None;
@@ -151,7 +159,7 @@ impl Window {
                 y if y >= SCREEN.1 => "5",
                 _ => return Some(centre),
             };
-            self.xdotool(&["mousemove", "1020", "400", "click", "--repeat", "3", wheel]);
+            self.xdotool(&["mousemove", "1030", "400", "click", "--repeat", "3", wheel]);
             None
         };
         let (x, y) = wait_until(find, || {
@@ -182,6 +190,17 @@ impl Window {
 
     pub fn neighbour(&self) -> Neighbour {
         Neighbour::connect(&self.display).expect("the display answers")
+    }
+
+    /// With `UPDATE_DOCS=1`, takes one of the guide's pictures.
+    pub fn photograph(&self, name: &str) {
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            self.xdotool(&["mousemove", "100", "500"]);
+            // The window is drawn a frame after the screen reader hears of a change.
+            thread::sleep(Duration::from_secs(3));
+            let path = crate::support::repository().join(format!("docs/images/{name}.png"));
+            self.neighbour().save_screenshot(&path).unwrap();
+        }
     }
 
     pub fn wait_for_clipboard(&self, part: &str) -> String {

@@ -1,8 +1,9 @@
-//! "Paste an error", and steps for a person.
+//! A pasted error, and steps for a person.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use super::cases::FIXED;
 use super::{Window, machine_with_a_stub_driver, record_calls};
 use crate::support::Machine;
 
@@ -10,8 +11,8 @@ use crate::support::Machine;
 fn an_error_is_pasted_typed_or_dropped_and_a_confirmed_one_leads_to_its_fix() {
     let machine = machine_with_a_stub_driver();
     let window = Window::open(machine.app());
+    window.wait_for("Check again");
     window.click("Paste an error");
-    window.click("Paste");
     window.wait_for("The clipboard has no text");
 
     window.type_into("The error message", "no kernel image is available");
@@ -32,8 +33,9 @@ fn an_error_is_pasted_typed_or_dropped_and_a_confirmed_one_leads_to_its_fix() {
     window.neighbour().copy(long_log).unwrap();
     window.click("Paste");
     window.wait_for("Confirmed on this computer");
-    window.click("Show me what to do");
-    window.wait_for("Fix this");
+    window.click("Fix this");
+    window.wait_for(FIXED);
+    assert!(machine.works_in_terminal("jax"));
 }
 
 #[test]
@@ -52,12 +54,12 @@ fn the_python_that_a_traceback_names_is_tested_on_a_click() {
         site.unwrap().display()
     );
     let window = Window::open(machine.app());
-    window.click("Paste an error");
-    window.wait_for("Nothing leaves");
+    window.wait_for("Check again");
     window.neighbour().copy(traceback).unwrap();
     window.press("ctrl+v");
-    window.wait_for("Not reproduced here");
-    window.click("Test that Python");
+    window.wait_for("This came from thesis");
+    assert!(!window.shows("Confirmed on this computer"));
+    window.click("Test thesis");
     window.wait_for("Confirmed on this computer");
 }
 
@@ -79,11 +81,16 @@ fn a_step_is_copied_a_terminal_opens_and_the_next_check_passes() {
         .expect("a step with a command");
     let window = Window::open(machine.app());
     window.wait_for(command);
+    window.photograph("step");
+    assert!(!window.shows("In Linux"));
     window.click("Copy");
     assert_eq!(window.wait_for_clipboard(command), command);
     window.click("Open a terminal");
     assert_eq!(terminal_call(), "");
+    window.click("Done, check again");
+    window.wait_for("What is still wrong: The environment was made from");
     link_to("/usr/bin/python3");
     window.click("Done, check again");
+    window.wait_for("That worked");
     window.wait_for("Your graphics card is ready");
 }

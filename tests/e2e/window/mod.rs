@@ -1,10 +1,13 @@
 //! The real binary's window, driven by clicks and keys.
 
+mod apps;
+mod card;
 mod cases;
 pub mod desktop;
 mod errors;
 mod neighbour;
 mod packages;
+mod palette;
 mod program;
 mod pythons;
 mod reader;
@@ -15,6 +18,8 @@ use std::fs;
 use desktop::{Window, wait_until};
 
 use crate::support::{Fault, Machine, When};
+
+const OTHER_WAYS: &str = "Another kind of file, or another place";
 
 fn headline(machine: &Machine) -> String {
     machine.check(&[]).json()["headline"]
@@ -57,6 +62,7 @@ fn a_problem_is_fixed_undone_and_reported_by_clicks() {
     let problem = headline(&machine);
     let window = Window::open(machine.app());
     window.wait_for(&problem);
+    assert!(window.shows("Driver: Working") && window.shows("Settings: Not working"));
     assert!(!window.shows("LD_LIBRARY_PATH"), "{:#?}", window.texts());
 
     window.click("Fix this");
@@ -70,10 +76,11 @@ fn a_problem_is_fixed_undone_and_reported_by_clicks() {
     window.wait_for(&problem);
     assert!(!machine.works_in_terminal("jax"));
 
-    window.click("Save report…");
+    window.click("Get help");
     window.type_into("What went wrong? (optional)", "Nothing runs at Initech");
     window.type_into("Other words to hide (optional)", "Initech");
-    window.click("Save report");
+    window.click(OTHER_WAYS);
+    window.click("Save as…");
     window.type_into("File name", "report.md");
     window.click("Save");
     window.wait_for("The report is saved");
@@ -143,13 +150,13 @@ fn the_windows_own_variables_do_not_reach_the_tests() {
 }
 
 #[test]
-fn an_earlier_fix_is_undone_from_history_by_keyboard_alone() {
+fn an_earlier_fix_is_undone_from_changes_by_keyboard_alone() {
     let machine = machine_with_a_stub_driver();
     machine.run(&["fix", "--yes"]).expect_code(0);
     let window = Window::open(machine.app());
-    window.wait_for("Fixes in place");
+    window.wait_for("Check again");
     window.press("ctrl+4");
-    window.wait_for("Every change");
+    window.wait_for("In place");
     window.press("Tab");
     window.wait_for_focus("Undo");
     window.press("Return");
@@ -161,10 +168,11 @@ fn an_earlier_fix_is_undone_from_history_by_keyboard_alone() {
 fn the_zoom_the_colours_and_the_shortcut_last() {
     let machine = Machine::new();
     let window = Window::open(machine.app());
+    window.click("Settings");
+    window.wait_for(concat!("GPU Ready ", env!("CARGO_PKG_VERSION")));
     window.click("Add a shortcut");
     window.wait_for("Dismiss");
     window.click("Dark colours");
-    window.wait_for("Light colours");
     window.click("Larger text");
     window.wait_for("110%");
     window.press("ctrl+0");
@@ -180,6 +188,10 @@ fn the_zoom_the_colours_and_the_shortcut_last() {
     );
 
     let window = Window::open(machine.app());
+    window.click("Settings");
     window.wait_for("110%");
-    assert!(window.shows("Light colours") && !window.shows("Add a shortcut"));
+    assert!(!window.shows("Add a shortcut"));
+    window.wait_for_choice("Dark colours");
+    window.click("Read the guide");
+    window.wait_for("A first guide");
 }

@@ -109,14 +109,9 @@ impl Neighbour {
             self.connection
                 .get_image(ImageFormat::Z_PIXMAP, self.root, 0, 0, width, height, !0)?;
         let pixels = picture.reply()?.data;
-        let pixels: Vec<u8> = pixels
-            .chunks(4)
-            .flat_map(|it| [it[2], it[1], it[0]])
-            .collect();
-        let mut encoder =
-            png::Encoder::new(std::fs::File::create(path)?, width.into(), height.into());
-        encoder.set_color(png::ColorType::Rgb);
-        Ok(encoder.write_header()?.write_image_data(&pixels)?)
+        let pixels: Vec<_> = pixels.chunks(4).map(|it| [it[2], it[1], it[0]]).collect();
+        super::palette::save(path, [width.into(), height.into()], &pixels);
+        Ok(())
     }
 
     fn atom(&self, name: &str) -> Result<u32> {

@@ -16,21 +16,22 @@ fn a_healthy_environment_beside_a_broken_one_is_a_question_even_after_testing_al
     let window = Window::open(machine.app());
     window.wait_for(QUESTION);
 
-    window.click("Environments");
+    window.click("My apps");
     window.wait_for("Not tested yet");
     assert!(!window.shows("CuPy"));
-    window.click("Add a folder…");
+    window.click("Add an app");
+    window.click("Choose its folder…");
     window.click("Up one folder");
     window.click("outside");
     window.wait_for("simulation");
     window.type_into("Or type a folder (optional)", "simulation");
     window.click("Use this folder");
-    window.wait_for("CuPy 14.2.0");
+    window.wait_for("Where it is");
 
+    window.click("My apps");
     window.click("Test all");
-    window.wait_for("CuPy computed");
     window.wait_for("JAX failed");
-    window.click("This computer");
+    window.click("Home");
     window.wait_for(QUESTION);
     window.click("I work in thesis");
     window.wait_for("JAX can't use");
@@ -44,7 +45,7 @@ fn the_copied_cell_tests_the_notebooks_python_and_the_window_shows_and_fixes_it(
     let python = machine.another_venv("thesis/.venv", Machine::install_jax);
     machine.driver().set("rdma_bug", 1);
     let window = Window::open(machine.app());
-    window.click("Check my notebook");
+    window.click("Not sure? Check my notebook");
     window.click("Copy the cell");
     let cell = window.wait_for_clipboard("subprocess");
     let printed = Outcome::from(machine.launch(python).args(["-c", &cell]).output().unwrap());

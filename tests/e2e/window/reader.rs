@@ -26,6 +26,7 @@ type Item = (
 const ROOT: &str = "/org/a11y/atspi/accessible/root";
 /// Needed because the app never answers a call that arrives just as it joins the bus.
 const REPLY_DEADLINE: Duration = Duration::from_secs(15);
+const CHECKED_STATE: u32 = 1 << 4;
 const ENABLED_STATE: u32 = 1 << 8;
 const FOCUSED_STATE: u32 = 1 << 12;
 const WINDOW_COORDINATES: u32 = 1;
@@ -70,6 +71,7 @@ pub struct Node {
     pub name: String,
     pub is_clickable: bool,
     pub is_focused: bool,
+    pub is_chosen: bool,
 }
 
 impl Reader {
@@ -112,6 +114,7 @@ impl Reader {
             path,
             name,
             is_focused: states[0] & FOCUSED_STATE != 0,
+            is_chosen: states[0] & CHECKED_STATE != 0,
             is_clickable: interfaces
                 .iter()
                 .any(|interface| interface == "org.a11y.atspi.Action")
