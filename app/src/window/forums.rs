@@ -4,53 +4,8 @@ use gpu_ready_core::{Diagnosis, Severity};
 
 type Forum = (&'static str, &'static str);
 
-/// By an app's kind, or by a test's target.
-const OF_SOFTWARE: [(&str, Forum); 8] = [
-    (
-        "comfyui",
-        (
-            "ComfyUI's bug tracker",
-            "https://github.com/comfyanonymous/ComfyUI/issues",
-        ),
-    ),
-    (
-        "ollama",
-        (
-            "Ollama's bug tracker",
-            "https://github.com/ollama/ollama/issues",
-        ),
-    ),
-    (
-        "llama-cpp",
-        (
-            "llama.cpp's bug tracker",
-            "https://github.com/ggml-org/llama.cpp/issues",
-        ),
-    ),
-    (
-        "vllm",
-        (
-            "vLLM's bug tracker",
-            "https://github.com/vllm-project/vllm/issues",
-        ),
-    ),
-    ("torch", ("PyTorch's forum", "https://discuss.pytorch.org/")),
-    (
-        "jax",
-        ("JAX's bug tracker", "https://github.com/jax-ml/jax/issues"),
-    ),
-    (
-        "tensorflow",
-        (
-            "TensorFlow's bug tracker",
-            "https://github.com/tensorflow/tensorflow/issues",
-        ),
-    ),
-    (
-        "cupy",
-        ("CuPy's bug tracker", "https://github.com/cupy/cupy/issues"),
-    ),
-];
+/// Each line has an app's kind or a test's target, then a forum's name and its address.
+const OF_SOFTWARE: &str = include_str!("../../../resources/tables/forums.tsv");
 const NVIDIA: Forum = ("NVIDIA's forum", "https://forums.developer.nvidia.com/");
 const WSL: Forum = (
     "WSL's bug tracker",
@@ -70,10 +25,12 @@ pub fn suited_to(diagnosis: Option<&Diagnosis>, is_wsl: bool) -> Vec<Forum> {
                 || apps.any(|app| app.kind.as_deref() == Some(name))
         })
     };
-    let specific = OF_SOFTWARE
-        .into_iter()
-        .filter(|(name, _)| fails(name))
-        .map(|(_, forum)| forum);
+    let specific = OF_SOFTWARE.lines().filter_map(|line| {
+        let (_, forum) = line
+            .split_once('\t')
+            .filter(|(software, _)| fails(software))?;
+        forum.split_once('\t')
+    });
     specific
         .take(2)
         .chain([NVIDIA])

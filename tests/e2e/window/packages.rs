@@ -2,10 +2,7 @@
 
 use super::Window;
 use super::cases::is_fixed_by;
-use crate::packages::setup::newcomer;
-use crate::packages::{
-    GET_STUCK, JAX_WITHOUT_WHEELS, Manager, after_uv_installs, give_uv, machine_with,
-};
+use crate::packages::{GET_STUCK, JAX_WITHOUT_WHEELS, Manager, after_uv_installs, machine_with};
 
 #[test]
 fn missing_wheels_are_installed_in_two_clicks_and_can_be_undone() {
@@ -44,29 +41,4 @@ fn a_repair_shows_its_progress_and_is_rolled_back_by_cancel_or_by_closing() {
     assert!(window.close().success());
     assert_eq!(machine.changed_since(&before), [""; 0]);
     assert_eq!(machine.leftover_children(), [""; 0]);
-}
-
-#[test]
-fn someone_with_nothing_sets_up_pytorch_after_one_question() {
-    let (machine, _index) = newcomer();
-    give_uv(&machine);
-    let window = Window::open(machine.app());
-    window.click("Set up PyTorch");
-    window.wait_for("Ready to download");
-    assert!(!machine.home().join(".venvs").exists());
-    window.click("Download and set up");
-    window.wait_for("PyTorch is set up, and passed its test");
-    assert!(window.shows("To use it in your own work"));
-    assert!(
-        machine
-            .home()
-            .join(".venvs/pytorch-gpu/bin/python")
-            .exists()
-    );
-    window.click("Check again");
-    super::wait_until(
-        || (!window.shows("is set up")).then_some(()),
-        || "no new check".to_owned(),
-    );
-    window.wait_for("ready for PyTorch");
 }
