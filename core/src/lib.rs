@@ -24,7 +24,11 @@ mod testing;
 
 pub use base::{Error, VERSION, load_preference, log_file, save_preference, start_log};
 pub use change::setup::Framework;
-pub use change::{ChangeKind, FixState, HistoryEntry, history, recover, undo};
+pub use change::{ChangeKind, FixState, HistoryEntry, history, recover, remove_environment, undo};
+pub use flow::apps::{
+    OpenedApp, add_app, app_activity, app_behind_error, close_app, forget_app, ignore_app,
+    list_apps, open_app,
+};
 pub use flow::check::Check;
 pub use flow::child::serve_child;
 pub use flow::notebook::{NotebookResult, check_notebook, notebook_cell, take_notebook_result};
@@ -44,8 +48,8 @@ pub use machine::process::Cancel;
 pub use machine::program::Program;
 pub use machine::shortcut::{has_shortcut, install_shortcut, remove_shortcut};
 pub use model::diagnosis::{
-    Area, Card, CardStatus, Consent, Diagnosis, Evidence, Finding, Fix, FixKind, Place, Progress,
-    Severity, Step, Test, TestStatus, Verdict,
+    AppActivity, AppListing, Area, Card, CardStatus, Consent, Diagnosis, Evidence, Finding, Fix,
+    FixKind, Link, Place, Progress, Severity, Step, Test, TestStatus, Verdict,
 };
 pub use model::health::{GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, Reading};
 pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};

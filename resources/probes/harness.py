@@ -192,6 +192,28 @@ def load(name: str) -> ModuleType:
     return module
 
 
+def app_asks_for(operation: str) -> bool:
+    return bool(request["app"]) and operation in request["app"]["operations"]
+
+
+def start_app(app: dict[str, Any]) -> ModuleType | None:
+    """Does what an app does before it imports its framework, such as picking an allocator."""
+    variable, pool = "PYTORCH_CUDA_ALLOC_CONF", "backend:cudaMallocAsync"
+    if app["turns_pool_on"]:
+        os.environ[variable] = ",".join(filter(None, [os.environ.get(variable), pool]))
+    script = None
+    before = os.environ.get(variable, "")
+    if app["folder"]:
+        with stage("start"):
+            sys.path.insert(0, app["folder"])
+            sys.argv[1:] = app["options"]
+            script = load("gpu_ready_app")
+            script.before(app["folder"])
+    has_chosen_pool = pool in os.environ.get(variable, "") and pool not in before
+    fact("uses_pool", "true" if has_chosen_pool or app["turns_pool_on"] else None)
+    return script
+
+
 def main() -> None:
     sys.modules["harness"] = sys.modules[__name__]
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
@@ -208,7 +230,11 @@ def main() -> None:
         ctypes.CDLL(library)
     load("workloads")
     load("add_ons")
+    script = start_app(request["app"]) if request["app"] else None
     load("probe").main()
+    if script:
+        with stage("app-core"):
+            script.after(request["app"]["folder"])
     finish(0)
 
 

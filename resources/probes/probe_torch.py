@@ -9,6 +9,7 @@ import workloads
 from add_ons import test_add_ons
 from harness import (
     UnsupportedCard,
+    app_asks_for,
     describe,
     empty_cache,
     fact,
@@ -183,6 +184,14 @@ def main() -> None:
     with stage("convolution"):
         image, kernel, answer = workloads.convolution()
         check(torch.nn.functional.conv2d(tensor(image), tensor(kernel)), answer)
+    if app_asks_for("convolution-half"):
+        with stage("convolution-half"):
+            check(torch.nn.functional.conv2d(tensor(image).half(), tensor(kernel).half()), answer)
+    # PyTorch 1 has none, and apps then compute it from plain products.
+    attention = getattr(torch.nn.functional, "scaled_dot_product_attention", None)
+    if attention and app_asks_for("attention"):
+        with stage("attention"):
+            attend(tensor, attention)
     with stage("solver"):
         matrix, inverse = workloads.matrix_and_inverse()
         check(torch.inverse(tensor(matrix)), inverse)

@@ -3,6 +3,7 @@
 // Clippy's exemption for tests does not reach their helpers.
 #![allow(clippy::unwrap_used)]
 
+mod apps;
 mod check;
 mod envs;
 mod fixes;

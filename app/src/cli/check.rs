@@ -32,6 +32,12 @@ pub(super) struct CheckOptions {
     /// Also test your own command, split into words with no shell. It is repeated if it fails
     #[arg(long, value_name = "COMMAND")]
     run: Option<String>,
+    /// Test one app alone, by its name or its folder
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["quick", "python", "run", "all"])]
+    app: Option<String>,
+    /// Test every app and Python environment, also those that are otherwise only read
+    #[arg(long, conflicts_with_all = ["quick", "python", "run"])]
+    all: bool,
     /// Whose settings to test [default: current; for `fix`, terminal]
     #[arg(long)]
     env: Option<Settings>,
@@ -68,6 +74,8 @@ impl CheckOptions {
         options.python.clone_from(&self.python);
         options.program = self.run.as_deref().map(Program::parse).transpose()?;
         options.timeout = self.timeout;
+        options.app.clone_from(&self.app);
+        options.all = self.all;
         options.environment = self.env.map_or(default, |settings| match settings {
             Settings::Current => EnvironmentChoice::Current,
             Settings::Terminal => EnvironmentChoice::Terminal,
@@ -89,6 +97,15 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         terminal::print_json(diagnosis)?;
     } else {
         text::print_diagnosis(diagnosis);
+        let untested = diagnosis.apps.iter().filter(|app| {
+            app.can_test && !app.is_tested && !app.is_ignored && app.findings.is_empty()
+        });
+        for app in untested {
+            terminal::print(&format!(
+                "\nTo test {}: gpu-ready check --app {}",
+                app.name, app.id
+            ));
+        }
         if !diagnosis.fixable().is_empty() {
             terminal::print(
                 "\nTo apply the fix, run the same command with `fix` in place of `check`.",

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use gpu_ready_core::{Check, Consent, EnvironmentChoice, Error, FixOutcome, FixResult};
+use gpu_ready_core::{Check, Consent, EnvironmentChoice, Error, FixOutcome, FixResult, Severity};
 
 use super::check::{CheckOptions, exit_code};
 use super::{terminal, text};
@@ -96,6 +96,14 @@ impl Arguments {
                 self.say("This changes Python packages, so it needs --packages.");
             } else if self.yes && fix.consent() == Consent::Untried {
                 self.say("This fix is not proven, so it is applied only when you confirm it, without --yes.");
+            } else if self.yes
+                && fix.consent() == Consent::Deliberate
+                && finding.severity != Severity::Error
+                && check.options().app.is_none()
+            {
+                self.say(
+                    "You may have meant this option, so --yes changes it only together with --app.",
+                );
             } else if self.yes || terminal::confirm("Apply it?")? {
                 chosen.push(index);
             }

@@ -1,5 +1,6 @@
 //! The commands. Results go to standard output, and progress to standard error.
 
+mod apps;
 mod bench;
 mod check;
 mod compare;
@@ -52,6 +53,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Make a new Python environment with a framework that suits this GPU
     Setup(setup::Arguments),
+    /// List the apps that were found, and add, ignore or open one
+    Apps(apps::Arguments),
     /// List the Python environments, and choose the one that you work in
     Envs(envs::Arguments),
     /// Measure whether the GPU is as fast as it should be
@@ -89,6 +92,7 @@ pub fn run() -> ExitCode {
         Some(Command::Setup(arguments)) => setup::run(arguments),
         Some(Command::Explain(arguments)) => explain::run(arguments),
         Some(Command::Bench(arguments)) => bench::run(arguments),
+        Some(Command::Apps(arguments)) => apps::run(arguments),
         Some(Command::Envs(arguments)) => envs::run(arguments),
         Some(Command::Notebook(arguments)) => envs::run_notebook(arguments),
         Some(Command::InstallShortcut(arguments)) => shortcut::run(arguments),

@@ -39,7 +39,7 @@ pub(super) fn print_status(status: CardStatus, title: &str, summary: &str) {
     print_styled(
         style,
         &start,
-        &format!("{:<15}{}", title, wrapped(summary, 35)),
+        &format!("{title:<14} {}", wrapped(summary, 35)),
     );
 }
 

@@ -10,6 +10,8 @@ pub(crate) enum ChangeError {
     AlreadyUndone(String),
     #[error("fix {id} can no longer be undone, as {obstacle}")]
     CannotBeUndone { id: String, obstacle: String },
+    #[error("{0} is not an environment that GPU Ready made and that is still in its place")]
+    NotRemovable(String),
     /// Holds what the other copy is doing.
     #[error("another copy of GPU Ready is {0}; try again once it is done")]
     Busy(&'static str),

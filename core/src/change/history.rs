@@ -24,6 +24,8 @@ pub struct HistoryEntry {
     pub state: FixState,
     /// Whether it is in place and can be undone.
     pub active: bool,
+    /// It made an environment, which [`remove_environment`] can delete.
+    pub can_be_removed: bool,
     /// It was never undone, but does nothing any more. A note says why.
     pub has_lapsed: bool,
     /// RFC 3339, in UTC.
@@ -52,6 +54,12 @@ pub fn undo(id: &str) -> Result<(), Error> {
     let kind = Records::load(&folders)?.find(id).map(Record::kind);
     let kind = kind.ok_or_else(|| ChangeError::UnknownId(id.to_owned()))?;
     Journal::open_in(folders, kind)?.undo(id)
+}
+
+/// Deletes the environment of a set-up, with its packages and its notebook kernel. Other files
+/// that the user has put in its folder stay.
+pub fn remove_environment(id: &str) -> Result<(), Error> {
+    Journal::open(ChangeKind::Setup)?.remove(id)
 }
 
 /// Finishes or rolls back what an earlier run left half done. Call it at every start.
@@ -101,6 +109,7 @@ fn entry(record: &Record, records: &Records, folders: &Folders) -> HistoryEntry 
         scope,
         state: record.state,
         active: can_be_undone,
+        can_be_removed: change.can_be_removed(record),
         has_lapsed: lapse.is_some(),
         applied_at: record.applied_at.clone(),
         undone_at: record.undone_at.clone(),

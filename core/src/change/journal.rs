@@ -154,6 +154,18 @@ impl Journal {
         self.take_back(id, None)
     }
 
+    /// Deletes what a finished change made, at the user's wish.
+    pub(super) fn remove(&mut self, id: &str) -> Result<(), Error> {
+        let record = self.standing(id)?;
+        let change = record.plan.change.as_change();
+        if !change.can_be_removed(record) {
+            return Err(ChangeError::NotRemovable(id.to_owned()).into());
+        }
+        change.release()?;
+        self.update(id, |record| record.state = FixState::Undoing)?;
+        self.take_back(id, None)
+    }
+
     /// An edit that could not be saved has not happened.
     pub(super) fn commit(&mut self, edit: impl FnOnce(&mut Records)) -> Result<(), Error> {
         let _turn = Lock::take(&self.folders.state.join(WRITE_LOCK), WRITE_PATIENCE)?

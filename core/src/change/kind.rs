@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Change;
+use super::app_option::AppOptionChange;
 use super::packages::PackageChange;
 use super::settings::SettingChange;
 use super::setup::SetupChange;
@@ -20,6 +21,8 @@ pub enum ChangeKind {
     Package,
     /// Makes a new environment.
     Setup,
+    /// Edits one value in an app's own options file.
+    AppOption,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +31,7 @@ pub(crate) enum AnyChange {
     Setting(SettingChange),
     Package(PackageChange),
     Setup(SetupChange),
+    AppOption(AppOptionChange),
 }
 
 pub(super) struct Policy {
@@ -64,7 +68,7 @@ const DOWNLOADS: WorkLock = WorkLock {
 impl ChangeKind {
     /// Whether `undo` without an id may take it back.
     pub fn is_fix(self) -> bool {
-        matches!(self, Self::Setting | Self::Package)
+        matches!(self, Self::Setting | Self::Package | Self::AppOption)
     }
 
     /// What the history calls one, such as "Fix".
@@ -88,6 +92,12 @@ impl ChangeKind {
                     "It was interrupted, so GPU Ready took it back at its next start.",
                 ),
             },
+            Self::AppOption => Policy {
+                id_prefix: "a",
+                lock: SETTINGS,
+                undone_kept: 50,
+                interrupted_note: None,
+            },
             // One that did not finish has left nothing to speak of.
             Self::Setup => Policy {
                 id_prefix: "s",
@@ -105,6 +115,7 @@ impl AnyChange {
             Self::Setting(_) => ChangeKind::Setting,
             Self::Package(_) => ChangeKind::Package,
             Self::Setup(_) => ChangeKind::Setup,
+            Self::AppOption(_) => ChangeKind::AppOption,
         }
     }
 
@@ -113,6 +124,7 @@ impl AnyChange {
             Self::Setting(change) => change,
             Self::Package(change) => change,
             Self::Setup(change) => change,
+            Self::AppOption(change) => change,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Plans, applies and undoes changes, with one journal.
 
+pub(crate) mod app_option;
 mod error;
 mod first_format;
 mod history;
@@ -13,7 +14,7 @@ pub(crate) mod setup;
 mod xdg_journals;
 
 pub(crate) use error::ChangeError;
-pub use history::{HistoryEntry, history, recover, undo};
+pub use history::{HistoryEntry, history, recover, remove_environment, undo};
 pub(crate) use journal::{Failed, Journal};
 pub(crate) use kind::AnyChange;
 pub use kind::ChangeKind;
@@ -40,6 +41,16 @@ trait Change {
     /// Why a finished change cannot be undone, as a clause that follows "as".
     fn obstacle(&self) -> Option<String> {
         None
+    }
+
+    /// It cannot be undone as a fix can, but the user may have what it made deleted.
+    fn can_be_removed(&self, _record: &Record) -> bool {
+        false
+    }
+
+    /// Lets `undo` delete that.
+    fn release(&self) -> Result<(), Error> {
+        Ok(())
     }
 
     /// Whether applying this would only make the earlier one again.

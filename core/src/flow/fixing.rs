@@ -32,8 +32,8 @@ struct Placement<'a> {
 }
 
 impl Check {
-    /// The files and the exact lines that [`Self::fix`] would write.
-    pub fn preview(&self, findings: &[usize]) -> String {
+    /// Of settings and packages, in the check that found them.
+    pub(super) fn preview_here(&self, findings: &[usize]) -> String {
         let preview = |(finding, fix): (&Finding, &Fix)| {
             let mut plans = self
                 .requests(finding, fix)
@@ -60,8 +60,8 @@ impl Check {
         settings.chain(repairs).collect::<Vec<_>>().join("\n\n")
     }
 
-    /// Applies the automatic fixes of these findings, given by index, and any that they build on.
-    pub fn fix(
+    /// Of settings and packages, in the check that found them.
+    pub(super) fn fix_here(
         &self,
         findings: &[usize],
         cancel: &Cancel,
@@ -70,9 +70,6 @@ impl Check {
         change::merge_journal_of(self.environment())?;
         let mut fixed = self.apply(findings, cancel, progress)?;
         fixed.check.options = self.options.clone();
-        for outcome in &mut fixed.outcomes {
-            outcome.qualify(&fixed.check);
-        }
         Ok(fixed)
     }
 
@@ -264,7 +261,10 @@ impl Check {
             .filter_map(|(index, finding)| {
                 Some((findings.contains(&index), finding, finding.automatic_fix()?))
             })
-            .filter(|(_, _, fix)| fix.repair().is_none())
+            .filter(|(_, finding, fix)| {
+                let is_here = finding.app.is_none() || self.snapshot.app.is_some();
+                is_here && fix.repair().is_none() && fix.file_edit().is_none()
+            })
             .collect();
         all.sort_by_key(|(is_chosen, _, fix)| {
             (

@@ -1,5 +1,7 @@
 //! Drives the loops: check, fix, repair, set up and measure.
 
+mod app_option;
+pub(crate) mod apps;
 pub(crate) mod check;
 pub(crate) mod child;
 pub(crate) mod fixing;
@@ -8,4 +10,5 @@ pub(crate) mod notebook;
 pub(crate) mod outcome;
 mod past_checks;
 mod repair;
+mod routing;
 pub(crate) mod setup;

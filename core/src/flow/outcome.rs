@@ -119,16 +119,19 @@ impl FixOutcome {
         let is_for_all = [Target::Driver, Target::Python]
             .iter()
             .any(|target| own.iter().any(|id| id == target.id()));
+        let is_of_same_app =
+            |error: &Finding| self.finding.app.is_some() && error.app == self.finding.app;
         let mut errors = after
             .diagnosis()
             .findings
             .iter()
             .filter(|finding| finding.severity == Severity::Error);
         errors.find(|error| {
-            error
-                .targets
-                .iter()
-                .any(|id| own.contains(id) || is_for_all || id == Target::Program.id())
+            is_of_same_app(error)
+                || error
+                    .targets
+                    .iter()
+                    .any(|id| own.contains(id) || is_for_all || id == Target::Program.id())
         })
     }
 }

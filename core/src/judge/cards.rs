@@ -1,6 +1,5 @@
 //! One status card per layer.
 
-use super::apps;
 use crate::judge::rules;
 use crate::judge::rules::is_blocked;
 use crate::model::diagnosis::{Area, Card, CardStatus, Finding, Severity};
@@ -80,8 +79,8 @@ pub(crate) fn finished(snapshot: &Snapshot, findings: &[Finding]) -> Vec<Card> {
         Card::new(area, status, summary, details(snapshot, area))
     };
     areas(snapshot.program.value().is_some())
+        .filter(|area| !(snapshot.is_about_apps() && matches!(area, Area::Cuda | Area::Python)))
         .map(one)
-        .chain(apps::assess(snapshot).into_iter().map(|app| app.card))
         .collect()
 }
 

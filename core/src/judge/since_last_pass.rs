@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::base::text::{counted, readable_time};
-use crate::model::diagnosis::{Diagnosis, Evidence, Finding, Severity};
+use crate::model::diagnosis::{Area, Diagnosis, Evidence, Finding, Severity};
 use crate::model::snapshot::history::{Difference, Layer};
 use crate::model::snapshot::{List, Snapshot};
 use crate::model::wording;
@@ -16,7 +16,9 @@ pub(crate) fn mention_changes(snapshot: &Snapshot, diagnosis: &mut Diagnosis) {
         return;
     };
     let mut findings = diagnosis.findings.iter_mut();
-    let Some(finding) = findings.find(|finding| finding.severity == Severity::Error) else {
+    // An app's own snapshot tells what changed for that app.
+    let is_own = |finding: &Finding| snapshot.app.is_some() || finding.area != Area::App;
+    let Some(finding) = findings.find(|it| it.severity == Severity::Error && is_own(it)) else {
         return;
     };
     let differences = likeliest_first(&since.differences, finding);

@@ -4,15 +4,21 @@ use super::apps::{self, Assessment};
 use super::cards;
 use crate::judge::rules::is_blocked;
 use crate::judge::{environments, rules, since_last_pass};
-use crate::model::diagnosis::{Diagnosis, Finding, Severity, Test, TestStatus, Verdict};
+use crate::model::diagnosis::{
+    AppListing, CardStatus, Diagnosis, Finding, Severity, Test, TestStatus, Verdict,
+};
 use crate::model::snapshot::{
     Fact, Round, Run, SettingsSource, Snapshot, StageName, StageStatus, Target,
 };
 use crate::model::wording::{capitalised, target_name};
 use crate::model::{diagnosis, wording};
 pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {
-    let findings = rules::findings(snapshot);
-    let apps = apps::assess(snapshot);
+    let mut findings = match &snapshot.app {
+        Some(app) => apps::own_findings(snapshot, app),
+        None => rules::findings(snapshot),
+    };
+    let judgement = apps::Judgement::new(snapshot, &mut findings);
+    let (listings, apps) = judgement.assess(&mut findings);
     let tests: Vec<Test> = snapshot
         .rounds
         .iter()
@@ -31,6 +37,7 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {
         || tests.is_empty()
         || tests.iter().any(is_unfinished)
         || has_unexcused_failure(snapshot)
+        || unproven_apps(snapshot, &apps).next().is_some()
     {
         Verdict::Incomplete
     } else {
@@ -40,9 +47,12 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Diagnosis {
         format: diagnosis::FORMAT,
         app_version: snapshot.app_version.clone(),
         verdict,
-        headline: headline(snapshot, verdict, &findings, &apps),
-        coverage: coverage(snapshot, &apps),
-        cards: cards::finished(snapshot, &findings),
+        headline: headline(snapshot, verdict, &findings, &apps, &listings),
+        coverage: coverage(snapshot, &apps, &listings),
+        cards: (cards::finished(snapshot, &findings).into_iter())
+            .chain(apps.into_iter().map(|app| app.card))
+            .collect(),
+        apps: listings,
         tests,
         findings,
     };
@@ -120,11 +130,28 @@ fn app_names(
         .map(|app| app.card.title.clone())
 }
 
+/// The user asked about these, and none of their work has been seen on the card.
+fn unproven_apps(snapshot: &Snapshot, apps: &[Assessment]) -> impl Iterator<Item = String> {
+    let is_asked = snapshot.is_about_apps();
+    app_names(apps, move |app| {
+        is_asked && !app.is_on_gpu && app.card.status != CardStatus::Working
+    })
+}
+
+/// Those that only the user's word keeps from being tested.
+fn untested_apps(listings: &[AppListing]) -> Vec<&AppListing> {
+    let is_open = |app: &&AppListing| {
+        app.can_test && !app.is_tested && !app.is_ignored && app.findings.is_empty()
+    };
+    listings.iter().filter(is_open).collect()
+}
+
 fn headline(
     snapshot: &Snapshot,
     verdict: Verdict,
     findings: &[Finding],
     apps: &[Assessment],
+    listings: &[AppListing],
 ) -> String {
     let driver_failed = snapshot.run(&Target::Driver).is_some_and(Run::failed);
     let is_excused = |run: &Run| {
@@ -133,15 +160,11 @@ fn headline(
             .filter(|it| it.targets.iter().any(|id| id == run.target.id()));
         own.clone().next().is_some() && own.all(|finding| finding.severity == Severity::Note)
     };
-    let has_error = |app: &Assessment| {
-        findings
-            .iter()
-            .any(|it| it.area == app.card.area && it.severity == Severity::Error)
-    };
+    let has_error = |app: &Assessment| app.card.status == CardStatus::NotWorking;
     let failing = workloads(snapshot, |run| run.failed() && !is_excused(run));
-    let failing = wording::list(failing.chain(app_names(apps, has_error)));
+    let failing = wording::list(app_names(apps, has_error).chain(failing));
     let compiling = wording::list(workloads(snapshot, Run::fails_only_to_compile));
-    let working = workloads(snapshot, Run::passed).chain(app_names(apps, |app| app.is_on_gpu));
+    let working = app_names(apps, |app| app.is_on_gpu).chain(workloads(snapshot, Run::passed));
     let working = wording::list(working);
     let unproven = snapshot
         .run(&Target::Program)
@@ -159,6 +182,10 @@ fn headline(
                 Some(warning) => format!("{ready}, with a warning: {}", warning.title),
                 None => ready,
             };
+            let headline = match wording::list(untested_apps(listings).iter().map(|it| &it.name)) {
+                names if names.is_empty() => headline,
+                names => format!("{headline}. Not tested yet: {names}"),
+            };
             environments::with_question(snapshot, headline)
         }
         (Verdict::Problem, Some(first)) if first.id == "no-nvidia-gpu" => first.title.clone(),
@@ -172,10 +199,22 @@ fn headline(
             format!("{failing} can't compile programs for your graphics card yet")
         }
         (Verdict::Problem, _) if !failing.is_empty() => {
-            capitalised(&format!("{failing} can't use your graphics card yet"))
+            let headline = format!("{failing} can't use your graphics card yet");
+            // An app's name is written as its makers write it.
+            if apps.iter().any(has_error) {
+                headline
+            } else {
+                capitalised(&headline)
+            }
         }
         (Verdict::Problem, _) => "Some programs can't use your graphics card yet".to_owned(),
         _ if snapshot.cancelled => "The check was stopped before it finished".to_owned(),
+        _ if unproven_apps(snapshot, apps).next().is_some() => {
+            format!(
+                "{} could not be shown to use your graphics card",
+                wording::list(unproven_apps(snapshot, apps))
+            )
+        }
         _ if unproven => {
             "Your program started, but its use of the graphics card isn't proven".to_owned()
         }
@@ -183,7 +222,7 @@ fn headline(
     }
 }
 
-fn coverage(snapshot: &Snapshot, apps: &[Assessment]) -> String {
+fn coverage(snapshot: &Snapshot, apps: &[Assessment], listings: &[AppListing]) -> String {
     let Some(round) = snapshot.rounds.first() else {
         return "Nothing was tested.".to_owned();
     };
@@ -207,6 +246,7 @@ fn coverage(snapshot: &Snapshot, apps: &[Assessment]) -> String {
         tested => format!("This covers {tested}."),
     }];
     sentences.extend(match &snapshot.python {
+        _ if snapshot.is_about_apps() => None,
         _ if snapshot.quick => {
             Some("A quick check leaves out CUDA's libraries and Python.".to_owned())
         }
@@ -220,6 +260,10 @@ fn coverage(snapshot: &Snapshot, apps: &[Assessment]) -> String {
         "GPU Ready was started with sudo, so these are root's settings and not yours. To test \
          your own work, start it again without sudo."
             .to_owned()
+    }));
+    let untested = wording::list(untested_apps(listings).iter().map(|it| &it.name));
+    sentences.extend((!untested.is_empty() && !snapshot.cancelled).then(|| {
+        format!("Of {untested}, only the files were read, since a test runs an app's own code.")
     }));
     sentences.extend(environments::coverage(snapshot));
     sentences.extend(rules::coverage(snapshot));

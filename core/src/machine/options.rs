@@ -1,6 +1,8 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use crate::machine::apps::AppSubject;
 use crate::machine::process::{Cancel, Environment};
 use crate::machine::program::Program;
 use crate::machine::shell::{Capture, TerminalKind};
@@ -21,6 +23,14 @@ pub struct Options {
     pub environment: EnvironmentChoice,
     /// For each test.
     pub timeout: Option<Duration>,
+    /// Test one app alone, given by its id, its name or its folder.
+    pub app: Option<String>,
+    /// Test every app and environment, also those that would otherwise only be read.
+    pub all: bool,
+    /// This is the check of one app, inside a larger one.
+    pub(crate) of_app: Option<Arc<AppSubject>>,
+    /// [`EnvironmentChoice::Current`] means what a menu gives, even if a terminal started this.
+    pub(crate) from_menu: bool,
     /// This process is the child of a notebook's kernel, whose settings are tested as they are.
     pub(crate) in_notebook: bool,
     /// Which one [`EnvironmentChoice::Terminal`] means.
@@ -28,9 +38,18 @@ pub struct Options {
 }
 
 impl Options {
+    /// A check of one program, Python or notebook must not fail because of an app.
+    pub(crate) fn covers_apps(&self) -> bool {
+        let is_narrow = self.quick || self.python.is_some() || self.program.is_some();
+        self.app.is_some() || !(is_narrow || self.in_notebook || self.of_app.is_some())
+    }
+
     /// The variables and limits to test, before the Python under test is activated.
     pub(crate) fn settings(&self, cancel: &Cancel) -> (Environment, SettingsSource) {
         match self.environment {
+            EnvironmentChoice::Current if self.from_menu => {
+                (shell::without_terminal(), SettingsSource::Current)
+            }
             EnvironmentChoice::Current => (Environment::current(), SettingsSource::Current),
             EnvironmentChoice::Terminal => self.new_terminal(&Capture::default(), cancel),
         }

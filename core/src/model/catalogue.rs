@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::apps;
+use super::diagnosis::Link;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,6 +19,8 @@ pub(crate) struct Cause {
     pub advice: String,
     #[serde(default)]
     pub shown_by: ShownBy,
+    /// Where it differs from its family's.
+    link: Option<Link>,
 }
 
 /// The least that a check must test in order to meet a cause.
@@ -42,11 +45,13 @@ pub(crate) struct Family {
     /// Its causes cannot be tested while the driver fails.
     #[serde(default)]
     pub needs_working_driver: bool,
+    /// Where its faults lie. Without one, the failing test tells.
+    link: Option<Link>,
     #[serde(rename = "cause")]
     pub causes: Vec<Cause>,
 }
 
-const FAMILY_FILES: [&str; 10] = [
+const FAMILY_FILES: [&str; 11] = [
     include_str!("../../../resources/causes/platform.toml"),
     include_str!("../../../resources/causes/driver.toml"),
     include_str!("../../../resources/causes/loading.toml"),
@@ -55,6 +60,7 @@ const FAMILY_FILES: [&str; 10] = [
     include_str!("../../../resources/causes/compilers.toml"),
     include_str!("../../../resources/causes/memory.toml"),
     include_str!("../../../resources/causes/containers.toml"),
+    include_str!("../../../resources/causes/apps.toml"),
     include_str!("../../../resources/causes/general.toml"),
     include_str!("../../../resources/causes/fixes.toml"),
 ];
@@ -68,6 +74,7 @@ static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
         .map(|app| Family {
             name: app.name.clone(),
             needs_working_driver: true,
+            link: None,
             causes: app.causes.clone(),
         });
     general.into_iter().chain(of_apps).collect()
@@ -88,6 +95,10 @@ pub(crate) fn family_of(id: &str) -> Option<&'static Family> {
     families()
         .iter()
         .find(|family| family.causes.iter().any(|cause| cause.id == id))
+}
+
+pub(crate) fn link_of(id: &str) -> Option<Link> {
+    cause(id)?.link.or(family_of(id)?.link)
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ impl Area {
             Target::Driver => Self::Driver,
             Target::Library(_) => Self::Cuda,
             Target::Python | Target::Framework(_) => Self::Python,
+            Target::App(_) => Self::App,
             Target::Program => Self::Program,
         }
     }
@@ -27,6 +28,7 @@ pub(crate) fn target_name(target: &Target) -> String {
             let framework = table::frameworks().find(|framework| framework.module == module);
             framework.map_or(module.as_str(), |framework| framework.name)
         }
+        Target::App(name) => name,
         Target::Program => "your program",
     }
     .to_owned()
@@ -64,6 +66,9 @@ fn describe_stage(stage: &StageName) -> &str {
         StageName::Matmul => "multiplying matrices",
         StageName::MatmulHalf => "multiplying matrices in half precision",
         StageName::Convolution => "filtering an image (a convolution)",
+        StageName::ConvolutionHalf => "filtering an image in half precision",
+        StageName::Attention => "computing attention",
+        StageName::AppCore => "loading the app's own code",
         StageName::Solver => "solving equations",
         StageName::FlaxLayer => "running a Flax layer",
         StageName::Triton => "compiling a Triton kernel",

@@ -118,10 +118,12 @@ fn earlier<'a>(
     snapshot: &'a Snapshot,
     layers: &[Layer],
 ) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let differences = snapshot
-        .since_last_pass
+    let of_apps = snapshot
+        .found_apps
         .iter()
-        .flat_map(|since| &since.differences);
+        .flat_map(|app| &app.since_last_pass);
+    let differences =
+        (snapshot.since_last_pass.iter().chain(of_apps)).flat_map(|since| &since.differences);
     differences
         .filter(|difference| layers.contains(&difference.layer))
         .filter_map(|difference| Some((&*difference.name, difference.before.as_deref()?)))

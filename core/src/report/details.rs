@@ -29,6 +29,7 @@ pub(super) fn sections(diagnosis: &Diagnosis, snapshot: &Snapshot) -> Vec<Sectio
             "health.txt",
             super::health_section::lines(snapshot),
         ),
+        ("Apps", "apps.txt", apps(diagnosis, snapshot)),
         ("Settings", "settings.txt", settings(snapshot)),
         (
             "Libraries really loaded",
@@ -63,6 +64,41 @@ pub(super) fn sections(diagnosis: &Diagnosis, snapshot: &Snapshot) -> Vec<Sectio
         .chain([output])
         .filter(|section| !section.text.is_empty())
         .collect()
+}
+
+/// Each as the machine itself is shown, from its own snapshot.
+fn apps(diagnosis: &Diagnosis, snapshot: &Snapshot) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (record, listing) in snapshot.found_apps.iter().zip(&diagnosis.apps) {
+        let own = record.snapshot(snapshot);
+        lines.push(format!(
+            "{}: {}. {}",
+            listing.name,
+            listing.status.word(),
+            listing.summary
+        ));
+        let files = serde_json::to_value(&record.copy).unwrap_or_default();
+        let mut parts = vec![
+            ("As found", outline(&files)),
+            ("Packages", packages(&own, bears_on_gpu)),
+        ];
+        if record.copy.is_tested {
+            parts.extend([
+                ("Settings", settings(&own)),
+                ("Libraries really loaded", libraries(&own)),
+                ("Changes tried", trials(&own)),
+                (
+                    "What its tests printed",
+                    probes(&own).lines().map(str::to_owned).collect(),
+                ),
+            ]);
+        }
+        for (title, part) in parts.into_iter().filter(|(_, part)| !part.is_empty()) {
+            lines.push(format!("  {title}"));
+            lines.extend(part.iter().map(|line| format!("    {line}")));
+        }
+    }
+    lines
 }
 
 pub(super) fn machine(snapshot: &Snapshot) -> Vec<String> {

@@ -61,6 +61,11 @@ fn stock_wsl_is_ready_and_says_what_windows_has() {
         &check.json()["cards"],
         &["2.6.1.0", "in Windows: 596.71", "595.83.02", STORE],
     );
+    let listed = system.run(&["apps", "--json"]).json()["apps"].clone();
+    assert_eq!(listed, check.json()["apps"]);
+    assert_mentions(&listed, &["Ollama on Windows", "not_checked"]);
+    let asked = system.check(&["--app", "ollama"]).expect_code(1);
+    assert_eq!(asked.json()["verdict"], "incomplete");
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn uv_makes_a_tested_environment_with_a_notebook_kernel() {
     }
     assert_says(
         &machine.run(&["undo", "s1", "--yes"]).expect_code(2),
-        "To remove it, delete",
+        "To remove it: gpu-ready setup --remove s1",
     );
     machine
         .terminal(&format!("{activate} && python -c \"{work}\""))

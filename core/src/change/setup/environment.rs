@@ -1,6 +1,7 @@
 //! The making of a new environment, recorded first so that a failure or a kill leaves nothing.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,8 @@ pub(crate) struct Recipe {
     /// Installs the framework.
     pub operation: Operation,
     pub kernel_title: String,
+    /// The package of an app that opens notebooks.
+    pub notebook_app: Option<String>,
 }
 
 impl SetupChange {
@@ -65,7 +68,7 @@ impl SetupChange {
         self.kernel.join(kernel::FILE).exists()
     }
 
-    /// Hands the environment over to the user: no undo removes it after this.
+    /// Hands the environment over to the user: only their word removes it after this.
     pub fn finish(&self) -> Result<(), Error> {
         tree::remove(&self.scratch()).map_err(Error::file("remove", self.scratch()))
     }
@@ -82,8 +85,8 @@ impl Change for SetupChange {
         let is_finished = record.state == FixState::Verified;
         let lapse = (is_finished && !self.folder.exists())
             .then(|| format!("{folder} has been moved or deleted"));
-        let note =
-            (is_finished && lapse.is_none()).then(|| format!("To remove it, delete {folder}."));
+        let note = (self.can_be_removed(record))
+            .then(|| format!("To remove it: gpu-ready setup --remove {}", record.id));
         Description {
             scope: format!("the new Python environment in {folder}"),
             steps: Vec::new(),
@@ -132,6 +135,9 @@ impl Change for SetupChange {
                 .is_ok()
         };
         let has_kernel = add(Action::Install, "ipykernel");
+        if let Some(package) = &recipe.notebook_app {
+            add(Action::Install, package);
+        }
         // Without its own pip, `pip install` in this environment would reach another one. An old
         // one can skip the extra that brings CUDA.
         if add(Action::UpdatePip, "pip") {
@@ -148,7 +154,11 @@ impl Change for SetupChange {
     fn undo(&self, _: &str, _: &mut Journal) -> Result<Option<String>, Error> {
         if self.scratch().is_dir() {
             let parts = PARTS.iter().map(|part| self.folder.join(part));
-            for path in parts.chain([self.kernel.join(kernel::FILE), self.scratch()]) {
+            // The user may have given its name to another kernel since.
+            let kernel = Some(self.kernel.join(kernel::FILE)).filter(|file| {
+                kernel::interpreter(file).is_none_or(|it| it.starts_with(&self.folder))
+            });
+            for path in parts.chain(kernel).chain([self.scratch()]) {
                 tree::remove(&path).map_err(Error::file("remove", &path))?;
             }
         }
@@ -160,8 +170,30 @@ impl Change for SetupChange {
 
     fn obstacle(&self) -> Option<String> {
         Some(format!(
-            "GPU Ready deletes no finished environment; to remove it, delete {}",
+            "no undo deletes a finished environment; `gpu-ready setup --remove` deletes {}",
             self.folder.display()
         ))
+    }
+
+    /// One that the user has made in the same place since has a later `pyvenv.cfg`.
+    fn can_be_removed(&self, record: &Record) -> bool {
+        let is_the_same = || {
+            let made = fs::symlink_metadata(self.folder.join("pyvenv.cfg"))
+                .ok()?
+                .mtime();
+            let second = |time: &str| Some(time.parse::<jiff::Timestamp>().ok()?.as_second());
+            let (start, end) = (
+                second(&record.applied_at)?,
+                second(record.verified_at.as_ref()?)?,
+            );
+            Some((start - 1..=end).contains(&made))
+        };
+        record.state == FixState::Verified
+            && !self.folder.is_symlink()
+            && is_the_same() == Some(true)
+    }
+
+    fn release(&self) -> Result<(), Error> {
+        fs::create_dir_all(self.scratch()).map_err(Error::file("remove", &self.folder))
     }
 }

@@ -44,3 +44,8 @@ pub(crate) fn register(folder: &Path, title: &str, interpreter: &str) -> Result<
     fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
     write_atomically(&folder.join(FILE), format!("{kernel:#}\n"))
 }
+
+pub(crate) fn interpreter(file: &Path) -> Option<PathBuf> {
+    let kernel: serde_json::Value = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
+    Some(kernel["argv"][0].as_str()?.into())
+}

@@ -5,13 +5,14 @@ use std::thread::{self, JoinHandle};
 use super::subject::Subject;
 use crate::base::{Error, time};
 use crate::change::settings;
-use crate::machine::apps::{self, FoundApp};
+use crate::machine::apps::InstalledApp;
 use crate::machine::environments::Survey;
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment, both};
 use crate::machine::trial::TestRunner;
 use crate::machine::vendors::VENDORS;
 use crate::machine::{environments, system};
+use crate::model::apps::found::AppCopy;
 use crate::model::snapshot;
 use crate::model::snapshot::{Fact, Round, Settings, Snapshot, Target};
 
@@ -19,25 +20,7 @@ use crate::model::snapshot::{Fact, Round, Settings, Snapshot, Target};
 #[derive(Default)]
 pub(super) struct Surroundings {
     pub environments: Survey,
-    pub apps: Vec<Box<dyn FoundApp>>,
-}
-
-impl Surroundings {
-    fn find(options: &Options, environment: &Environment, cancel: &Cancel) -> Self {
-        if options.quick {
-            return Self::default();
-        }
-        // A check of one program or notebook must not fail because of another app.
-        let is_general = options.program.is_none() && !options.in_notebook;
-        Self {
-            environments: Survey::for_check(options, environment, cancel),
-            apps: if is_general {
-                apps::find(environment, cancel)
-            } else {
-                Vec::new()
-            },
-        }
-    }
+    pub as_found: Environment,
 }
 
 pub(super) fn collect(
@@ -51,10 +34,12 @@ pub(super) fn collect(
         environment,
         interpreter,
         program,
+        app,
     } = Subject::find(options, cancel)?;
     let surroundings = start_survey(options, &as_found, cancel);
-    let folder_environment =
-        environments::left_out_here(options, interpreter.as_deref(), &as_found);
+    let folder_environment = (app.is_none())
+        .then(|| environments::left_out_here(options, interpreter.as_deref(), &as_found))
+        .flatten();
     let python = if interpreter.is_none() && !options.quick {
         Fact::Absent
     } else {
@@ -62,22 +47,16 @@ pub(super) fn collect(
     };
     let mut runner = TestRunner::new(environment, interpreter.filter(|_| !options.quick), program);
     (runner.timeout, runner.compile_tests) = (options.timeout, options.compile_tests);
+    runner.app = app.as_ref().map(InstalledApp::test);
     let environment = &runner.environment;
-    let platform = system::platform::collect();
-    let read_files = || {
-        both(
-            || system::host::collect(&platform, environment, cancel),
-            || system::toolkit::collect(environment, cancel),
-        )
-    };
-    let mut snapshot = Snapshot::default();
-    let read_cards = || {
-        for vendor in VENDORS {
-            vendor.read_cards(&mut snapshot, environment, options.timeout, cancel);
-        }
-    };
-    let (((host, toolkit), ()), first_round) = both(
-        || both(read_files, read_cards),
+    let known = options.of_app.as_ref().and_then(|it| it.known.as_ref());
+    let (snapshot, first_round) = both(
+        || {
+            known.map_or_else(
+                || read_machine(options, environment, cancel),
+                |it| it.machine.clone(),
+            )
+        },
         || (options.quick && runner.program.is_none()).then(|| driver_alone(&runner, cancel)),
     );
     let snapshot = Snapshot {
@@ -85,9 +64,10 @@ pub(super) fn collect(
         app_version: crate::base::VERSION.to_owned(),
         taken_at: time::now(),
         quick: options.quick,
-        platform,
-        host,
-        toolkit,
+        app: app.map(|app| AppCopy {
+            is_tested: true,
+            ..app.copy
+        }),
         settings: Settings {
             source,
             variables: environment.recorded(),
@@ -112,6 +92,29 @@ pub(super) fn collect(
     Ok((snapshot, runner, surroundings))
 }
 
+fn read_machine(options: &Options, environment: &Environment, cancel: &Cancel) -> Snapshot {
+    let platform = system::platform::collect();
+    let read_files = || {
+        both(
+            || system::host::collect(&platform, environment, cancel),
+            || system::toolkit::collect(environment, cancel),
+        )
+    };
+    let mut snapshot = Snapshot::default();
+    let read_cards = || {
+        for vendor in VENDORS {
+            vendor.read_cards(&mut snapshot, environment, options.timeout, cancel);
+        }
+    };
+    let ((host, toolkit), ()) = both(read_files, read_cards);
+    Snapshot {
+        platform,
+        host,
+        toolkit,
+        ..snapshot
+    }
+}
+
 /// Searching a large home folder takes a while, and only the verdict needs the result.
 fn start_survey(
     options: &Options,
@@ -119,7 +122,13 @@ fn start_survey(
     cancel: &Cancel,
 ) -> JoinHandle<Surroundings> {
     let (options, as_found, cancel) = (options.clone(), as_found.clone(), cancel.clone());
-    thread::spawn(move || Surroundings::find(&options, &as_found, &cancel))
+    thread::spawn(move || Surroundings {
+        environments: match options.quick || options.of_app.is_some() {
+            true => Survey::default(),
+            false => Survey::for_check(&options, &as_found, &cancel),
+        },
+        as_found,
+    })
 }
 
 /// One child needs no plan, so it does not wait for NVML to say how many fit.

@@ -1,5 +1,6 @@
 //! One check: collect, probe, try and judge.
 
+mod apps;
 mod collect;
 mod cure;
 mod review;
@@ -7,12 +8,14 @@ pub(super) mod session;
 mod subject;
 mod terminals;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use session::Session;
 
 use crate::base::Error;
 use crate::judge::environments::asks;
+use crate::judge::judge;
 use crate::machine::environments::PythonListing;
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment};
@@ -29,6 +32,10 @@ pub struct Check {
     /// Each cure's changes as recorded and as they really are, where the two differ.
     pub(super) private_edits: Vec<(Edit, Edit)>,
     environments: Vec<PythonListing>,
+    /// The settings before the Python under test was activated, which is what an app starts from.
+    as_found: Environment,
+    /// The check of each app, which its fixes go through.
+    pub(super) apps: Vec<Arc<Check>>,
 }
 
 impl Check {
@@ -40,7 +47,27 @@ impl Check {
         cancel: &Cancel,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Self, Error> {
-        Ok(Session::start_in_worse_terminal(options, cancel, progress)?.finish())
+        let options = apps::prepared(options, cancel)?;
+        let check = Session::start_in_worse_terminal(&options, cancel, progress)?.finish();
+        check.cover_apps(&[], cancel, progress)
+    }
+
+    fn of(
+        options: Options,
+        snapshot: Snapshot,
+        environment: Environment,
+        as_found: Environment,
+    ) -> Self {
+        Self {
+            options,
+            diagnosis: judge(&snapshot),
+            snapshot,
+            environment,
+            as_found,
+            private_edits: Vec::new(),
+            environments: Vec::new(),
+            apps: Vec::new(),
+        }
     }
 
     pub fn diagnosis(&self) -> &Diagnosis {

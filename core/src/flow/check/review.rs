@@ -70,6 +70,10 @@ impl Session<'_> {
                 .is_none_or(|python| python.prefix == *prefix)
                 .then_some(environment);
         }
+        // The check around an app reviews the fixes that reach more than its Python.
+        if self.snapshot.app.is_some() {
+            return None;
+        }
         let terminal = |bypass| {
             let capture = shell::Capture { bypass };
             self.options.new_terminal(&capture, self.cancel).0

@@ -8,11 +8,13 @@ use super::collect::Surroundings;
 use super::{Check, collect};
 use crate::base::Error;
 use crate::flow::past_checks;
-use crate::judge::{cards, judge, rules};
+use crate::judge::{cards, rules};
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, both, side_by_side};
 use crate::machine::trial::TestRunner;
 use crate::machine::{shell, system};
+use crate::model::apps::App;
+use crate::model::apps::found::AppCopy;
 use crate::model::diagnosis::Progress;
 use crate::model::snapshot::compiling::Compiling;
 use crate::model::snapshot::{
@@ -84,7 +86,8 @@ impl<'a> Session<'a> {
             .nvml
             .value()
             .is_some_and(|nvml| nvml.error_code.is_some());
-        if nvml_failed || snapshot.run(&Target::Driver).is_some_and(Run::failed) {
+        let has_failed = nvml_failed || snapshot.run(&Target::Driver).is_some_and(Run::failed);
+        if has_failed && snapshot.app.is_none() {
             let (host, platform) = (&mut snapshot.host, &snapshot.platform);
             system::host::investigate(host, platform, &self.runner.environment, self.cancel);
         }
@@ -93,6 +96,7 @@ impl<'a> Session<'a> {
     /// Looks for cures, and judges.
     pub fn finish(mut self) -> Check {
         self.investigate_host();
+        self.try_plain_allocator();
         self.review_fixes();
         self.find_cures();
         let suspects = rules::compiler_suspects(&self.snapshot);
@@ -101,35 +105,37 @@ impl<'a> Session<'a> {
         }
         let Surroundings {
             environments: mut survey,
-            apps,
+            as_found,
         } = self.surroundings.join().unwrap_or_default();
-        for app in apps {
-            (self.progress)(Progress {
-                step: format!("Testing {}", app.name()),
-                cards: cards::so_far(&self.snapshot, &[]),
-            });
-            app.test(&mut self.snapshot, self.options.timeout, self.cancel);
-        }
         self.snapshot.cancelled = self.cancel.is_cancelled();
-        self.snapshot.since_last_pass = past_checks::since_last_pass(&self.snapshot);
-        self.snapshot.other_environments = survey.others(&self.snapshot, &self.runner);
-        let diagnosis = judge(&self.snapshot);
-        survey.record(&self.snapshot, &diagnosis);
-        past_checks::record_check(&self.snapshot, diagnosis.verdict);
-        let findings: Vec<&str> = diagnosis
-            .findings
-            .iter()
-            .map(|finding| finding.id.as_str())
-            .collect();
-        tracing::info!(verdict = ?diagnosis.verdict, ?findings, "check finished");
-        Check {
-            options: self.options,
-            snapshot: self.snapshot,
-            diagnosis,
-            environment: self.runner.environment,
-            private_edits: self.private_edits,
-            environments: survey.listings(),
+        let is_of_app = self.snapshot.app.is_some();
+        if !is_of_app
+            || self
+                .snapshot
+                .runs()
+                .iter()
+                .any(|run| run.target.runs_in_python() && run.failed())
+        {
+            self.snapshot.since_last_pass = past_checks::since_last_pass(&self.snapshot);
         }
+        if !is_of_app {
+            self.snapshot.other_environments = survey.others(&self.snapshot, &self.runner);
+        }
+        let mut check = Check::of(
+            self.options,
+            self.snapshot,
+            self.runner.environment,
+            as_found,
+        );
+        if !is_of_app {
+            survey.record(&check.snapshot, &check.diagnosis);
+            past_checks::record_check(&check.snapshot, check.diagnosis.verdict);
+        }
+        let findings = check.diagnosis.findings.iter();
+        let findings: Vec<&str> = findings.map(|finding| finding.id.as_str()).collect();
+        tracing::info!(verdict = ?check.diagnosis.verdict, ?findings, is_of_app, "check finished");
+        (check.private_edits, check.environments) = (self.private_edits, survey.listings());
+        check
     }
 
     pub fn announce(&self, step: impl Into<String>) {
@@ -172,15 +178,21 @@ impl<'a> Session<'a> {
             runs: Vec::from_iter(interpreter),
             ..Round::default()
         };
+        let app = self.snapshot.app.as_ref();
         let frameworks = python
             .value()
             .into_iter()
             .flat_map(|python| &python.frameworks)
             .cloned()
-            .map(Target::Framework);
+            .map(Target::Framework)
+            // Where an environment is shared, a fix for the app must not break the other work.
+            .filter(|target| {
+                app.is_none_or(|app| app.does(target) || !app.app().is_some_and(App::is_folder))
+            })
+            .chain(app.and_then(AppCopy::native_target));
         let libraries = libraries::LIBRARIES
             .iter()
-            .filter(|name| !self.options.quick && round.library(name).is_some());
+            .filter(|name| !self.options.quick && app.is_none() && round.library(name).is_some());
         let libraries = libraries.map(|name| Target::Library((*name).to_owned()));
         let mut pending: Vec<Target> = [Target::Driver]
             .into_iter()
@@ -208,7 +220,7 @@ impl<'a> Session<'a> {
         // Once the driver has failed, the tests above it could only fail or hang too.
         let above_driver = self.cancel.child();
         let driver_passed = OnceLock::new();
-        let may_try_ahead = AtomicBool::new(self.snapshot.rounds.is_empty());
+        let may_try_ahead = AtomicBool::new(self.snapshot.rounds.is_empty() && app.is_none());
         let try_ahead = |failed: &Run| {
             let round = partial
                 .lock()
@@ -286,7 +298,7 @@ impl<'a> Session<'a> {
     ) -> Option<Compiling> {
         let is_due =
             self.snapshot.rounds.is_empty() || self.snapshot.compiling.may_clear_with_a_cure();
-        (is_due && !self.options.quick).then(|| {
+        (is_due && !self.options.quick && self.snapshot.app.is_none()).then(|| {
             let mut environment = self.runner.environment.clone();
             edits.iter().for_each(|edit| environment.apply(edit));
             system::compiling::inspect(&environment, python.value(), self.cancel)

@@ -26,7 +26,7 @@ impl<'a> Session<'a> {
         cancel: &'a Cancel,
         progress: &'a (dyn Fn(Progress) + Sync),
     ) -> Result<Self, Error> {
-        if options.environment == EnvironmentChoice::Current {
+        if options.environment == EnvironmentChoice::Current || options.of_app.is_some() {
             return Self::start(options, cancel, progress);
         }
         let other_options = Options {

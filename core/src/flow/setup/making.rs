@@ -6,9 +6,11 @@ use crate::base::quoting::quote;
 use crate::change::packages::room;
 use crate::change::setup::{Recipe, SetupChange, kernel};
 use crate::change::{AnyChange, ChangeError, ChangeKind, Context, Failed, Journal, Plan};
+use crate::flow::apps::in_new_environment;
 use crate::flow::check::Check;
 use crate::machine::environments::choose_environment;
 use crate::machine::process::Cancel;
+use crate::model::apps;
 use crate::model::diagnosis::{Progress, Step};
 
 impl SetupPlan {
@@ -27,6 +29,9 @@ impl SetupPlan {
             maker: self.maker.clone(),
             operation: self.operation.clone(),
             kernel_title: title.clone(),
+            notebook_app: apps::for_notebooks()
+                .filter(|_| self.has_notebooks)
+                .map(|(_, it)| it.package.clone()),
         };
         let kernel = kernel::folder(self.framework, &self.environment)?;
         let change = SetupChange::new(&self.folder, &kernel, recipe);
@@ -68,8 +73,23 @@ impl SetupPlan {
         if let Err(error) = choose_environment(Some(interpreter.as_ref())) {
             tracing::warn!(%error, "the new environment was not remembered");
         }
+        let app = in_new_environment(interpreter.as_ref(), &self.environment, cancel);
+        let mut usage = self.usage(prefix, &interpreter, change.has_kernel().then_some(title));
+        let notebook_app = Self::notebook_app_name();
+        match &app {
+            Some(id) => usage.insert(
+                0,
+                Step::linux(format!("Open {notebook_app} to start a notebook."))
+                    .with_command(format!("gpu-ready apps --open {id}")),
+            ),
+            None if self.has_notebooks => usage.push(Step::linux(format!(
+                "{notebook_app} could not be installed."
+            ))),
+            None => {}
+        }
         Ok(NewEnvironment {
-            usage: self.usage(prefix, &interpreter, change.has_kernel().then_some(title)),
+            usage,
+            app,
             interpreter: interpreter.into(),
             check,
         })

@@ -14,6 +14,7 @@ use crate::change::setup::{Framework, kernel};
 use crate::flow::check::Check;
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment};
+use crate::model::apps;
 use crate::model::diagnosis::Step;
 use crate::model::packages::builds::{Hardware, capability};
 use crate::model::packages::{Action, Operation, Tool, size};
@@ -33,6 +34,7 @@ pub struct SetupPlan {
     maker: Maker,
     operation: Operation,
     download_bytes: u64,
+    has_notebooks: bool,
     environment: Environment,
     options: Options,
 }
@@ -45,6 +47,8 @@ pub struct NewEnvironment {
     pub check: Check,
     /// How to use it.
     pub usage: Vec<Step>,
+    /// The id of the app that opens notebooks with it, for [`crate::open_app`].
+    pub app: Option<String>,
 }
 
 impl SetupPlan {
@@ -127,9 +131,35 @@ impl SetupPlan {
             maker,
             operation,
             download_bytes,
+            has_notebooks: false,
             environment,
             options,
         })
+    }
+
+    /// What [`Self::with_notebooks`] adds.
+    pub fn notebook_app_name() -> &'static str {
+        apps::for_notebooks().map_or("", |(_, notebooks)| &notebooks.name)
+    }
+
+    /// Also installs an app that opens notebooks in the browser.
+    #[must_use]
+    pub fn with_notebooks(mut self) -> Self {
+        if let Some((_, notebooks)) = apps::for_notebooks().filter(|_| !self.has_notebooks) {
+            let prefix = self.folder.to_string_lossy();
+            let words = std::slice::from_ref(&notebooks.package);
+            let operation = Operation::new(self.operation.tool, Action::Install, "", words);
+            self.preview += &format!(
+                "\n{}",
+                operation.command(&format!("{prefix}/bin/python"), &prefix)
+            );
+            self.summary += &format!(
+                " {} comes with it, to write and run notebooks in your browser.",
+                notebooks.name
+            );
+            self.has_notebooks = true;
+        }
+        self
     }
 }
 

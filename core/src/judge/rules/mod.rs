@@ -1,6 +1,7 @@
 //! One rule per cause id. Rules are pure functions of a snapshot.
 
 mod app_variables;
+mod apps;
 #[cfg(test)]
 mod catalogue_page;
 mod compilers;
@@ -21,6 +22,7 @@ mod settings;
 #[cfg(test)]
 pub(crate) mod testing;
 
+pub(crate) use apps::fix_where_it_looks;
 pub(crate) use compilers::hazard::compiler_suspects;
 pub(crate) use failure::{Cured, Failure};
 pub(crate) use findings::findings;
@@ -29,7 +31,6 @@ pub(crate) use platform::{coverage, details};
 pub(crate) use program::is_all_unrelated;
 pub(crate) use relevance::{is_blocked, matters};
 
-use crate::judge::apps;
 use crate::model::diagnosis::Finding;
 use crate::model::snapshot::{Edit, Snapshot, Target};
 
@@ -70,6 +71,7 @@ impl Rule {
 /// what a program does to itself, which no layer can have caused.
 const FAMILIES: &[&[Rule]] = &[
     program::RULES,
+    apps::RULES,
     platform::RULES,
     containers::RULES,
     nvidia::RULES,
@@ -84,12 +86,16 @@ const FAMILIES: &[&[Rule]] = &[
 pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {
     let families = FAMILIES.iter().copied().flatten();
     // The fallback claims whatever is left, so it comes last.
-    families.chain(apps::rules()).chain(fallback::RULES)
+    families
+        .chain(crate::judge::apps::rules())
+        .chain(fallback::RULES)
 }
 
 /// No trial is run where no setting can be the cure.
 pub(crate) fn deserves_trials(failure: &Failure) -> bool {
-    relevance::deserves_trials(failure) && !program::is_its_own_doing(failure)
+    relevance::deserves_trials(failure)
+        && !program::is_its_own_doing(failure)
+        && !apps::needs_no_trials(failure)
 }
 
 /// Every rule's candidates for a failure, without repeats.

@@ -49,6 +49,11 @@ pub fn open_link(address: &str) -> Result<(), Error> {
     Desktop::current().open_link(address)
 }
 
+/// Opens the page that an app serves on this computer. WSL passes such ports on to Windows.
+pub(crate) fn open_local_page(port: u16, path: &str) -> Result<(), Error> {
+    Desktop::current().open_address(&format!("http://127.0.0.1:{port}/{path}"), "http://")
+}
+
 /// Opens a terminal: PowerShell for a step in Windows, and else this Linux's own shell.
 pub fn open_terminal(place: Place) -> Result<(), Error> {
     Desktop::current().open_terminal(place)
@@ -89,11 +94,15 @@ impl Desktop {
     }
 
     fn open_link(&self, address: &str) -> Result<(), Error> {
+        self.open_address(address, "https://")
+    }
+
+    fn open_address(&self, address: &str, scheme: &str) -> Result<(), Error> {
         // A saved report can hold any text as a link, and Windows would start a program by it.
         let is_plain = address
             .bytes()
             .all(|byte| byte.is_ascii_graphic() && byte != b'"');
-        if !address.starts_with("https://") || !is_plain {
+        if !address.starts_with(scheme) || !is_plain {
             return Err(Error::Refused(format!("{address:?} is not a web address")));
         }
         let opened = if self.is_wsl {

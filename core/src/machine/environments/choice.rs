@@ -95,7 +95,7 @@ fn lacks_frameworks(
 }
 
 /// The first folder on `PATH` that has either name, since an environment may have only one.
-pub(super) fn default_interpreter(environment: &Environment) -> Option<PathBuf> {
+pub(crate) fn default_interpreter(environment: &Environment) -> Option<PathBuf> {
     // The shell would skip an activated environment's dangling link, and hide that it is broken.
     let activated = folder_in("VIRTUAL_ENV", environment).map(|prefix| prefix.join("bin/python"));
     if let Some(broken) = activated.filter(|python| is_dangling(python)) {

@@ -33,7 +33,7 @@ pub(crate) fn identity(interpreter: &Path) -> PathBuf {
 }
 
 /// Also one whose link dangles, which is a broken environment and not an absent one.
-pub(super) fn interpreter_of(prefix: &Path) -> Option<PathBuf> {
+pub(crate) fn interpreter_of(prefix: &Path) -> Option<PathBuf> {
     let paths = ["bin/python", "bin/python3"].map(|name| prefix.join(name));
     paths
         .into_iter()
@@ -60,7 +60,7 @@ fn venv_of(interpreter: &Path) -> Option<&Path> {
 }
 
 /// The installation that holds an interpreter which is not a venv's.
-pub(super) fn prefix_of(interpreter: &Path) -> PathBuf {
+pub(crate) fn prefix_of(interpreter: &Path) -> PathBuf {
     let given = interpreter.ancestors().nth(2).unwrap_or(interpreter);
     if venv_of(interpreter).is_some() || given.join("conda-meta").is_dir() {
         return given.to_owned();
@@ -84,16 +84,7 @@ impl Installation {
     pub fn expected(interpreter: &Path, environment: &Environment) -> Self {
         let prefix = prefix_of(interpreter);
         let settings = venv::settings(&prefix);
-        let running = minor_version_of(interpreter);
-        let has_packages = |minor: &String| !own_sites(&prefix, minor).is_empty();
-        let minor = (running
-            .clone()
-            .filter(|minor| settings.is_none() || has_packages(minor)))
-        .or_else(|| minor_version_in(&prefix));
-        let sites = minor
-            .as_ref()
-            .map(|minor| sites(&prefix, minor, &settings, environment));
-        let sites = sites.unwrap_or_default();
+        let (minor, sites) = sites_of(interpreter, environment);
         let frameworks = python::installed_frameworks(&sites);
         let last_used = last_used(&sites, frameworks.iter().map(|it| it.framework.module));
         let is_for_gpu_work = frameworks.iter().any(|installed| !installed.is_incidental);
@@ -107,7 +98,7 @@ impl Installation {
             name: environments::name(&prefix),
             kind,
             interpreter: interpreter.to_owned(),
-            broken: damage(interpreter, minor.as_deref().zip(running.as_deref())),
+            broken: damage_of(interpreter, minor.as_deref()),
             version: minor.map(|minor| full_version(&prefix, minor, settings.as_ref())),
             frameworks: frameworks.collect(),
             folder: prefix,
@@ -121,6 +112,21 @@ impl Installation {
             last_used,
         }
     }
+}
+
+/// The minor version that its packages are for, and the folders that it imports them from.
+pub(crate) fn sites_of(
+    interpreter: &Path,
+    environment: &Environment,
+) -> (Option<String>, Vec<PathBuf>) {
+    let prefix = prefix_of(interpreter);
+    let settings = venv::settings(&prefix);
+    let has_packages = |minor: &String| !own_sites(&prefix, minor).is_empty();
+    let minor = minor_version_of(interpreter)
+        .filter(|minor| settings.is_none() || has_packages(minor))
+        .or_else(|| minor_version_in(&prefix));
+    let sites = (minor.as_ref()).map(|minor| sites(&prefix, minor, &settings, environment));
+    (minor, sites.unwrap_or_default())
 }
 
 /// "3.12" of `python3.12`, and "3.13t" of a free-threaded build.
@@ -229,8 +235,8 @@ fn kind(prefix: &Path, venv: Option<&venv::Settings>) -> PythonKind {
     }
 }
 
-/// `versions` are the one that its packages are for, and the one that it now starts.
-fn damage(interpreter: &Path, versions: Option<(&str, &str)>) -> Option<String> {
+/// `made_for` is the minor version that its packages are for.
+pub(crate) fn damage_of(interpreter: &Path, made_for: Option<&str>) -> Option<String> {
     if let Some(lost) = probe::lost_installation(interpreter) {
         Some(format!(
             "It was made from {}, which no longer exists.",
@@ -242,6 +248,7 @@ fn damage(interpreter: &Path, versions: Option<(&str, &str)>) -> Option<String> 
             interpreter.display()
         ))
     } else {
+        let versions = made_for.zip(minor_version_of(interpreter));
         let (made_for, running) = versions.filter(|(made_for, running)| made_for != running)?;
         Some(format!(
             "It was made for Python {made_for}, but now starts Python {running}."

@@ -19,9 +19,9 @@ mod survey;
 use std::path::{Path, PathBuf};
 
 pub(crate) use activation::{activate_as_launched, activated};
-pub(crate) use choice::interpreter_to_test;
+pub(crate) use choice::{default_interpreter, interpreter_to_test};
 use installation::Installation;
-pub(crate) use installation::identity;
+pub(crate) use installation::{damage_of, identity, interpreter_of, prefix_of, sites_of};
 pub(crate) use launchers::python_behind;
 pub use listing::{InstalledFramework, LastResult, PythonKind, PythonListing};
 use remembered::Remembered;
@@ -40,6 +40,17 @@ const CPU_ONLY: &str = "CPU only";
 pub fn list_environments(settings: EnvironmentChoice, cancel: &Cancel) -> Vec<PythonListing> {
     let (environment, _) = settings.read(cancel);
     Survey::take(&environment, Remembered::load(), cancel).listings()
+}
+
+/// The Pythons that a manager or the user has registered, and the default one. None is read.
+pub(crate) fn registered_interpreters(environment: &Environment) -> Vec<PathBuf> {
+    let managed = managers::prefixes(environment);
+    let default = default_interpreter(environment)
+        .and_then(|program| managers::behind_shim(program, environment));
+    (default.into_iter())
+        .chain(managed.iter().filter_map(|prefix| interpreter_of(prefix)))
+        .chain(Remembered::load().added)
+        .collect()
 }
 
 /// Keeps an environment in the list. `path` is its folder, its project's folder or its Python.
@@ -84,7 +95,10 @@ fn picked(path: &Path) -> Result<Installation, Error> {
 }
 
 /// The Python of an environment's folder, of its `bin`, or of a project's own or only environment.
-fn interpreter_under(folder: &Path, environment: &Environment) -> Result<PathBuf, Error> {
+pub(crate) fn interpreter_under(
+    folder: &Path,
+    environment: &Environment,
+) -> Result<PathBuf, Error> {
     let prefix = folder
         .parent()
         .filter(|_| folder.ends_with("bin"))

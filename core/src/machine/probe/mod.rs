@@ -15,6 +15,7 @@ use std::time::Duration;
 
 pub(crate) use python::lost_installation;
 
+use super::apps::AppTest;
 use super::vendors::nvidia::nvml;
 use crate::machine::process::{CHILD_ARGUMENT, Cancel, Environment, Finished, Job, own_binary};
 use crate::model::libraries::LIBRARIES;
@@ -40,6 +41,7 @@ pub(crate) struct Setup<'a> {
     pub last_stage: Option<&'a StageName>,
     /// Adds the slow stages that build kernels with the machine's own compilers.
     pub compile_tests: bool,
+    pub app: Option<&'a AppTest>,
 }
 
 /// Tests one target in a child. A crash or a hang fails the stage that was running.
@@ -73,7 +75,7 @@ pub(crate) fn run(
                 not_started(format!("there is no test for {module}")),
             ),
         },
-        Target::Program => (
+        Target::App(_) | Target::Program => (
             StageName::Run,
             not_started("a program is not a probe".to_owned()),
         ),

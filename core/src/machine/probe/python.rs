@@ -39,7 +39,9 @@ pub(super) fn run(
     let Some(interpreter) = setup.interpreter else {
         return not_started("no Python was found".to_owned());
     };
-    let folder = match ScratchFolder::filled(|folder| write_scripts(folder, source)) {
+    let app = setup.app.filter(|_| source != INTERPRETER_PROBE);
+    let app_script = app.and_then(|app| app.script).unwrap_or_default();
+    let folder = match ScratchFolder::filled(|folder| write_scripts(folder, source, app_script)) {
         Ok(folder) => folder,
         Err(error) => return not_started(format!("no temporary folder can be written: {error}")),
     };
@@ -54,6 +56,7 @@ pub(super) fn run(
         "last_stage": setup.last_stage,
         "compile_tests": setup.compile_tests,
         "add_ons": add_ons,
+        "app": app.map(|app| &app.request),
         "modules": frameworks().map(|framework| framework.module).collect::<Vec<_>>(),
     });
     Job::new(interpreter, environment, timeout)
@@ -90,12 +93,13 @@ pub(crate) fn lost_installation(interpreter: &Path) -> Option<PathBuf> {
     Some(PathBuf::from(home)).filter(|home| !home.exists())
 }
 
-fn write_scripts(folder: &Path, source: &str) -> io::Result<()> {
+fn write_scripts(folder: &Path, source: &str, app_script: &str) -> io::Result<()> {
     for (name, text) in [
         ("harness.py", HARNESS),
         ("workloads.py", WORKLOADS),
         ("add_ons.py", ADD_ONS),
         ("probe.py", source),
+        ("gpu_ready_app.py", app_script),
     ] {
         fs::write(folder.join(name), text)?;
     }

@@ -1,6 +1,7 @@
 //! One child with a deadline.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
@@ -222,13 +223,23 @@ impl<'a> Job<'a> {
 
     /// Starts something for the user, such as a terminal or a browser, which outlives GPU Ready.
     pub fn detach(&self) -> io::Result<()> {
+        self.start_apart(Stdio::null(), Stdio::null()).map(drop)
+    }
+
+    /// The same, with its output kept. Gives its id, which is also that of its process group.
+    pub fn detach_into(&self, log: File) -> io::Result<u32> {
+        self.start_apart(log.try_clone()?.into(), log.into())
+    }
+
+    fn start_apart(&self, stdout: Stdio, stderr: Stdio) -> io::Result<u32> {
         let mut command = self.command();
-        command.stdout(Stdio::null()).stderr(Stdio::null());
+        command.stdout(stdout).stderr(stderr);
         // SAFETY: `setsid` is one system call, which is safe between fork and exec.
         unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
         let mut child = command.spawn()?;
+        let id = child.id();
         thread::spawn(move || child.wait());
-        Ok(())
+        Ok(id)
     }
 
     fn command(&self) -> Command {

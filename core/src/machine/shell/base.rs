@@ -29,7 +29,7 @@ const WSL_VARIABLES: &[&str] = &[
 const WSL_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/games:\
                         /usr/local/games:/usr/lib/wsl/lib";
 
-pub(super) fn current() -> Environment {
+pub(crate) fn current() -> Environment {
     let mut base = Environment::current();
     if let Some((shell, variables)) = outermost_shell(&base) {
         base.variables = variables;

@@ -16,6 +16,7 @@ mod tests;
 mod trace;
 mod user;
 
+pub(crate) use base::current as without_terminal;
 pub(crate) use capture::{Capture, TerminalKind, capture, capture_for, capture_kind, terminals};
 pub(crate) use origin::origins;
 #[cfg(test)]

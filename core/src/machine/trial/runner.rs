@@ -11,6 +11,7 @@ use std::time::Duration;
 use procfs::Current;
 
 use crate::base::files;
+use crate::machine::apps::AppTest;
 use crate::machine::process::{Cancel, Environment, ScratchFolder, side_by_side};
 use crate::machine::program::Program;
 use crate::machine::{probe, program, system};
@@ -27,6 +28,7 @@ pub(crate) struct TestRunner {
     pub environment: Environment,
     pub interpreter: Option<PathBuf>,
     pub program: Option<ProgramFacts>,
+    pub app: Option<AppTest>,
     pub timeout: Option<Duration>,
     pub compile_tests: bool,
     /// How many children may run at once.
@@ -83,6 +85,7 @@ impl TestRunner {
             environment,
             interpreter,
             program,
+            app: None,
             timeout: None,
             compile_tests: false,
             width: 1,
@@ -208,7 +211,11 @@ impl TestRunner {
             *runs += 1;
             return program::run(facts, &edited.environment, self.timeout, cancel);
         }
+        if let (Target::App(_), Some(app)) = (target, &self.app) {
+            return app.run_native(target, &edited.environment, self.timeout, cancel);
+        }
         let setup = probe::Setup {
+            app: self.app.as_ref(),
             interpreter: self.interpreter.as_deref(),
             preload: &edited.preload,
             timeout: self.timeout,

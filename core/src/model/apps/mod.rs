@@ -1,10 +1,16 @@
 //! The apps that GPU Ready knows, each from its file in resources/apps.
 
+pub(crate) mod found;
+pub(crate) mod habits;
 pub(crate) mod ollama;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use habits::{
+    Backends, Choice, Engine, Find, KnownOption, Launcher, LogLine, Notebooks, Open, OptionsFile,
+    OwnEnvironment, Reinstall, TestStep,
+};
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +20,9 @@ use super::snapshot::Fact;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct App {
+    /// The name of its file.
+    #[serde(skip)]
+    pub id: String,
     /// The name that people know.
     pub name: String,
     /// Its commands. A report gives their versions.
@@ -27,6 +36,34 @@ pub(crate) struct App {
     pub library_folder: Option<String>,
     /// Turns off the asynchronous allocator, which it otherwise chooses for itself.
     pub plain_allocator_option: Option<String>,
+    /// Its test, its card and its rules are code of its own.
+    #[serde(default)]
+    pub has_own_judge: bool,
+    /// Words that only its errors have.
+    #[serde(default)]
+    pub signs: Vec<String>,
+    #[serde(default)]
+    pub find: Find,
+    pub environment: Option<OwnEnvironment>,
+    pub engine: Option<Engine>,
+    pub backends: Option<Backends>,
+    #[serde(default, rename = "test")]
+    pub tests: Vec<TestStep>,
+    #[serde(default, rename = "launcher")]
+    pub launchers: Vec<Launcher>,
+    #[serde(default, rename = "options_file")]
+    pub options_files: Vec<OptionsFile>,
+    #[serde(default, rename = "option")]
+    pub options: Vec<KnownOption>,
+    pub choice: Option<Choice>,
+    pub reinstall: Option<Reinstall>,
+    /// From its folder or from `~`. A `*` stands for any part of one name.
+    #[serde(default)]
+    pub logs: Vec<String>,
+    #[serde(default, rename = "log_line")]
+    pub log_lines: Vec<LogLine>,
+    pub open: Option<Open>,
+    pub notebooks: Option<Notebooks>,
     pub python: Option<PythonApp>,
     pub windows: Option<WindowsApp>,
     /// The faults that only this app has.
@@ -62,13 +99,44 @@ pub(crate) struct AppFacts {
     pub ollama: Fact<ollama::Ollama>,
 }
 
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../resources/apps");
+
 /// In the order of their files' names.
 pub(crate) fn all() -> impl Iterator<Item = &'static App> + Clone {
-    static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../resources/apps");
     static APPS: LazyLock<Vec<App>> = LazyLock::new(|| {
-        let apps = FILES.files().map(|file| toml::from_slice(file.contents()));
-        apps.collect::<Result<_, _>>()
-            .expect("the embedded apps are valid")
+        let read = |file: &include_dir::File| {
+            let id = file.path().to_str()?.strip_suffix(".toml")?.to_owned();
+            let app = toml::from_slice(file.contents()).expect("the embedded apps are valid");
+            Some(App { id, ..app })
+        };
+        FILES.files().filter_map(read).collect()
     });
     APPS.iter()
+}
+
+pub(crate) fn by_id(id: &str) -> Option<&'static App> {
+    all().find(|app| app.id == id)
+}
+
+/// The one that a set-up can bring along, with its package.
+pub(crate) fn for_notebooks() -> Option<(&'static App, &'static Notebooks)> {
+    all().find_map(|app| Some((app, app.notebooks.as_ref()?)))
+}
+
+impl App {
+    /// The Python file beside its data, which its test runs.
+    pub fn script(&self) -> Option<&'static str> {
+        FILES.get_file(format!("{}.py", self.id))?.contents_utf8()
+    }
+
+    /// It has a folder of its own, and so an environment that nothing else uses.
+    pub fn is_folder(&self) -> bool {
+        !self.find.markers.is_empty()
+    }
+
+    /// The app whose native program it computes with, which is mostly itself.
+    pub fn engine(&'static self) -> &'static Self {
+        let other = self.engine.as_ref().and_then(|engine| by_id(&engine.app));
+        other.unwrap_or(self)
+    }
 }

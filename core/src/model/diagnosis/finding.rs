@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Area;
 use crate::base::quoting::quote;
+use crate::model::apps::found::FileEdit;
 use crate::model::snapshot::{Edit, Scope, Target};
 use crate::model::wording;
 
@@ -26,6 +27,9 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     /// The best first.
     pub fixes: Vec<Fix>,
+    /// The id of the app that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub app: Option<String>,
     /// The work that it keeps off the card, for as long as `effect` says only that.
     #[serde(skip)]
     pub(crate) stopped_work: Vec<String>,
@@ -107,6 +111,8 @@ pub enum Consent {
     Untried,
     /// It downloads and changes packages, which the user must allow as such.
     Download,
+    /// It changes an app's option that the user may have meant, so it needs a yes of its own.
+    Deliberate,
 }
 
 /// What GPU Ready does by itself when the user accepts a fix.
@@ -124,6 +130,8 @@ pub(crate) enum Automatic {
     /// Takes back the fix with this id.
     Undo(String),
     Packages(crate::model::packages::Repair),
+    /// Edits one value in an app's own options file.
+    AppOption(FileEdit),
 }
 
 impl Finding {
@@ -144,6 +152,7 @@ impl Finding {
             cause: cause.into(),
             evidence: Vec::new(),
             fixes: Vec::new(),
+            app: None,
             stopped_work: Vec::new(),
         }
     }
@@ -205,8 +214,16 @@ impl Fix {
     pub fn consent(&self) -> Consent {
         match self.kind {
             FixKind::Package => Consent::Download,
+            _ if self.file_edit().is_some() => Consent::Deliberate,
             _ if self.proven => Consent::Tried,
             _ => Consent::Untried,
+        }
+    }
+
+    pub(crate) fn file_edit(&self) -> Option<&FileEdit> {
+        match &self.automatic {
+            Some(Automatic::AppOption(edit)) => Some(edit),
+            _ => None,
         }
     }
 

@@ -1,7 +1,9 @@
 //! What a check tells the user. `check --json` prints exactly this.
 
+mod app;
 mod finding;
 
+pub use app::{AppActivity, AppListing, Link};
 pub(crate) use finding::Automatic;
 pub use finding::{Consent, Evidence, Finding, Fix, FixKind, Place, Severity, Step};
 use schemars::JsonSchema;
@@ -25,6 +27,9 @@ pub struct Diagnosis {
     pub tests: Vec<Test>,
     /// Errors first, then warnings, then notes.
     pub findings: Vec<Finding>,
+    /// The apps that were found, tested or not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub apps: Vec<AppListing>,
 }
 
 #[derive(
@@ -70,6 +75,9 @@ pub struct Card {
     pub summary: String,
     /// Versions, paths and results, for "Details".
     pub details: Vec<String>,
+    /// The id of the app that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub app: Option<String>,
 }
 
 #[derive(
@@ -84,9 +92,10 @@ pub enum Area {
     Python,
     Program,
     Ollama,
+    App,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CardStatus {
     /// Seen only in progress reports.
@@ -94,6 +103,7 @@ pub enum CardStatus {
     Working,
     NeedsAttention,
     NotWorking,
+    #[default]
     NotChecked,
 }
 
@@ -132,6 +142,7 @@ impl Card {
             Area::Python => "Python tools",
             Area::Program => "Your program",
             Area::Ollama => "Ollama",
+            Area::App => "App",
         };
         Self {
             area,
@@ -139,6 +150,7 @@ impl Card {
             status,
             summary: summary.into(),
             details,
+            app: None,
         }
     }
 }

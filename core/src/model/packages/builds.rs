@@ -60,6 +60,23 @@ pub(crate) fn torch_requirement(releases: &VersionSpecifiers) -> String {
     format!("torch{releases}").replace(' ', "")
 }
 
+impl TorchBuild {
+    /// `cu128` of "12.8".
+    pub fn tag_of(cuda: &str) -> String {
+        format!("cu{}", version::shortened(cuda, 2).replace('.', ""))
+    }
+
+    pub fn tagged(tag: &str) -> Option<&'static Self> {
+        TORCH_BUILDS.build.iter().find(|build| build.tag == tag)
+    }
+
+    /// No release of it runs on this GPU. Before CUDA 13, some still had code for older ones.
+    pub fn misses(&self, gpu: Capability) -> bool {
+        self.newest_gpu.is_some_and(|newest| gpu.0 > newest.0)
+            || self.cuda_major >= 13 && gpu < self.oldest_gpu
+    }
+}
+
 impl Hardware {
     /// A driver that is yet to be installed will be a current one.
     pub fn assumed(snapshot: &Snapshot) -> Self {

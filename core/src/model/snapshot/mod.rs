@@ -41,6 +41,7 @@ pub(crate) use stage::{FailureKind, Stage, StageName, StageStatus};
 pub(crate) use toolkit::Toolkit;
 
 use crate::model::apps::AppFacts;
+use crate::model::apps::found::{AppCopy, AppRecord};
 
 /// The version of the saved form.
 pub(crate) const FORMAT: u32 = 1;
@@ -65,6 +66,11 @@ pub(crate) struct Snapshot {
     pub program: Fact<ProgramFacts>,
     #[serde(flatten)]
     pub apps: AppFacts,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub found_apps: Vec<AppRecord>,
+    /// The app whose settings and Python these are, in the snapshot of one app.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app: Option<AppCopy>,
     pub toolkit: Toolkit,
     #[serde(skip_serializing_if = "compiling::Compiling::is_empty")]
     pub compiling: compiling::Compiling,

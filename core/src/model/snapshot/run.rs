@@ -21,6 +21,8 @@ pub(crate) enum Target {
     Python,
     /// A Python framework, by module.
     Framework(String),
+    /// An app's native program, by the app's name.
+    App(String),
     /// The user's own program.
     Program,
 }
@@ -30,7 +32,7 @@ impl Target {
     pub fn id(&self) -> &str {
         match self {
             Self::Driver => "driver",
-            Self::Library(name) | Self::Framework(name) => name,
+            Self::Library(name) | Self::Framework(name) | Self::App(name) => name,
             Self::Python => "python",
             Self::Program => "program",
         }
@@ -46,7 +48,7 @@ impl Target {
 
     /// Work that a user does, as opposed to a layer below it.
     pub fn is_workload(&self) -> bool {
-        matches!(self, Self::Framework(_) | Self::Program)
+        matches!(self, Self::Framework(_) | Self::App(_) | Self::Program)
     }
 }
 

@@ -77,7 +77,8 @@ def tensor(values, dtype=None, device=None):
     init()
     fake_gpu.step("torch.allocate")
     is_expandable = allocator_options().get("expandable_segments") == "True"
-    fake_gpu.allocate("virtual" if is_expandable else "plain")
+    uses_pool = allocator_options().get("backend") == "cudaMallocAsync"
+    fake_gpu.allocate("pool" if uses_pool else "virtual" if is_expandable else "plain")
     return Tensor(values)
 
 
@@ -96,6 +97,8 @@ cuda = SimpleNamespace(
 )
 nn = SimpleNamespace(
     functional=SimpleNamespace(
-        conv2d=Tensor.convolve, linear=lambda inputs, weights, bias: inputs @ weights.t() + bias
+        conv2d=Tensor.convolve,
+        linear=lambda inputs, weights, bias: inputs @ weights.t() + bias,
+        scaled_dot_product_attention=lambda _, __, value: value.result("attention", value.values),
     )
 )

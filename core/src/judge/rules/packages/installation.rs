@@ -32,7 +32,8 @@ impl<'a> Installation<'a> {
         }
     }
 
-    /// The frameworks that a broken driver keeps from being tested, so only their files can speak.
+    /// The frameworks that a broken driver keeps from being tested, or those of an app that is not
+    /// being run, so only their files can speak.
     /// None where there is no sign of an NVIDIA GPU, since that is then the whole story.
     pub fn behind_broken_driver(snapshot: &'a Snapshot) -> impl Iterator<Item = Self> {
         let driver = snapshot
@@ -42,7 +43,7 @@ impl<'a> Installation<'a> {
         let python = snapshot
             .python
             .value()
-            .filter(|_| driver.is_some() && has_gpu);
+            .filter(|_| (driver.is_some() || snapshot.is_of_untested_app()) && has_gpu);
         (python.into_iter().flat_map(|python| &python.frameworks))
             .filter_map(move |module| Self::of(snapshot, module))
             .filter(|installation| !installation.run().is_some_and(Run::passed))

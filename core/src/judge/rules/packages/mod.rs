@@ -3,6 +3,7 @@
 mod add_on_broken;
 mod add_ons;
 mod bnb_binary_missing;
+mod build_misses_card;
 mod builds;
 mod by_hand;
 mod companion_version_skew;
@@ -67,6 +68,7 @@ pub(super) const RULES: &[Rule] = &[
     wheels_overwrite_each_other::RULE,
     cpu_only_build::RULE,
     no_kernels_for_gpu::RULE,
+    build_misses_card::RULE,
     torch_extension_abi::RULE,
     package_missing::RULE,
     cudnn_in_the_way::RULE,

@@ -11,6 +11,8 @@ pub(crate) struct Installed {
     pub version: String,
     /// Such as "CUDA 12.8" or "CPU only".
     pub build: Option<String>,
+    pub cuda_version: Option<String>,
+    pub is_cpu_only: bool,
     /// A CPU build of the kind that comes along with other packages.
     pub is_incidental: bool,
 }
@@ -33,10 +35,11 @@ pub(crate) fn installed_frameworks(sites: &[PathBuf]) -> Vec<Installed> {
         let version = &main_package(framework)?.package.version;
         let is_cpu_only = cpu_only.contains(&framework.module);
         let is_incidental = is_cpu_only && framework.is_often_incidental;
+        let cuda_version = builds::cuda_version(framework, &distributions);
         let build = if is_cpu_only {
             Some("CPU only".to_owned())
         } else {
-            builds::cuda_version(framework, &distributions).map(|it| format!("CUDA {it}"))
+            cuda_version.as_ref().map(|it| format!("CUDA {it}"))
         };
         // The part after the plus sign repeats the build.
         let version = version.split('+').next()?.to_owned();
@@ -44,6 +47,8 @@ pub(crate) fn installed_frameworks(sites: &[PathBuf]) -> Vec<Installed> {
             framework,
             version,
             build,
+            cuda_version,
+            is_cpu_only,
             is_incidental,
         })
     };

@@ -8,14 +8,14 @@ mod overlaps;
 pub(crate) mod venv;
 mod wheel_libraries;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use distribution::Distribution;
 pub(crate) use inventory::installed_frameworks;
 
 use crate::base::files::{real_path, text};
 use crate::model::snapshot::python::{EnvironmentKind, Package};
-use crate::model::snapshot::{Fact, PythonEnvironment, Run};
+use crate::model::snapshot::{Fact, PythonEnvironment, Run, Stage, StageStatus};
 
 /// `run` is of [`crate::model::snapshot::Target::Python`]. No framework is imported.
 pub(crate) fn describe(run: &Run) -> Fact<PythonEnvironment> {
@@ -60,6 +60,40 @@ pub(crate) fn describe(run: &Run) -> Fact<PythonEnvironment> {
         overlaps: overlaps::find(&distributions),
         libraries: wheel_libraries::list(&distributions),
         packages: distributions.into_iter().map(package).collect(),
+    })
+}
+
+/// The same for an environment that may not be run, with its files' answers in place of Python's.
+pub(crate) fn describe_files(
+    interpreter: &Path,
+    prefix: &Path,
+    version: &str,
+    sites: &[PathBuf],
+) -> Fact<PythonEnvironment> {
+    let installed = installed_frameworks(sites);
+    let modules: Vec<&str> = installed.iter().map(|it| it.framework.module).collect();
+    let search_path: Vec<String> = sites.iter().map(|site| text(site)).collect();
+    let own_site = sites.iter().find(|site| site.starts_with(prefix));
+    let base = (!venv::is_at(prefix)).then(|| text(prefix));
+    let facts = [
+        ("interpreter", text(interpreter)),
+        ("version", version.to_owned()),
+        ("prefix", text(prefix)),
+        ("base_prefix", base.unwrap_or_default()),
+        (
+            "site_packages",
+            own_site.map(|it| text(it)).unwrap_or_default(),
+        ),
+        ("search_path", serde_json::json!(search_path).to_string()),
+        ("modules", modules.join(" ")),
+    ];
+    describe(&Run {
+        stages: vec![Stage {
+            status: StageStatus::Passed,
+            ..Stage::default()
+        }],
+        facts: facts.map(|(name, value)| (name.to_owned(), value)).into(),
+        ..Run::default()
     })
 }
 

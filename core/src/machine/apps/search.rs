@@ -1,0 +1,119 @@
+//! A bounded search of a folder for apps and environments, by the names in each folder alone.
+
+use std::collections::VecDeque;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use super::recognition::folder_app;
+use crate::machine::process::Cancel;
+use crate::model::apps;
+
+/// Deep enough for `~/AI/StabilityMatrix/Data/Packages/NAME/venv`.
+const DEEPEST_LEVEL: usize = 6;
+/// In names read. It keeps the search of a huge home about as quick as that of a small one.
+const BUDGET: usize = 40_000;
+/// Opening a folder takes about as long as reading this many names.
+const FOLDER_COST: usize = 25;
+/// A folder with more is a data set. The home folder and its own may have more.
+const MOST_NAMES: usize = 300;
+const MOST_NAMES_NEAR_HOME: usize = 3000;
+const LONGEST_SEARCH: Duration = Duration::from_secs(3);
+const SKIPPED: &[&str] = &[
+    "__pycache__",
+    "node_modules",
+    "pkgs",
+    "site-packages",
+    "snap",
+];
+const HIDDEN_BUT_SEARCHED: &[&str] = &[".envs", ".venv", ".venvs"];
+
+pub(super) enum Hit {
+    Folder(PathBuf),
+    Environment(PathBuf),
+    Program(PathBuf),
+}
+
+/// Gives what was found in time. A dead network mount can block a single look for ever.
+pub(super) fn under(start: &Path, cancel: &Cancel) -> Vec<Hit> {
+    let (sender, receiver) = channel();
+    let (start, stop) = (start.to_owned(), cancel.child());
+    let stopped = stop.clone();
+    thread::spawn(move || search(start, &stopped, &mut |hit| drop(sender.send(hit))));
+    let deadline = Instant::now() + LONGEST_SEARCH;
+    let next = || {
+        receiver
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .ok()
+    };
+    let hits = std::iter::from_fn(next).collect();
+    stop.cancel();
+    hits
+}
+
+/// Level by level, except that a folder named after an app goes first, with what is in it.
+fn search(start: PathBuf, cancel: &Cancel, found: &mut impl FnMut(Hit)) {
+    let device = |folder: &Path| fs::metadata(folder).ok().map(|it| it.dev());
+    let own_device = device(&start);
+    let searched = apps::all().filter(|app| !app.find.only_at_places);
+    let programs: Vec<&String> = searched.flat_map(|app| &app.find.programs).collect();
+    let hints: Vec<String> = apps::all().map(|app| letters(&app.name)).collect();
+    let mut waiting = VecDeque::from([(start, 0, false)]);
+    let mut spent = 0;
+    while let Some((folder, level, is_hinted)) = waiting.pop_front()
+        && spent < BUDGET
+        && !cancel.is_cancelled()
+    {
+        let most = if level < 2 {
+            MOST_NAMES_NEAR_HOME
+        } else {
+            MOST_NAMES
+        };
+        let is_near = device(&folder) == own_device;
+        let listing = is_near.then(|| fs::read_dir(&folder).ok()).flatten();
+        let mut names: Vec<(String, bool)> = (listing.into_iter().flatten().flatten().take(most))
+            .filter_map(|it| {
+                Some((
+                    it.file_name().into_string().ok()?,
+                    it.file_type().ok()?.is_dir(),
+                ))
+            })
+            .collect();
+        spent += FOLDER_COST + names.len();
+        let has = |wanted: &str| names.iter().any(|(name, _)| name == wanted);
+        if has("pyvenv.cfg") || has("conda-meta") {
+            found(Hit::Environment(folder));
+            continue;
+        } else if folder_app(has).is_some() {
+            found(Hit::Folder(folder));
+            continue;
+        }
+        for program in programs.iter().filter(|program| has(program)) {
+            found(Hit::Program(folder.join(program)));
+        }
+        names.retain(|(name, is_folder)| *is_folder && level < DEEPEST_LEVEL && is_searched(name));
+        names.sort();
+        for (name, _) in names {
+            let plain = letters(&name);
+            let has_hint = hints.iter().any(|hint| plain.contains(hint));
+            let entry = (folder.join(name), level + 1, has_hint);
+            if has_hint || is_hinted {
+                waiting.push_front(entry);
+            } else {
+                waiting.push_back(entry);
+            }
+        }
+    }
+}
+
+fn is_searched(name: &str) -> bool {
+    HIDDEN_BUT_SEARCHED.contains(&name) || !(name.starts_with('.') || SKIPPED.contains(&name))
+}
+
+/// `llamacpp` of "llama.cpp", and `comfyui` of "Comfy-UI".
+pub(super) fn letters(name: &str) -> String {
+    let kept = name.chars().filter(|c| c.is_alphanumeric());
+    kept.flat_map(char::to_lowercase).collect()
+}

@@ -1,0 +1,29 @@
+"""Runs inside Blender: finds the card and, if asked, renders a small frame on it alone."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+
+bpy = importlib.import_module("bpy")
+preferences = bpy.context.preferences.addons["cycles"].preferences
+preferences.compute_device_type = "CUDA"
+devices = preferences.get_devices_for_type("CUDA")
+for device in devices:
+    device.use = device.type == "CUDA"
+cards = [device.name for device in devices if device.use]
+
+if not cards:
+    print("gpu-ready: Cycles lists no CUDA device", flush=True)
+elif sys.argv[-1] == "find":
+    print("gpu-ready: found", cards[0], flush=True)
+else:
+    scene = bpy.context.scene
+    scene.render.engine = "CYCLES"
+    scene.render.resolution_x = scene.render.resolution_y = 32
+    scene.cycles.device = "GPU"
+    scene.cycles.samples = 1
+    scene.cycles.use_denoising = False
+    # An error of the card is raised here.
+    bpy.ops.render.render()
+    print("gpu-ready: rendered", flush=True)
