@@ -24,6 +24,8 @@ def before(folder: str) -> None:
 
 def after(folder: str) -> None:
     if has(folder, "comfy/model_management.py"):
-        choose = getattr(importlib.import_module("comfy.model_management"), "get_torch_device", None)
+        choose = getattr(
+            importlib.import_module("comfy.model_management"), "get_torch_device", None
+        )
         if choose and choose().type == "cpu":
             fail_on_cpu("ComfyUI chose the CPU")

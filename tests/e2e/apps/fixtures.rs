@@ -73,11 +73,11 @@ fn each_apps_option_for_the_processor_is_named_fixed_and_undone() {
     }
 }
 
-/// Jupyter's kernels, Ollama's card and llama.cpp's Python binding were released before apps were.
+/// Jupyter's kernels, Ollama's card, llama.cpp's binding and a rule for vLLM are released names.
 #[test]
 fn no_other_app_is_named_in_the_products_code() {
     let mut names: Vec<String> = findable_apps().into_iter().map(|(_, name)| name).collect();
-    names.retain(|name| !["Jupyter", "Ollama", "llama.cpp"].contains(&name.as_str()));
+    names.retain(|name| !["Jupyter", "Ollama", "llama.cpp", "vLLM"].contains(&name.as_str()));
     let sources = ["core/src", "app/src"].map(|folder| WalkDir::new(repository().join(folder)));
     for file in sources
         .into_iter()

@@ -56,7 +56,10 @@ pub fn relabel_torch(machine: &mut Machine, environment: &str, version: &str, cu
         let label = format!("__version__ = '{version}'\ncuda = {cuda}\nhip = None\n");
         machine.write(site.join("torch/version.py"), label);
         fs::remove_dir_all(site.join("torch-2.11.0.dist-info")).unwrap();
-        machine.add_package("torch", version, &[], &[]);
+        let metadata = format!("torch-{version}.dist-info/METADATA");
+        let files = ["torch/__init__.py", "torch/version.py", &metadata].map(|it| site.join(it));
+        machine.write(&files[2], "");
+        machine.add_package("torch", version, &[], &files);
     });
 }
 

@@ -47,6 +47,7 @@ fn every_cause_of_an_error_message_has_a_sample() {
         .flat_map(|family| &family.causes);
     let shows_only_in_a_check = |id: &str| {
         id.starts_with("fix-")
+            || id.starts_with("app-")
             || id.starts_with("ollama-")
             || ["add-on-broken", "package-missing", "program-own-error"].contains(&id)
     };

@@ -56,10 +56,8 @@ pub(crate) fn discover(
     add_kernels(&mut sightings, kernels);
     let mut found = read_all(sightings, &pythons, environment);
     for python in more {
-        if found
-            .iter()
-            .all(|app| !app.works_in(python) || !app.copy.can_test())
-        {
+        let covers = |app: &InstalledApp| app.copy.can_test() || app.copy.damage.is_some();
+        if !found.iter().any(|app| app.works_in(python) && covers(app)) {
             found.push(InstalledApp::read(bare_environment(python), environment));
         }
     }

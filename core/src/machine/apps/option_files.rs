@@ -321,13 +321,15 @@ fn shell(text: &str, options: &str) -> Contents {
 fn command(text: &str, entries: &[String]) -> Contents {
     let mut contents = Contents::default();
     let is_entry = |word: &String| entries.contains(&name_of(word.as_ref()));
-    for (words, always_runs) in statements(text) {
-        let mut words = words;
+    for (mut words, always_runs) in statements(text) {
+        if words
+            .first()
+            .is_some_and(|first| ["echo", "printf", "//"].contains(&first.as_str()))
+        {
+            continue;
+        }
         // A command may be quoted whole, as after `bash -c` or in a launcher's JavaScript.
         while !words.iter().any(is_entry)
-            && words
-                .first()
-                .is_some_and(|first| !["echo", "printf", "//"].contains(&first.as_str()))
             && let Some(inner) = (words.iter().rev())
                 .find(|word| word.contains(' ') && entries.iter().any(|it| word.contains(it)))
                 .map(|word| (word.len(), split(word.trim_end_matches(','))))
