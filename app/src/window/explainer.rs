@@ -176,6 +176,7 @@ impl Explainer {
         let sufferer = (0..findings.len())
             .find(is_cause)
             .and_then(|index| findings[index].app.clone());
+        let is_guess = origin.is_none();
         let (origin, mut found) = match origin.or(sufferer.map(Page::App)) {
             Some(Page::App(id)) => {
                 let app = check.apps.iter().find(|app| app.id == id)?;
@@ -183,6 +184,7 @@ impl Explainer {
                     page: Page::App(id),
                     name: app.name.clone(),
                     needs_test: app.can_test && !app.is_tested,
+                    is_guess,
                 };
                 (
                     Some(origin),
@@ -202,6 +204,7 @@ impl Explainer {
                     page: Page::Python(path),
                     name,
                     needs_test: !is_tested,
+                    is_guess,
                 };
                 (
                     Some(origin),

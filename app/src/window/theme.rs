@@ -225,6 +225,7 @@ fn apply(style: &mut Style, palette: &Palette) {
     style.spacing.scroll = ScrollStyle::thin();
     style.spacing.scroll.floating_allocated_width = 0.0;
     style.spacing.scroll.floating_width = 5.0;
+    style.spacing.scroll.fade.strength = 0.0;
     style.spacing.scroll.dormant_background_opacity = 0.0;
     style.spacing.scroll.dormant_handle_opacity = 0.7;
     style.spacing.scroll.active_handle_opacity = 0.7;

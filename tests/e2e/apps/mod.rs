@@ -4,7 +4,7 @@ mod faults;
 mod finding;
 mod fixing;
 mod fixtures;
-mod opening;
+pub mod opening;
 
 use std::fs;
 use std::process::Command;

@@ -9,7 +9,7 @@ use crate::packages::index::file;
 use crate::packages::setup::newcomer;
 use crate::support::Machine;
 
-const SERVER: &str = "import socket, sys, time
+pub const SERVER: &str = "import socket, sys, time
 print('Device:', 'cpu' if '--cpu' in sys.argv else 'cuda:0')
 server = socket.create_server(('127.0.0.1', 0))
 print(f'Go to http://127.0.0.1:{server.getsockname()[1]}/lab?token=abc')

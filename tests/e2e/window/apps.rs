@@ -63,7 +63,7 @@ fn a_pasted_error_that_names_no_app_reaches_the_repair_of_the_app_that_has_its_f
     let error = "AssertionError: Torch not compiled with CUDA enabled";
     window.neighbour().copy(error.to_owned()).unwrap();
     window.click("Paste an error");
-    window.wait_for("This came from ComfyUI");
+    window.wait_for("This probably came from ComfyUI");
     window.wait_for("Confirmed on this computer");
     window.photograph("error");
     window.click("Repair ComfyUI");

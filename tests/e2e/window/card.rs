@@ -69,7 +69,7 @@ fn watching_slow_work_finds_an_idle_card_and_then_a_hot_one_which_home_shows_too
     let window = Window::open(machine.app());
     window.wait_for(READY);
     window.click("It's slow");
-    window.click("Say what you saw");
+    window.click("Show the result");
     window.wait_for("was not used");
     assert!(window.shows("Test my program"));
 

@@ -169,7 +169,8 @@ impl App {
             program: session.program().and_then(Subject::program_name),
             asks_for_environment: is_computer
                 && check.is_some_and(|check| check.asks_for_environment()),
-            has_more_tests: check.is_some_and(|check| check.has_more_tests()),
+            has_more_tests: (!is_computer || self.page == Page::Home)
+                && check.is_some_and(|it| it.has_more_tests()),
             is_changing: session.is_changing(),
         }
     }

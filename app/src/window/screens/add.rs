@@ -37,7 +37,7 @@ pub fn show(ui: &mut Ui, actions: &mut Vec<Action>) {
     let folder = (
         Icon::Folder,
         "An app or a Python environment",
-        "Such as a copy of ComfyUI on another disk",
+        "Such as one on another disk",
         "Choose its folder…",
         Action::Choose(Purpose::App),
     );

@@ -77,6 +77,8 @@ impl Tile {
     fn show(&self, ui: &mut Ui, is_changing: bool, actions: &mut Vec<Action>) {
         let mark = Mark::from(self.status);
         ui.horizontal_top(|ui| {
+            // Room for two lines about it keeps the buttons of a row level.
+            ui.set_min_height(Type::Strong.line_height() + 2.0 * Type::Small.line_height());
             show_initial(ui, &self.name);
             ui.vertical(|ui| {
                 ui.spacing_mut().item_spacing = Vec2::new(TINY_GAP, 0.0);

@@ -50,7 +50,17 @@ impl<'a> CheckView<'a> {
     /// Of everything, or of one app. `None` while there is no finished check.
     pub fn overview(&self, app: Option<&AppListing>) -> Option<Overview> {
         let diagnosis = self.diagnosis.filter(|_| self.activity.is_none())?;
-        Some(Overview::of(diagnosis, app, self.known))
+        let mut overview = Overview::of(diagnosis, app, self.known);
+        // It would speak of what a click does.
+        if self.machine == Machine::Other {
+            overview.lead.clear();
+        }
+        let work = &mut overview.chain[3];
+        if self.asks_for_environment && app.is_none() && work.status == CardStatus::Working {
+            (work.name, work.status) = ("Your work".to_owned(), CardStatus::NotChecked);
+            "Say where it is".clone_into(&mut work.caption);
+        }
+        Some(overview)
     }
 
     /// Whether a problem or a notice has the page's filled button.

@@ -34,6 +34,8 @@ pub struct Origin {
     pub page: Page,
     pub name: String,
     pub needs_test: bool,
+    /// The text does not name it, but it has this very fault.
+    pub is_guess: bool,
 }
 
 /// `check` is the one that tested the error's origin.
@@ -126,6 +128,9 @@ impl Answer {
         };
         notice(ui, mark, |ui| {
             match &self.origin {
+                Some(origin) if origin.is_guess => {
+                    text::title(ui, &format!("This probably came from {}", origin.name))
+                }
                 Some(origin) => text::title(ui, &format!("This came from {}", origin.name)),
                 None => text::title(ui, &explanation.headline),
             }

@@ -87,9 +87,7 @@ fn show_form(ui: &mut Ui, form: &mut ReportForm, is_ready: bool, actions: &mut V
         .show(ui);
     ui.add_space(TINY_GAP);
     let words = Field::new("Other words to hide (optional)", &mut form.hidden_words);
-    words
-        .hint("Names of people or projects, with commas between")
-        .show(ui);
+    words.hint("Names, with commas between").show(ui);
     ui.add_space(TINY_GAP);
     button_row(ui, GAP, |ui| {
         Button::filled("Save report")

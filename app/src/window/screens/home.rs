@@ -57,7 +57,11 @@ pub fn show(ui: &mut Ui, view: &CheckView, actions: &mut Vec<Action>) {
         ui.add_space(-GAP - TINY_GAP);
         tiles.truncate(MOST_TILES);
         apps::show_tiles(ui, &tiles, view.is_changing, actions);
-    } else if is_ready && !view.asks_for_environment {
+    } else if overview
+        .as_ref()
+        .is_some_and(|it| it.status == CardStatus::Working)
+        && !view.asks_for_environment
+    {
         add::show_invitation(ui, actions);
     }
     pair(ui, |ui, is_first| {

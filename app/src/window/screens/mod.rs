@@ -37,7 +37,7 @@ pub use page::Page;
 
 use super::appearance;
 use super::theme::{GAP, TINY_GAP, VERDICT_BADGE_SIZE};
-use super::widgets::{Mark, beside, button_row, text, with_trailing};
+use super::widgets::{Mark, beside, button_row, is_narrow, text, with_trailing};
 
 /// A finding is named by its place in the diagnosis that the page shows, and an app by its id.
 #[derive(Clone, Debug, PartialEq)]
@@ -133,7 +133,10 @@ fn heading_with(
     const SIDE_BY_SIDE_NEEDS: f32 = 600.0;
     let words = |ui: &mut Ui| match mark {
         Some(mark) => beside(ui, mark, VERDICT_BADGE_SIZE, |ui| {
-            ui.add_space(-GAP - TINY_GAP);
+            // Centres the two lines on the badge.
+            if !lead.is_empty() && !is_narrow(ui) {
+                ui.add_space(-GAP - TINY_GAP);
+            }
             headline(ui, title, lead);
         }),
         None => drop(ui.vertical(|ui| headline(ui, title, lead))),

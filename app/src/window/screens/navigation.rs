@@ -194,8 +194,11 @@ fn column(ui: &mut Ui, key: &str, width: f32, contents: impl FnOnce(&mut Ui)) {
                 PAGE_PADDING
             };
             let mut place = ui.available_rect_before_wrap();
-            let margin = ((place.width() - width) / 2.0).max(padding).round();
+            let margin = ((place.width() - WIDE_COLUMN_WIDTH) / 2.0)
+                .max(padding)
+                .round();
             place = place.shrink2(Vec2::new(margin, 0.0));
+            place.set_width(place.width().min(width));
             let column = UiBuilder::new().id_salt(key).max_rect(place);
             ui.scope_builder(column.layout(Layout::top_down(Align::Min)), |ui| {
                 ui.add_space(padding);

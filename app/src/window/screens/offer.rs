@@ -52,11 +52,13 @@ impl Offer {
             return inset(ui, |ui| self.ask(ui, question, is_main, actions));
         }
         let (promise, tone) = match (self.fix.consent(), &self.size) {
+            (Consent::Download, Some(size)) if !is_main => (format!("Downloads {size}"), Tone::Neutral),
+            (Consent::Download, None) if !is_main => ("Needs the internet".into(), Tone::Neutral),
             (Consent::Download, Some(size)) => (format!("The repair downloads {size}. Your own files stay as they are, and you can undo it."), Tone::Neutral),
             (Consent::Download, None) => ("The repair needs the internet. Your own files stay as they are, and you can undo it.".into(), Tone::Neutral),
             (Consent::Tried, _) if is_main => ("GPU Ready has tried this, and the test passed. You can undo it.".into(), Tone::Working),
             (Consent::Tried, _) => ("Tried and tested".into(), Tone::Working),
-            _ => ("GPU Ready tests again after this change.".into(), Tone::Neutral),
+            _ => ("You can undo it.".into(), Tone::Neutral),
         };
         ui.add_space(-TINY_GAP - 2.0);
         text::toned(ui, &promise, Type::Small, tone);

@@ -101,11 +101,7 @@ fn show_report(ui: &mut Ui, report: &Report, actions: &mut Vec<Action>) {
     });
     ui.add_space(GAP);
     let view = CheckView::read_only(&report.diagnosis);
-    let mut overview = view.overview(None);
-    // It would speak of what a click does.
-    overview
-        .iter_mut()
-        .for_each(|overview| overview.lead.clear());
+    let overview = view.overview(None);
     view.show(ui, overview.as_ref(), None, None, actions);
     if !report.description.is_empty() || !report.quoted.is_empty() {
         card(ui, |ui| {

@@ -73,7 +73,7 @@ impl Page {
             _ if dropped.is_dir() => Purpose::App,
             (Self::Program, _) => Purpose::Program,
             (Self::Opened, _) | (_, Some("zip")) => Purpose::OpenReport,
-            (Self::Apps | Self::Add, None) => Purpose::App,
+            (Self::Apps | Self::Add, Some("")) => Purpose::App,
             (_, Some("py" | "sh" | "dll")) => Purpose::Program,
             _ if starts_as_program(dropped) => Purpose::Program,
             (Self::Error, _) => Purpose::ErrorLog,

@@ -25,7 +25,7 @@ pub fn show_watch(ui: &mut Ui, live: LiveView, check: &CheckView, actions: &mut 
         "Watching your graphics card…",
         lead,
         |ui| {
-            Button::filled("Say what you saw")
+            Button::filled("Show the result")
                 .enabled(!cards.is_empty())
                 .asks(ui, actions, Action::EndWatch);
         },
@@ -174,7 +174,7 @@ pub fn show_crashes(ui: &mut Ui, check: &CheckView, actions: &mut Vec<Action>) {
     page_heading(
         ui,
         "It crashes",
-        "Its last words, or a test of it, usually show why.",
+        "Its error message, or a test, usually shows why.",
     );
     let has_main = show_known_problem(ui, check, actions);
     pair(ui, |ui, is_first| {

@@ -89,10 +89,7 @@ impl LiveCard {
                 "Close games, notebooks and AI apps that you don't need.".to_owned(),
             ),
         };
-        let title = format!(
-            "The card's memory is nearly full: {} is free",
-            memory.free_of_total()
-        );
+        let title = format!("Only {} is free on the card", memory.free_of_total());
         let cause = format!("The driver reports {} in use.", CardMemory::size(used));
         let smaller = "Choose a smaller or more compressed model, a shorter conversation or smaller pictures.";
         let finding = Finding::new("gpu-memory-full", Area::GraphicsCard, title, cause)

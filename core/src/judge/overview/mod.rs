@@ -111,7 +111,9 @@ impl Overview {
         };
         let lead = match (problems.first(), app) {
             (None, Some(app)) => app.summary.clone(),
-            _ if diagnosis.verdict == Verdict::Incomplete => diagnosis.coverage.clone(),
+            _ if diagnosis.verdict == Verdict::Incomplete => {
+                "Not every test gave an answer, so nothing is proven yet.".to_owned()
+            }
             (worst, _) => lead(&chain, worst.copied(), problems.len(), diagnosis),
         };
         leave_out_repeats(&headline, &mut concerns);

@@ -45,7 +45,7 @@ fn a_full_card_is_not_green_unless_another_has_room() {
     assert_eq!(overview.status, CardStatus::NeedsAttention);
     assert_eq!(
         overview.headline,
-        "The card's memory is nearly full: 381 MB of 16 GB is free"
+        "Only 381 MB of 16 GB is free on the card"
     );
     let finding = &overview.concerns[0].finding;
     assert!(finding.title.is_empty() && finding.effect.starts_with("trainer holds 15 GB"));

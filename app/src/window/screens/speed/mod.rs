@@ -180,7 +180,10 @@ fn show_gpu(ui: &mut Ui, gpu: &GpuHealth, machine: Machine, actions: &mut Vec<Ac
         .any(|measurement| measurement.value.is_some())
     {
         if gpu.measurements.iter().any(|it| it.ceiling.is_some()) {
-            text::section(ui, "A bar that ends in its green range is normal");
+            text::section(
+                ui,
+                "Each bar runs up to the rating, and the green range is normal",
+            );
         }
         list(ui, &gpu.measurements, show_measurement);
         plots::show(ui, &gpu.readings, false);

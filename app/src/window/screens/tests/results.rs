@@ -225,6 +225,7 @@ pub fn error(is_tied: bool, ui: &mut Ui, actions: &mut Actions) {
         page: Page::App("comfyui".to_owned()),
         name: "ComfyUI".to_owned(),
         needs_test: false,
+        is_guess: false,
     };
     let answer = Answer {
         explanation,

@@ -35,7 +35,7 @@ pub fn result(is_hot: bool) -> Health {
         (
             "matrix",
             "Calculating",
-            if is_hot { 24.4 } else { 70.1 },
+            if is_hot { 13.4 } else { 70.1 },
             76.7,
             "TFLOP/s",
         ),
