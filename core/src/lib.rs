@@ -51,7 +51,9 @@ pub use model::diagnosis::{
     AppActivity, AppListing, Area, Card, CardStatus, Consent, Diagnosis, Evidence, Finding, Fix,
     FixKind, Link, Place, Progress, Severity, Step, Test, TestStatus, Verdict,
 };
-pub use model::health::{GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, Reading};
+pub use model::health::{
+    GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, NormalReadings, Reading,
+};
 pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};
 
 pub use judge::health::fits::Fit;

@@ -139,7 +139,7 @@ pub fn room_made(cards: &[LiveCard]) -> (Mark, String) {
 }
 
 pub fn removed() -> Notice {
-    Notice::new(Mark::UNDONE, "The folder is deleted", Vec::new())
+    Notice::new(Mark::UNDONE, "The environment is deleted", Vec::new())
 }
 
 /// What a step by hand has changed about the finding at this place of `before`.

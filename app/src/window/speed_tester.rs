@@ -66,6 +66,7 @@ impl SpeedTester {
         self.view = SpeedView::Running {
             step: String::new(),
             readings: Vec::new(),
+            normal: Default::default(),
         };
     }
 
@@ -86,8 +87,18 @@ impl SpeedTester {
         let Some(running) = &self.running else {
             return false;
         };
-        if let Some(HealthProgress { step, readings, .. }) = running.progress.try_iter().last() {
-            self.view = SpeedView::Running { step, readings };
+        if let Some(HealthProgress {
+            step,
+            readings,
+            normal,
+            ..
+        }) = running.progress.try_iter().last()
+        {
+            self.view = SpeedView::Running {
+                step,
+                readings,
+                normal,
+            };
         }
         let Some(result) = running.task.result() else {
             return false;

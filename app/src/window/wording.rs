@@ -8,10 +8,13 @@ pub struct Plain {
 }
 
 impl Plain {
-    /// Shortens each path to its last name, and leaves out the system's error number.
+    /// Shortens each path to its last name. It leaves out the system's error number, and every
+    /// line but the first, since those are another program's own words.
     pub fn of(message: &str) -> Self {
-        let whole = sentence(message);
-        let mut text = whole
+        let (first, quoted) = message.split_once('\n').unwrap_or((message, ""));
+        let first = sentence(first.trim_end().trim_end_matches(':'));
+        let whole = format!("{first}\n{quoted}").trim_end().to_owned();
+        let mut text = first
             .split(' ')
             .map(without_folders)
             .collect::<Vec<_>>()
@@ -56,6 +59,13 @@ mod tests {
         assert_eq!(plain.text, "Could not write report.zip: Permission denied.");
         assert_eq!(plain.details, sentence(message));
         assert_eq!(Plain::of("see (~/a/b/), and /").text, "See (b/), and /.");
+    }
+
+    #[test]
+    fn an_installers_own_lines_move_to_the_details() {
+        let plain = Plain::of("no set of packages was found:\n  × No solution found\n");
+        assert_eq!(plain.text, "No set of packages was found.");
+        assert!(plain.details.ends_with("found.\n  × No solution found"));
     }
 
     #[test]

@@ -47,10 +47,12 @@ pub struct HistoryEntry {
 impl HistoryEntry {
     /// What was done, in the past tense.
     pub fn deed(&self) -> String {
-        let done = catalogue::cause(&self.cause).and_then(|cause| cause.done.as_deref());
+        let cause = catalogue::cause(&self.cause);
+        let done = cause.and_then(|cause| cause.done.as_deref());
+        let repaired = cause.and_then(|cause| cause.repaired.as_deref());
         match self.kind {
             ChangeKind::Setup => self.summary.trim_end_matches('.'),
-            ChangeKind::Package => "Repaired the software that uses the graphics card",
+            ChangeKind::Package => repaired.unwrap_or("Repaired the packages that use the card"),
             ChangeKind::AppOption => "Changed one of an app's options",
             _ => done.unwrap_or("Changed a setting"),
         }

@@ -26,6 +26,8 @@ pub(crate) struct Cause {
     pub brief: Option<String>,
     /// What its fix of a setting did, for the history.
     pub done: Option<String>,
+    /// What its repair of packages did.
+    pub repaired: Option<String>,
     /// Where it differs from its family's.
     link: Option<Link>,
 }

@@ -45,6 +45,16 @@ pub struct GpuHealth {
     /// The hardware's own figures, for "Details".
     pub details: Vec<String>,
     pub readings: Vec<Reading>,
+    #[serde(default)]
+    pub normal: NormalReadings,
+}
+
+/// What this card's sensors should show under load, where that is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NormalReadings {
+    pub least_megahertz: Option<u32>,
+    pub most_watts: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +89,7 @@ pub struct HealthProgress {
     pub step: String,
     /// Of the GPU under test, so far.
     pub readings: Vec<Reading>,
+    pub normal: NormalReadings,
 }
 
 impl Reading {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::apps;
 use crate::model::diagnosis::AppListing;
 use crate::model::snapshot::health::Limits;
 
@@ -45,6 +46,9 @@ pub struct Holder {
     pub bytes: Option<u64>,
     /// Its script and its program, by which its app can be recognised.
     pub(crate) paths: Vec<PathBuf>,
+    /// The kind of that app.
+    #[serde(skip)]
+    pub(crate) app: Option<String>,
 }
 
 impl LiveCard {
@@ -65,7 +69,7 @@ impl LiveCard {
     pub fn name_apps(&mut self, apps: &[AppListing]) {
         for holder in &mut self.holders {
             if let Some(app) = apps.iter().find(|app| holder.is_part_of(app)) {
-                holder.name.clone_from(&app.name);
+                (holder.name, holder.app) = (app.name.clone(), app.kind.clone());
             }
         }
         self.merge_holders();
@@ -93,6 +97,16 @@ impl LiveCard {
 }
 
 impl Holder {
+    /// How a person gets its memory back.
+    pub(crate) fn freeing_step(&self) -> String {
+        let app = apps::all().find(|app| Some(&app.id) == self.app.as_ref());
+        let name = &self.name;
+        app.and_then(|app| app.freeing_memory.clone())
+            .unwrap_or_else(|| {
+                format!("If you don't need {name} right now, save your work there and close it.")
+            })
+    }
+
     fn is_part_of(&self, app: &AppListing) -> bool {
         let location = Path::new(&app.location);
         // Any script can run in the environment that an app is installed in.
@@ -173,5 +187,7 @@ mod tests {
             holders,
             [("Ollama", 5), ("ComfyUI", 4), ("train.py (Python)", 1)]
         );
+        assert!(card.holders[0].freeing_step().contains("five minutes"));
+        assert!(card.holders[1].freeing_step().contains("close it"));
     }
 }

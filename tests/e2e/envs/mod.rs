@@ -3,7 +3,7 @@
 mod choosing;
 mod listing;
 mod notebook;
-mod ollama;
+pub mod ollama;
 mod projects;
 mod terminals;
 

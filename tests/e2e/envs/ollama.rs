@@ -72,6 +72,13 @@ fn load(requested: i32, on_gpu: u32) -> String {
     )
 }
 
+/// Its service has put so many of a model's 33 layers on the card.
+pub fn with_layers_on_card(count: u32) -> Machine {
+    let machine = installed();
+    service(&machine, "active", "", &[FOUND_GPU, &load(-1, count)]);
+    machine
+}
+
 fn card(outcome: &Outcome) -> Value {
     let cards = outcome.json()["cards"].as_array().unwrap().clone();
     cards

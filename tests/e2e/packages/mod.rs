@@ -69,7 +69,7 @@ pub fn machine_with(manager: Manager, requirements: &[&str]) -> (Machine, Index)
     (machine, index)
 }
 
-fn install(machine: &Machine, index: &Index, manager: Manager, requirements: &[&str]) {
+pub fn install(machine: &Machine, index: &Index, manager: Manager, requirements: &[&str]) {
     let python = machine.python();
     let mut command = machine.launch(if manager == Manager::Uv {
         real_uv()

@@ -134,7 +134,7 @@ fn a_set_up_ends_in_an_open_jupyterlab_and_can_be_deleted() {
     window.wait_for("Jupyter is closed");
     window.click("Changes");
     window.click("Delete it…");
-    window.click("Delete the folder");
-    window.wait_for("The folder is deleted");
+    window.click("Delete for good");
+    window.wait_for("The environment is deleted");
     assert!(!folder.exists());
 }

@@ -43,6 +43,17 @@ fn a_full_card_is_not_green_and_the_program_that_holds_it_is_named() {
 }
 
 #[test]
+fn a_model_that_is_mostly_on_the_processor_is_not_green() {
+    let machine = crate::envs::ollama::with_layers_on_card(9);
+    let window = Window::open(machine.app());
+    window.wait_for("Check again");
+    for text in ["did not fit", "Ollama: Needs attention", "9 of 33"] {
+        assert!(window.shows(text), "{text}: {:#?}", window.texts());
+    }
+    assert!(!window.shows(READY));
+}
+
+#[test]
 fn the_live_view_follows_the_card_and_outlives_a_driver_that_crashes() {
     let machine = Machine::new();
     let window = Window::open(machine.app());

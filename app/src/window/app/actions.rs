@@ -276,7 +276,7 @@ impl App {
                 Goal::Folder,
             ),
             Purpose::SetupFolder => ("Choose where it goes", Goal::Folder),
-            Purpose::ErrorLog => ("Choose a log or a notebook", Goal::File),
+            Purpose::ErrorLog => ("Choose a log, a notebook or a program", Goal::File),
             Purpose::SaveReport => ("Save the report", Goal::NewFile),
             Purpose::OpenReport => ("Choose a report", Goal::File),
         };

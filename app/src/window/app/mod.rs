@@ -229,8 +229,12 @@ impl App {
         {
             let purpose = *purpose;
             self.chooser = None;
-            if let Answer::Chosen(path) = answer {
-                self.use_path(purpose, path);
+            match (answer, purpose) {
+                (Answer::Chosen(path), Purpose::ErrorLog) => {
+                    self.use_path(Page::Error.purpose_of(&path), path);
+                }
+                (Answer::Chosen(path), _) => self.use_path(purpose, path),
+                _ => {}
             }
         }
     }

@@ -116,9 +116,9 @@ impl Record {
             inset(ui, |ui| {
                 text::body(
                     ui,
-                    "This deletes its folder, with whatever you have installed or saved in there since. That cannot be undone.",
+                    "This deletes the environment, with every package that you have installed in it since. That cannot be undone. Your own files in its folder stay.",
                 );
-                Button::outlined("Delete the folder").enabled(is_idle).asks(
+                Button::outlined("Delete for good").enabled(is_idle).asks(
                     ui,
                     actions,
                     Action::RemoveEnvironment(self.id.clone()),

@@ -60,7 +60,7 @@ fn show_field(ui: &mut Ui, view: &mut ExplainView, actions: &mut Vec<Action>) {
             .rows(3)
             .code();
         if field
-            .hint("Paste it here, or drop a log or a notebook")
+            .hint("Paste it here, or choose a log, a notebook or a program")
             .show(ui)
             .changed()
         {

@@ -4,7 +4,7 @@ use egui::Ui;
 use gpu_ready_core::{AppListing, CardStatus, Verdict};
 
 use super::check::CheckView;
-use super::{Action, Page, add, apps, memory};
+use super::{Action, Machine, Page, add, apps, memory};
 use crate::window::theme::{GAP, TINY_GAP};
 use crate::window::widgets::{Button, button_row, pair, target, text, with_trailing};
 
@@ -68,7 +68,7 @@ pub fn show(ui: &mut Ui, view: &CheckView, actions: &mut Vec<Action>) {
         if is_first {
             show_memory(ui, view, actions)
         } else {
-            show_ways_on(ui, actions)
+            show_ways_on(ui, view.machine, actions)
         }
     });
     view.show_foot(ui, overview.as_ref(), actions);
@@ -98,9 +98,13 @@ fn show_memory(ui: &mut Ui, view: &CheckView, actions: &mut Vec<Action>) {
     Button::link("What fits on this card").asks(ui, actions, Action::Go(Page::Card));
 }
 
-fn show_ways_on(ui: &mut Ui, actions: &mut Vec<Action>) {
+fn show_ways_on(ui: &mut Ui, machine: Machine, actions: &mut Vec<Action>) {
     text::title(ui, "Still not right?");
-    let invitation = "Click to paste an error, or drop a log or a program here";
+    // Explorer's files cannot be dropped on a Linux window.
+    let invitation = match machine {
+        Machine::Wsl => "Click to paste an error, or to choose a log or a program",
+        _ => "Click to paste an error, or drop a log or a program here",
+    };
     if target(ui, invitation, "Paste an error", PASTE_HEIGHT) {
         actions.push(Action::Paste);
     }

@@ -5,7 +5,7 @@ use gpu_ready_core::{Consent, Fix};
 
 use super::{Action, Page};
 use crate::window::theme::{CARD_PADDING, ICON_SIZE, TINY_GAP, Tone, Type};
-use crate::window::widgets::{Button, Icon, Mark, button_row, details, inset, text};
+use crate::window::widgets::{Button, Icon, Mark, button_row, copyable, disclosure, inset, text};
 use crate::window::wording::Plain;
 
 /// The rest of a long list is under "What will change".
@@ -124,7 +124,9 @@ impl Offer {
                 let reason = Plain::of(reason);
                 text::strong(ui, "The repair cannot start, and nothing was changed");
                 text::body(ui, &reason.text);
-                details(ui, &reason.details);
+                if !reason.details.is_empty() && disclosure(ui, "What the installer said", "") {
+                    copyable(ui, &reason.details);
+                }
                 Some(("Try again", Action::Ask(self.finding)))
             }
         };

@@ -47,7 +47,7 @@ pub fn show_one(
         is_done = Button::filled_if(is_main, name)
             .icon(Icon::Tick)
             .pressed(ui);
-        if shown > 0 && Button::link("Step before").pressed(ui) {
+        if shown > 0 && Button::link("Previous step").pressed(ui) {
             wanted -= 1;
         }
         if shown < last && (Button::link("See the next step").pressed(ui) || is_done) {

@@ -121,14 +121,18 @@ pub fn show_out_of_memory(
         .holders
         .first()
         .and_then(|it| Some((&it.name, it.bytes.filter(is_large)?)));
-    let shortage = shown.shortage();
+    let mut shortage = shown.shortage();
+    // The headline names the program.
+    if let Some(finding) = shortage.as_mut().filter(|_| largest.is_some()) {
+        finding.effect.clear();
+    }
     let (headline, lead) = match (largest, &shortage) {
         (Some((name, bytes)), _) => (
             format!(
                 "{name} holds {} of the card's memory",
                 CardMemory::size(bytes)
             ),
-            "Closing it makes that much room for other work.",
+            "Other work can use only what is left.",
         ),
         (None, Some(_)) => (
             "The card's memory is in use".to_owned(),

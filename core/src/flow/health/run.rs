@@ -10,7 +10,7 @@ use crate::machine::health::messages::Received;
 use crate::machine::options::EnvironmentChoice;
 use crate::machine::process::{CHILD_ARGUMENT, Cancel, Environment, Job, own_binary};
 use crate::machine::system;
-use crate::model::health::{Health, HealthProgress, Reading};
+use crate::model::health::{Health, HealthProgress, NormalReadings, Reading};
 use crate::model::snapshot::Ending;
 use crate::model::snapshot::health::{End, HealthTest, Phase};
 use crate::model::wording::health_step;
@@ -29,7 +29,7 @@ impl Health {
     ) -> Self {
         progress(HealthProgress {
             step: health_step(Phase::Start).to_owned(),
-            readings: Vec::new(),
+            ..HealthProgress::default()
         });
         let (mut environment, _) = settings.read(cancel);
         // This debugging aid would be measured in place of the GPU.
@@ -132,5 +132,6 @@ fn progress_of(received: &Received, ordinal: u32) -> HealthProgress {
     HealthProgress {
         step,
         readings: received.test.samples.iter().map(Reading::of).collect(),
+        normal: NormalReadings::of(&received.test),
     }
 }

@@ -5,7 +5,7 @@ use super::measurements::Speed;
 use super::shortfalls::Case;
 use super::{ceilings, measurements, shortfalls};
 use crate::model::diagnosis::Severity;
-use crate::model::health::{GpuHealth, Health, HealthVerdict, Reading};
+use crate::model::health::{GpuHealth, Health, HealthVerdict, NormalReadings, Reading};
 use crate::model::snapshot::health::{End, GpuTest, HealthTest, Phase};
 use crate::model::wording::{health_step, memory_size};
 
@@ -92,6 +92,7 @@ fn judge_gpu(case: &Case) -> GpuHealth {
             .collect(),
         details: details(test),
         readings: test.samples.iter().map(Reading::of).collect(),
+        normal: NormalReadings::of(test),
     }
 }
 

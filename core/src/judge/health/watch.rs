@@ -70,14 +70,11 @@ impl LiveCard {
     pub fn shortage(&self) -> Option<Finding> {
         let memory = self.memory.filter(|memory| memory.is_nearly_full())?;
         let used = memory.total_bytes.saturating_sub(memory.free_bytes);
-        let largest = self
-            .holders
-            .first()
-            .and_then(|it| Some((&it.name, it.bytes?)));
+        let largest = self.holders.first().and_then(|it| Some((it, it.bytes?)));
         let (effect, close) = match largest.filter(|(_, bytes)| *bytes >= used / 4) {
-            Some((name, bytes)) => (
-                format!("{name} holds {}.", CardMemory::size(bytes)),
-                format!("If you don't need {name} right now, save your work there and close it."),
+            Some((holder, bytes)) => (
+                format!("{} holds {}.", holder.name, CardMemory::size(bytes)),
+                holder.freeing_step(),
             ),
             None if self.is_shared_with_windows => (
                 "Programs in Windows share this memory.".to_owned(),

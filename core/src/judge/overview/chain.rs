@@ -30,7 +30,9 @@ impl ChainLink {
             .and_then(|app| Some((app.fault?, app.status)));
         for (link, part) in LINKS.into_iter().zip(&mut chain) {
             match known {
-                Some((fault, status)) if fault == link => part.mark(status, "Found in its files"),
+                Some((fault, status)) if fault == link => {
+                    part.mark(status, "Its files show a fault")
+                }
                 _ if part.status == CardStatus::Working
                     && (link < Link::Software || app.is_none()) => {}
                 _ => part.mark(CardStatus::Checking, "Checking"),
@@ -79,6 +81,7 @@ pub(super) fn of(diagnosis: &Diagnosis, app: Option<&AppListing>, problems: &[&F
             broken = Some(match link {
                 Link::Card => "the card".to_owned(),
                 Link::Driver => "the driver".to_owned(),
+                _ if frameworks().any(|it| it.name == part.name) => part.name.clone(),
                 _ => "the fix".to_owned(),
             });
         }

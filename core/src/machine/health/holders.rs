@@ -61,8 +61,8 @@ fn describe(process: &Process) -> Option<Holder> {
         .filter(|it: &PathBuf| it.to_str().is_some());
     Some(Holder {
         name: name(&words)?,
-        bytes: None,
         paths: paths.collect(),
+        ..Holder::default()
     })
 }
 

@@ -36,6 +36,8 @@ pub(crate) struct App {
     pub library_folder: Option<String>,
     /// Turns off the asynchronous allocator, which it otherwise chooses for itself.
     pub plain_allocator_option: Option<String>,
+    /// How a person gets the card's memory back from it, if not by closing a window.
+    pub freeing_memory: Option<String>,
     /// Its test, its card and its rules are code of its own.
     #[serde(default)]
     pub has_own_judge: bool,

@@ -3,7 +3,9 @@
 mod plots;
 
 use egui::Ui;
-use gpu_ready_core::{GpuHealth, Health, HealthVerdict, Measurement, Reading, Source};
+use gpu_ready_core::{
+    GpuHealth, Health, HealthVerdict, Measurement, NormalReadings, Reading, Source,
+};
 
 use super::finding::FindingCard;
 use super::notice::failure;
@@ -28,6 +30,7 @@ pub enum SpeedView {
     Running {
         step: String,
         readings: Vec<Reading>,
+        normal: NormalReadings,
     },
     Finished(Health),
     Failed(String),
@@ -42,7 +45,11 @@ pub fn show(
     actions: &mut Vec<Action>,
 ) {
     match view {
-        SpeedView::Running { step, readings } => {
+        SpeedView::Running {
+            step,
+            readings,
+            normal,
+        } => {
             let step = if step.is_empty() {
                 "Getting started"
             } else {
@@ -57,7 +64,7 @@ pub fn show(
                     Button::outlined("Stop").asks(ui, actions, Action::StopSpeedTest);
                 },
             );
-            plots::show(ui, readings, true);
+            plots::show(ui, readings, *normal, true);
         }
         SpeedView::Finished(health) => show_result(ui, health, machine, is_idle, actions),
         SpeedView::Untested | SpeedView::Failed(_) => {
@@ -186,7 +193,7 @@ fn show_gpu(ui: &mut Ui, gpu: &GpuHealth, machine: Machine, actions: &mut Vec<Ac
             );
         }
         list(ui, &gpu.measurements, show_measurement);
-        plots::show(ui, &gpu.readings, false);
+        plots::show(ui, &gpu.readings, gpu.normal, false);
     }
     details(ui, &gpu.details.join("\n"));
 }

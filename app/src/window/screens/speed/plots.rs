@@ -1,7 +1,7 @@
 //! Temperature, clock and power over the time of the test.
 
 use egui::Ui;
-use gpu_ready_core::{LiveCard, Reading};
+use gpu_ready_core::{LiveCard, NormalReadings, Reading};
 
 use crate::window::widgets::{Chart, tiles};
 
@@ -15,7 +15,8 @@ struct Sensor {
     read: fn(&Reading) -> Option<u32>,
     /// Its scale ends at a multiple of this.
     round: f32,
-    normal_below: Option<u32>,
+    /// From, to, and what that range is called.
+    normal: fn(NormalReadings) -> Option<(u32, Option<u32>, &'static str)>,
 }
 
 const SENSORS: [Sensor; 3] = [
@@ -24,35 +25,35 @@ const SENSORS: [Sensor; 3] = [
         unit: "°C",
         read: |reading| reading.celsius,
         round: 100.0,
-        normal_below: Some(LiveCard::HOT_CELSIUS),
+        normal: |_| Some((0, Some(LiveCard::HOT_CELSIUS), "Normal")),
     },
     Sensor {
         name: "Clock speed",
         unit: "MHz",
         read: |reading| reading.megahertz,
         round: 1000.0,
-        normal_below: None,
+        normal: |it| Some((it.least_megahertz?, None, "Normal for hard work")),
     },
     Sensor {
         name: "Power",
         unit: "W",
         read: |reading| reading.watts,
         round: 100.0,
-        normal_below: None,
+        normal: |it| Some((0, Some(it.most_watts?), "Normal")),
     },
 ];
 
 /// After a test without sensors, nothing is shown.
-pub(super) fn show(ui: &mut Ui, readings: &[Reading], is_live: bool) {
+pub(super) fn show(ui: &mut Ui, readings: &[Reading], normal: NormalReadings, is_live: bool) {
     if is_live || !readings.is_empty() {
         tiles(ui, SENSORS.len(), COLUMNS, |ui, index| {
-            SENSORS[index].show(ui, readings, is_live)
+            SENSORS[index].show(ui, readings, normal, is_live)
         });
     }
 }
 
 impl Sensor {
-    fn show(&self, ui: &mut Ui, readings: &[Reading], is_live: bool) {
+    fn show(&self, ui: &mut Ui, readings: &[Reading], normal: NormalReadings, is_live: bool) {
         let point =
             |reading: &Reading| Some((reading.seconds as f32, (self.read)(reading)? as f32));
         let points: Vec<(f32, f32)> = readings.iter().filter_map(point).collect();
@@ -68,14 +69,18 @@ impl Sensor {
             None if readings.is_empty() => "No reading yet".to_owned(),
             None => "Not available".to_owned(),
         };
+        let normal = (self.normal)(normal);
+        let needed = normal.map_or(0, |(from, to, _)| to.unwrap_or(from + from / 3));
+        let top = (highest.max(needed as f32) / self.round).ceil() * self.round;
         Chart {
             name: self.name,
             figure: &figure,
             points,
             seconds,
             ends: ["Start", &format!("{seconds:.0} s")],
-            top: (highest / self.round).ceil() * self.round,
-            band: self.normal_below.map(|hot| (0.0, hot as f32, "Normal")),
+            top,
+            band: normal
+                .map(|(from, to, name)| (from as f32, to.map_or(top, |it| it as f32), name)),
         }
         .show(ui);
     }

@@ -184,7 +184,7 @@ fn steps_come_one_at_a_time_and_name_their_place_only_on_wsl() {
         shows(&screen, "In Linux") && shows(&screen, "password") && !shows(&screen, "In Windows")
     );
     assert_eq!(copied_by(&mut screen, "Copy"), "sudo ldconfig");
-    for button in ["Open a terminal", "Done, check again", "Step before"] {
+    for button in ["Open a terminal", "Done, check again", "Previous step"] {
         press(&mut screen, button);
     }
     assert!(shows(&screen, "Step 1 of 2"));
@@ -290,9 +290,9 @@ fn running_work_names_its_step_reassures_later_and_can_be_cancelled() {
 #[test]
 fn only_a_fix_in_place_has_an_undo_and_a_set_up_is_deleted_only_after_a_warning() {
     let screen = scene("changes");
-    assert!(screen.get_all_by_label("Undo").count() == 1 && !shows(&screen, "Delete the folder"));
+    assert!(screen.get_all_by_label("Undo").count() == 1 && !shows(&screen, "Delete for good"));
     assert_eq!(
-        actions_of("changes", &["Undo", "Delete it…", "Delete the folder"]),
+        actions_of("changes", &["Undo", "Delete it…", "Delete for good"]),
         [
             Action::Undo("3".into()),
             Action::RemoveEnvironment("2".into())

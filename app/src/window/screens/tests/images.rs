@@ -17,6 +17,8 @@ use crate::window::screens::navigation::SIDEBAR_WIDTH;
 
 const WINDOW: Vec2 = vec2(1040.0, 760.0);
 const SMALL_WINDOW: Vec2 = vec2(640.0, 480.0);
+const WIDE_WINDOW: Vec2 = vec2(1600.0, 800.0);
+const THEMES: [(Theme, &str); 2] = [(Theme::Light, "light"), (Theme::Dark, "dark")];
 /// Leaves room for a processor that rounds the edge of a letter the other way.
 const TOLERANCE: u8 = 2 * COLOUR_STEP;
 
@@ -159,7 +161,7 @@ fn a_small_window_looks_as_kept() {
         ("small-zoomed", 2.0, &[]),
         ("small-menu", 1.0, &["Menu"]),
     ];
-    for (theme, word) in [(Theme::Light, "light"), (Theme::Dark, "dark")] {
+    for (theme, word) in THEMES {
         assert_kept(views.into_iter().map(|(name, zoom, presses)| {
             let image = draw(Scene::named("home"), theme, SMALL_WINDOW, zoom, presses);
             (format!("{name}-{word}"), image)
@@ -169,14 +171,10 @@ fn a_small_window_looks_as_kept() {
 
 #[test]
 fn a_wide_window_looks_as_kept() {
-    let image = draw(
-        Scene::named("card"),
-        Theme::Light,
-        vec2(1600.0, 760.0),
-        1.0,
-        &[],
-    );
-    assert_kept([("wide-light".to_owned(), image)].into_iter());
+    assert_kept(THEMES.into_iter().map(|(theme, word)| {
+        let image = draw(Scene::named("home"), theme, WIDE_WINDOW, 1.0, &[]);
+        (format!("wide-{word}"), image)
+    }));
 }
 
 #[test]

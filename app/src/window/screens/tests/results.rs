@@ -123,7 +123,7 @@ pub fn repairing(ui: &mut Ui, actions: &mut Actions) {
 }
 
 pub fn fixed(ui: &mut Ui, actions: &mut Actions) {
-    let deed = vec!["Repaired the software that uses the graphics card.".to_owned()];
+    let deed = vec!["Installed the build that is made for the graphics card.".to_owned()];
     let notice = Notice {
         fix: Some("1".to_owned()),
         next: Some((

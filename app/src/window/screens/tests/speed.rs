@@ -27,6 +27,10 @@ fn readings(count: u32, is_hot: bool) -> Value {
     (0..count).map(reading).collect()
 }
 
+fn normal() -> Value {
+    json!({"least_megahertz": 1170, "most_watts": 140})
+}
+
 pub fn result(is_hot: bool) -> Health {
     let speeds = [
         ("memory", "Memory speed", 391.0, 448.0, "GB/s"),
@@ -70,7 +74,7 @@ pub fn result(is_hot: bool) -> Health {
             "name": "NVIDIA RTX A4000", "verdict": verdict, "measurements": measurements,
             "summary": format!("It finished the test, and warmed up to {celsius} °C."),
             "findings": findings, "details": ["Matrices: float16, with /home/zoé/libcublas.so.13"],
-            "readings": readings(100, is_hot),
+            "readings": readings(100, is_hot), "normal": normal(),
         }],
     });
     from_value(health).unwrap()
@@ -81,7 +85,11 @@ pub fn running(ui: &mut Ui, actions: &mut Vec<Action>) {
     let readings = from_value(readings(64, false)).unwrap();
     show(
         ui,
-        &SpeedView::Running { step, readings },
+        &SpeedView::Running {
+            step,
+            readings,
+            normal: from_value(normal()).unwrap(),
+        },
         Machine::Linux,
         true,
         actions,

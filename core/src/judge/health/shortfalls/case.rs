@@ -3,6 +3,7 @@
 use super::Shortfall;
 use crate::judge::health::measurements::Speed;
 use crate::model::diagnosis::{Finding, Step};
+use crate::model::health::NormalReadings;
 use crate::model::snapshot::health::{End, GpuTest, HealthTest, Phase, Sample};
 
 /// Fewer samples than this could all be from one passing moment.
@@ -24,6 +25,16 @@ pub(in crate::judge::health) struct Case<'a> {
     is_wsl: bool,
     /// The samples under load.
     load: Vec<&'a Sample>,
+}
+
+impl NormalReadings {
+    pub(crate) fn of(test: &GpuTest) -> Self {
+        let least = |rated| (NOTICEABLE * f64::from(rated)) as u32;
+        Self {
+            least_megahertz: test.hardware.megahertz.map(least),
+            most_watts: test.limits.watts.max(test.limits.default_watts),
+        }
+    }
 }
 
 impl<'a> Case<'a> {
