@@ -99,7 +99,7 @@ impl LiveCard {
 impl Holder {
     /// How a person gets its memory back.
     pub(crate) fn freeing_step(&self) -> String {
-        let app = apps::all().find(|app| Some(&app.id) == self.app.as_ref());
+        let app = self.app.as_deref().and_then(apps::by_id);
         let name = &self.name;
         app.and_then(|app| app.freeing_memory.clone())
             .unwrap_or_else(|| {
