@@ -64,18 +64,17 @@ fn model_too_large(snapshot: &Snapshot) -> Option<Finding> {
         .first()
         .and_then(|gpu| gpu.memory_total_bytes);
     let limit = memory.map(|bytes| format!(" Your card has {}.", memory_size(bytes)));
-    let steps = vec![
-        Step::linux("Close other programs that use the graphics card."),
-        Step::linux(format!(
-            "Choose a smaller model, image or batch.{}",
-            limit.unwrap_or_default()
-        )),
-    ];
+    let smaller = Step::linux(format!(
+        "Choose a smaller model, image or batch.{}",
+        limit.unwrap_or_default()
+    ));
+    let close = Step::linux("Close other programs that use the graphics card.");
     let finding = from_log(app, Meaning::OutOfMemory, MODEL_TOO_LARGE.id, title)?;
     Some(
         finding
             .with_effect("Work that does not fit on the card stops, or runs much slower.")
-            .with_fix(Fix::manual("Give it less to hold at once.", steps)),
+            .with_fix(Fix::manual("Give it less to hold at once.", vec![smaller]))
+            .with_fix(Fix::manual("Make room on the card.", vec![close])),
     )
 }
 

@@ -34,16 +34,14 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let title = "Your program probably asks for memory in a way that this graphics card refuses";
     let for_apps = apps::all().filter_map(|app| {
         let option = app.plain_allocator_option.as_ref()?;
-        Some(Step::linux(format!(
-            "For {}, add {option} to the command that starts it.",
+        Some(format!(
+            "For {}, add {option} to the command that starts it. ",
             app.name
-        )))
+        ))
     });
-    let for_others = Step::linux(
-        "For another program, look for cudaMallocAsync, cuda_malloc_async or cuda_async in its \
-         settings, and take that out.",
-    );
-    let steps = for_apps.chain([for_others]).collect();
+    let for_others = "For another program, look for cudaMallocAsync, cuda_malloc_async or \
+                      cuda_async in its settings, and take that out.";
+    let steps = vec![Step::linux(for_apps.collect::<String>() + for_others)];
     let mut finding = failure.finding(RULE.id, title, cause);
     if let Some(stage) = driver.failed_stage(&StageName::AllocatePool) {
         finding = finding.with_evidence(wording::symptom(driver, stage));
