@@ -25,6 +25,13 @@ const WSL_VARIABLES: &[&str] = &[
     "USER",
     "WAYLAND_DISPLAY",
     "XDG_RUNTIME_DIR",
+    // From Windows' own proxy settings, unless `autoProxy` is off.
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NO_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "no_proxy",
 ];
 const WSL_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/games:\
                         /usr/local/games:/usr/lib/wsl/lib";

@@ -70,6 +70,7 @@ fn the_start_menu_of_wsl_leaves_only_what_wsl_itself_sets() {
         ("WSL_DISTRO_NAME", "Ubuntu"),
         ("WSLENV", "SHARED/p"),
         ("SHARED", "1"),
+        ("https_proxy", "windows"),
     ] {
         scratch.user.base.set(name, value);
     }
@@ -77,8 +78,15 @@ fn the_start_menu_of_wsl_leaves_only_what_wsl_itself_sets() {
         ".profile",
         "export STALE=1 PATH='/stale:/usr/bin:/mnt/c/Program Files'\n",
     );
-    let values = base_values(&scratch, "STALE,SHARED,PATH", "bash -lc '. ./app'");
-    assert!(values.starts_with("unset 1 /usr/local/sbin:"), "{values}");
+    let values = base_values(
+        &scratch,
+        "STALE,SHARED,https_proxy,PATH",
+        "bash -lc '. ./app'",
+    );
+    assert!(
+        values.starts_with("unset 1 windows /usr/local/sbin:"),
+        "{values}"
+    );
     assert!(
         values.ends_with(":/usr/lib/wsl/lib:/mnt/c/Program Files"),
         "{values}"
