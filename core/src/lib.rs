@@ -48,4 +48,6 @@ pub use model::diagnosis::{
     Severity, Step, Test, TestStatus, Verdict,
 };
 pub use model::health::{GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, Reading};
+pub use model::packages::Solution;
+pub use model::packages::size::Transfer;
 pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};

@@ -84,6 +84,22 @@ impl Arguments {
             let Some(fix) = finding.automatic_fix() else {
                 continue;
             };
+            if fix.consent() == Consent::Download && self.packages {
+                let solved = terminal::interruptible(|cancel, progress| {
+                    match check.solve(index, cancel, progress) {
+                        Err(error) if cancel.is_cancelled() => Err(error),
+                        solved => Ok(solved),
+                    }
+                })?;
+                if let Err(error) = solved {
+                    let reason = error.to_string().replace('\n', "\n    ");
+                    self.say(&format!(
+                        "\nNot fixed: {}\n  Nothing was changed: {reason}",
+                        finding.title
+                    ));
+                    continue;
+                }
+            }
             self.say(&format!(
                 "\nThe change for \"{}\":\n{}\n",
                 finding.title,
@@ -131,6 +147,7 @@ fn describe(outcome: &FixOutcome) -> String {
             let reason = reason.replace('\n', "\n    ");
             format!("{label}: {title}\n  {reason}\n{}", line.unwrap_or_default())
         }
+        FixResult::NotNeeded => format!("{label}: {title}\n  Another fix has cured it.\n"),
         _ => format!("{label}.\n"),
     }
 }

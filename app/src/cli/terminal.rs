@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use anstyle::Style;
-use gpu_ready_core::{Cancel, Error, Progress};
+use gpu_ready_core::{Cancel, Error, Progress, Transfer};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+const BAR_WIDTH: usize = 20;
 const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
 
 /// Text from the user's machine must not drive the terminal.
@@ -64,15 +65,55 @@ pub(super) fn note(text: &str) {
 
 /// Names each step of some work once, however often its progress is reported.
 #[derive(Default)]
-pub(super) struct Announcer(Mutex<String>);
+pub(super) struct Announcer(Mutex<Announced>);
+
+#[derive(Default)]
+struct Announced {
+    step: String,
+    /// The filled part of the bar that was drawn last.
+    filled: Option<usize>,
+    has_open_line: bool,
+}
 
 impl Announcer {
     pub fn announce(&self, step: String) {
-        let mut last_step = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if *last_step != step {
+        self.announce_with(step, None);
+    }
+
+    fn announce_with(&self, step: String, transfer: Option<Transfer>) {
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.step != step {
+            last.clear_line();
             note(&format!("{step}..."));
-            *last_step = step;
+            last.step = step;
         }
+        let Some(transfer) = transfer else { return };
+        let filled = transfer
+            .fraction()
+            .map(|it| (it * BAR_WIDTH as f32) as usize);
+        let bar = filled.map(|it| format!("[{:-<BAR_WIDTH$}] ", "#".repeat(it)));
+        let line = format!("{}{transfer}", bar.unwrap_or_default());
+        if io::stderr().is_terminal() {
+            write!(io::stderr(), "\r{line}\x1b[K").ok();
+            last.has_open_line = true;
+        } else if filled != last.filled {
+            note(&line);
+        }
+        last.filled = filled;
+    }
+}
+
+impl Announced {
+    fn clear_line(&mut self) {
+        if std::mem::take(&mut self.has_open_line) {
+            write!(io::stderr(), "\r\x1b[K").ok();
+        }
+    }
+}
+
+impl Drop for Announced {
+    fn drop(&mut self) {
+        self.clear_line();
     }
 }
 
@@ -108,7 +149,7 @@ pub(super) fn interruptible<T>(work: impl FnOnce(&Cancel, &(dyn Fn(Progress) + S
     IS_IDLE.store(handle.is_none(), Ordering::SeqCst);
     let announcer = Announcer::default();
     let result = work(&cancel, &|progress: Progress| {
-        announcer.announce(progress.step)
+        announcer.announce_with(progress.step, progress.transfer)
     });
     IS_IDLE.store(true, Ordering::SeqCst);
     handle.inspect(signal_hook::iterator::Handle::close);

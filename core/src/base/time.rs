@@ -7,6 +7,10 @@ pub(crate) fn now() -> String {
     format!("{:.0}", Timestamp::now())
 }
 
+pub(crate) fn of(time: std::time::SystemTime) -> Option<String> {
+    Some(format!("{:.0}", Timestamp::try_from(time).ok()?))
+}
+
 /// In the user's time zone, such as `2027-01-31 14:05`.
 pub(crate) fn local(stored: &str) -> String {
     let format = |time: Timestamp| {

@@ -25,6 +25,9 @@ pub(crate) enum ChangeError {
     /// Holds the names.
     #[error("with the change, {0} stopped working")]
     BrokeAddOns(String),
+    /// Holds the names.
+    #[error("the installer also removed {0}, which the preview did not show")]
+    RemovedMore(String),
 }
 
 /// The public error keeps the variants that it was released with.

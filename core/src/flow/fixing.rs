@@ -53,9 +53,14 @@ impl Check {
                 .or(first_refusal)
                 .unwrap_or_else(|| fix.preview.clone())
         };
+        let of_repair = |fix: &Fix| {
+            self.solution(fix)
+                .map(|it| it.to_string())
+                .or_else(|| fix.repair_preview())
+        };
         let repairs = self
             .repairs(findings)
-            .filter_map(|it| it.automatic_fix()?.repair_preview());
+            .filter_map(|it| of_repair(it.automatic_fix()?));
         let settings = self.selection(findings).into_iter().map(preview);
         settings.chain(repairs).collect::<Vec<_>>().join("\n\n")
     }
@@ -100,18 +105,13 @@ impl Check {
         chosen.filter(|finding| finding.automatic_fix().and_then(Fix::repair).is_some())
     }
 
-    fn fix_settings(
+    pub(super) fn fix_settings(
         &self,
         findings: &[usize],
         cancel: &Cancel,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Mended, Error> {
-        let announce = |step: &str| {
-            progress(Progress {
-                step: step.to_owned(),
-                cards: self.diagnosis.cards.clone(),
-            })
-        };
+        let announce = |step: &str| progress(Progress::new(step, self.diagnosis.cards.clone()));
         announce("Applying the fix");
         let mut journal = Journal::open(ChangeKind::Setting)?;
         let mut outcomes = Vec::new();

@@ -4,6 +4,7 @@ pub(crate) mod check;
 pub(crate) mod child;
 pub(crate) mod fixing;
 pub(crate) mod health;
+mod meter;
 pub(crate) mod notebook;
 pub(crate) mod outcome;
 mod past_checks;

@@ -45,6 +45,8 @@ pub enum FixResult {
         reason: String,
         line_to_copy: Option<String>,
     },
+    /// Another fix had cured the fault by the time that its turn came.
+    NotNeeded,
 }
 
 impl FixResult {
@@ -81,6 +83,7 @@ impl FixResult {
                 "Changed, but not fixed",
             ),
             Self::Removed => ("The fix is undone", "The earlier fix was removed"),
+            Self::NotNeeded => ("This fix was no longer needed", "No longer needed"),
             Self::NotApplied { .. } => ("This fix was not made", "Not fixed"),
         }
     }

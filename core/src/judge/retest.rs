@@ -44,6 +44,8 @@ pub(crate) fn shortfall(
             .find(|run| run.target.id() == target)
     };
     let is_cured = |target: &String| match (run_of(before, target), run_of(after, target)) {
+        // An app's test is no run of a round, so its findings speak for it.
+        (None, None) => !is_reported(&finding.id, target),
         (_, None) => false,
         (Some(earlier), Some(run)) if earlier.passed() => {
             failures(run) < failures(earlier) || has_mended_a_stage(earlier, run)

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 
 use crate::base::text::{counted, readable_time};
-use crate::model::diagnosis::{Diagnosis, Evidence, Finding, Severity};
-use crate::model::snapshot::history::{Difference, Layer};
+use crate::model::diagnosis::{Diagnosis, Evidence, Finding, Fix, Severity};
+use crate::model::packages::table;
+use crate::model::snapshot::history::{Difference, Layer, SinceLastPass};
+use crate::model::snapshot::python::Package;
 use crate::model::snapshot::{List, Snapshot};
 use crate::model::wording;
 
@@ -20,7 +22,9 @@ pub(crate) fn mention_changes(snapshot: &Snapshot, diagnosis: &mut Diagnosis) {
         return;
     };
     let differences = likeliest_first(&since.differences, finding);
+    let update = harmful_update(snapshot, since, finding);
     let outcome = match summary(&differences) {
+        _ if update.is_some() => update.unwrap_or_default(),
         summary if summary.is_empty() => {
             "Nothing that GPU Ready records has changed since".to_owned()
         }
@@ -46,6 +50,37 @@ pub(crate) fn mention_changes(snapshot: &Snapshot, diagnosis: &mut Diagnosis) {
         line: None,
     };
     finding.evidence.extend(lines.into_iter().map(evidence));
+}
+
+/// Where a package fix would replace or add to a framework that has been installed since.
+fn harmful_update(snapshot: &Snapshot, since: &SinceLastPass, finding: &Finding) -> Option<String> {
+    finding.fixes.iter().find_map(Fix::repair)?;
+    let frameworks: Vec<_> = finding
+        .targets
+        .iter()
+        .filter_map(|it| table::framework(it))
+        .collect();
+    let is_own = |package: &&Package| frameworks.iter().any(|it| it.owns(&package.name));
+    let mut packages = snapshot.python.value()?.packages.iter().filter(is_own);
+    let package = packages.find(|it| it.installed_at.as_ref() > Some(&since.passed_at))?;
+    let Package {
+        name,
+        version,
+        installed_at,
+        ..
+    } = package;
+    let mut differences = since.differences.iter();
+    let change = match differences.find(|it| it.layer == Layer::Package && it.name == *name) {
+        Some(Difference {
+            before: Some(old), ..
+        }) => format!("an update replaced {name} {old} with {version}"),
+        Some(_) => format!("{name} {version} was installed"),
+        None => format!("{name} {version} was installed again"),
+    };
+    Some(format!(
+        "On {}, {change}",
+        readable_time(installed_at.as_ref()?)
+    ))
 }
 
 /// First what the cause names, then what its evidence names, then what GPU work depends on.
@@ -151,7 +186,6 @@ mod tests {
     use super::*;
     use crate::judge::judge;
     use crate::model::diagnosis::Area;
-    use crate::model::snapshot::history::SinceLastPass;
 
     fn mentioned(changes: &[(Layer, &str, Option<&str>, Option<&str>)]) -> Finding {
         let differences = changes

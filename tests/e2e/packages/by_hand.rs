@@ -5,9 +5,9 @@ use std::fs;
 use super::{FIX, JAX_WITHOUT_WHEELS, Manager, assert_says, machine_with};
 
 #[test]
-fn a_lock_file_leaves_the_change_to_its_own_tool() {
+fn a_lock_of_pdm_or_pipenv_leaves_the_change_to_its_own_tool() {
     let (machine, _index) = machine_with(Manager::Uv, JAX_WITHOUT_WHEELS);
-    for (name, command) in [("uv.lock", "uv add"), ("poetry.lock", "poetry add")] {
+    for (name, command) in [("pdm.lock", "pdm add"), ("Pipfile.lock", "pipenv install")] {
         let lock = machine.write(format!("project/{name}"), "");
         let before = machine.fingerprint();
         let outcome = machine.run(FIX).expect_code(1);

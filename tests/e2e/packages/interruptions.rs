@@ -4,10 +4,12 @@ use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::time::{Duration, SystemTime};
 
+use serde_json::json;
+
 use super::index::{CUBLAS, Index, file};
 use super::{
-    FIX, GET_STUCK, JAX_WITHOUT_WHEELS, Manager, after_uv_installs, assert_says, install,
-    is_installed, machine_with, start_until_stuck, stop,
+    FIX, GET_STUCK, JAX_WITHOUT_WHEELS, Manager, after_uv_installs, assert_says, dead_address,
+    install, is_installed, machine_with, start_until_stuck, stop,
 };
 use crate::support::Machine;
 
@@ -27,26 +29,58 @@ fn half_installing(commands: &str) -> (Machine, Index) {
 }
 
 #[test]
+fn a_plan_that_does_not_solve_is_never_run() {
+    for manager in [Manager::Pip, Manager::Uv] {
+        let (machine, index) = machine_with(manager, JAX_WITHOUT_WHEELS);
+        index.remove("nvidia-cublas", "13.1.0.3");
+        let before = machine.fingerprint();
+        assert_says(
+            &machine.run(FIX).expect_code(1),
+            "Nothing was changed: no set of packages was found",
+        );
+        assert_eq!(machine.changed_since(&before), [""; 0]);
+        assert_eq!(
+            machine.run(&["history", "--json"]).json()["fixes"],
+            json!([])
+        );
+    }
+}
+
+#[test]
+fn a_mirror_that_does_not_answer_is_not_called_a_lost_internet() {
+    let (machine, _index) = machine_with(Manager::Uv, JAX_WITHOUT_WHEELS);
+    machine.write(
+        ".config/pip/pip.conf",
+        format!("[global]\nindex-url = {}", dead_address()),
+    );
+    machine.bashrc("export UV_HTTP_RETRIES=0");
+    let before = machine.fingerprint();
+    assert_says(
+        &machine.run(FIX).expect_code(1),
+        "the package server in your settings could not be reached",
+    );
+    assert_eq!(machine.changed_since(&before), [""; 0]);
+}
+
+#[test]
 fn a_failing_pip_leaves_the_environment_as_it_was() {
-    let (machine, index) = machine_with(Manager::Pip, &["jax==0.7.2", "jaxlib==0.7.2"]);
-    index.add(
-        "jax-cuda13-plugin",
-        "0.7.2",
-        &["nowhere"],
-        file("jax_cuda13_plugin/a.py", ""),
-    );
-    // An old pip is updated first, and that has to be taken back too.
-    index.add(
-        "pip",
-        "999",
-        &[],
-        file("pip/__main__.py", "raise SystemExit('no connection')"),
-    );
+    let (machine, index) = machine_with(Manager::Pip, JAX_WITHOUT_WHEELS);
+    // It is found out only when it is unpacked, after other packages.
+    index.add("nvidia-cublas", "13.2", &[], file("../outside.py", ""));
     let before = machine.fingerprint();
     assert_says(
         &machine.run(FIX).expect_code(1),
         "The packages are as they were before",
     );
+    assert_eq!(machine.changed_since(&before), [""; 0]);
+}
+
+#[test]
+fn an_installer_that_removes_more_than_it_said_is_rolled_back() {
+    let (machine, _index) =
+        half_installing("rm -r \"$HOME\"/project/.venv/lib/*/site-packages/jaxlib-*");
+    let before = machine.fingerprint();
+    assert_says(&machine.run(FIX).expect_code(1), "also removed jaxlib");
     assert_eq!(machine.changed_since(&before), [""; 0]);
 }
 

@@ -1,13 +1,17 @@
 //! Repairs and set-ups, with real pip and uv on small local wheels.
 
+mod builds;
 mod by_hand;
 pub mod index;
 mod interruptions;
+mod projects;
 mod real;
+mod real_tools;
 mod repairs;
 pub mod setup;
 
 use std::fs;
+use std::net::TcpListener;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -44,7 +48,7 @@ pub fn give_uv(machine: &Machine) {
 pub fn after_uv_installs(machine: &Machine, package: &str, commands: &str) {
     let uv = real_uv();
     let script = format!(
-        "#!/bin/sh\n'{}' \"$@\" || exit\ncase \"$*\" in 'pip install'*{package}*) {commands};; esac\n",
+        "#!/bin/sh\n'{}' \"$@\" || exit\ncase \"$*\" in *--dry-run*) ;; 'pip install'*{package}*) {commands};; esac\n",
         uv.display()
     );
     fs::remove_file(users_uv(machine)).unwrap();
@@ -136,4 +140,10 @@ pub fn stop(child: Child, signal: &str) -> Outcome {
             .arg(format!("kill -s {signal} {}", child.id())),
     );
     child.wait_with_output().unwrap().into()
+}
+
+/// That of a server of the test's own, which has just been shut down.
+fn dead_address() -> String {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    format!("http://{}/simple", server.local_addr().unwrap())
 }

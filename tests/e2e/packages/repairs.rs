@@ -22,6 +22,13 @@ fn missing_wheels_are_installed_and_undone(manager: Manager, installer: &str) {
     }
     assert_eq!(machine.changed_since(&before), [""; 0]);
 
+    let solved = machine
+        .run(&["fix", "--dry-run", "--packages"])
+        .expect_code(1);
+    assert_says(&solved, "It installs 3 packages and removes none.");
+    assert_says(&solved, "Install: nvidia-cublas 13.1.0.3");
+    assert_eq!(machine.changed_since(&before), [""; 0]);
+
     assert_says(
         &machine.run(FIX).expect_code(0),
         "Installing the packages...",
@@ -291,5 +298,20 @@ fn a_record_in_the_first_format_is_read_and_a_newer_one_is_refused() {
     assert_says(
         &machine.run(&["history"]).expect_code(2),
         "from a newer GPU Ready",
+    );
+}
+
+#[test]
+fn a_confirmed_repair_that_an_earlier_one_made_needless_says_so() {
+    let (machine, index) = machine_with(Manager::Uv, JAX_WITHOUT_WHEELS);
+
+    install(&machine, &index, Manager::Uv, &["--no-deps", "torch"]);
+    let outcome = machine.run(FIX).expect_code(0);
+    let count = |text| outcome.stdout.matches(text).count();
+    assert_eq!(count("The change for"), 2, "{outcome}");
+    assert_eq!(
+        count("Fixed, and retested") + count("No longer needed"),
+        2,
+        "{outcome}"
     );
 }

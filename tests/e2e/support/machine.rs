@@ -17,6 +17,7 @@ use super::{Libraries, Outcome, succeed};
 
 /// From linux/capability.h.
 const CAP_SYS_RESOURCE: libc::c_ulong = 24;
+const NOBODY: u32 = 65534;
 const SYSTEM_PATH: &str = "/usr/bin:/bin";
 const BASHRC: &str = "case $- in *i*) ;; *) return ;; esac\nHISTFILESIZE=10000\n";
 
@@ -36,6 +37,8 @@ pub struct Machine {
     pub variables: BTreeMap<String, OsString>,
     /// The build of GPU Ready that `app`, `run` and `check` start.
     pub binary: PathBuf,
+    /// Whom programs are started as, if not the one who runs the tests.
+    user: Option<u32>,
 }
 
 impl Machine {
@@ -71,6 +74,7 @@ impl Machine {
             other_venv: None,
             variables: BTreeMap::new(),
             binary: env!("CARGO_BIN_EXE_gpu-ready").into(),
+            user: None,
         };
         machine.set_variable("HOME", machine.root().join(home));
         machine.set_variable("USER", "user");
@@ -100,6 +104,18 @@ impl Machine {
             format!("PATH='{}'\n. \"$HOME/.bashrc\"\n", folder.display()),
         );
         self.set_variable("PATH", folder);
+    }
+
+    /// Where root runs the tests, hands everything so far to a user with no rights of root's.
+    pub fn leave_root(&mut self) {
+        if self.root().metadata().unwrap().uid() == 0 {
+            self.user = Some(NOBODY);
+            succeed(
+                Command::new("chown")
+                    .args(["-R", &format!("{NOBODY}:{NOBODY}")])
+                    .arg(self.root()),
+            );
+        }
     }
 
     pub fn set_variable(&mut self, name: &str, value: impl Into<OsString>) {
@@ -175,6 +191,9 @@ impl Machine {
             .envs(&self.variables)
             .current_dir(self.home())
             .stdin(Stdio::null());
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
+        }
         // SAFETY: both are plain system calls.
         unsafe {
             command.pre_exec(|| {

@@ -3,6 +3,7 @@
 //! Before the change every file gets a second name, which costs no space. Afterwards only the
 //! files that were replaced or removed stay, with a list of those that were added.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
@@ -12,7 +13,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::later_work::{LaterWork, recorded_package};
 use super::tree::{BYTECODE, Listing};
@@ -158,15 +159,22 @@ impl Backup {
         Ok(paths.map(|path| OsStr::from_bytes(path).into()).collect())
     }
 
-    fn later_work(&self, kept: &Listing) -> io::Result<LaterWork<'_>> {
-        let has_ended = fs::read(self.heartbeat())? == ENDED.as_bytes();
-        let margin = if has_ended {
+    fn has_ended(&self) -> io::Result<bool> {
+        Ok(fs::read(self.heartbeat())? == ENDED.as_bytes())
+    }
+
+    /// What was written after this is not the manager's.
+    pub fn end(&self) -> io::Result<SystemTime> {
+        let margin = if self.has_ended()? {
             Duration::ZERO
         } else {
             HEARTBEAT_MARGIN
         };
-        let since = self.heartbeat().metadata()?.modified()? + margin;
-        Ok(LaterWork::find(&self.root, since, &self.kept(), kept))
+        Ok(self.heartbeat().metadata()?.modified()? + margin)
+    }
+
+    fn later_work(&self, kept: &Listing) -> io::Result<LaterWork<'_>> {
+        Ok(LaterWork::find(&self.root, self.end()?, &self.kept(), kept))
     }
 
     /// Something of this change that has been changed again, so that undoing would mix versions.
@@ -178,17 +186,20 @@ impl Backup {
             .iter()
             .filter(is_gone)
             .find_map(|path| recorded_package(path));
-        let mut touched = added
+        let touched: BTreeSet<String> = added
             .iter()
             .chain(kept.keys())
-            .filter_map(|path| recorded_package(path));
-        Ok(gone
-            .or_else(|| touched.find(|name| later_work.packages.contains(name)))
-            .or_else(|| {
-                later_work
-                    .has_conda_run()
-                    .then(|| "the conda environment".to_owned())
-            }))
+            .filter_map(|path| recorded_package(path))
+            .collect();
+        let replaced = touched.intersection(&later_work.packages).next();
+        let built_on = || {
+            later_work
+                .needs
+                .iter()
+                .find(|(_, need)| touched.contains(need))
+                .map(|(name, _)| name)
+        };
+        Ok(gone.or(replaced.or_else(built_on).cloned()))
     }
 
     /// The space that only the kept files take.
@@ -211,7 +222,8 @@ impl Backup {
         self.record_differences()?;
         let kept = tree::list(&self.kept())?;
         let later_work = self.later_work(&kept)?;
-        if later_work.has_conda_run() {
+        // conda's next run finishes or reverses the one that was killed, in ways that it does not record.
+        if later_work.has_conda_run() && !self.has_ended()? {
             return Ok(false);
         }
         for path in self

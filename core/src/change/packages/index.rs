@@ -1,20 +1,38 @@
 //! The user's settings for pip, which uv does not read by itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::base::files::read_small_file;
+use super::holds;
+use crate::base::files::{entries, read_small_file};
 use crate::machine::process::Environment;
 use crate::model::packages::Tool;
 
-/// Each of pip's settings, and the variable that tells uv the same.
-const FOR_UV: &[(&str, &str)] = &[
+/// Each of pip's settings for where packages come from, and the variable that tells uv the same.
+const INDEX_FOR_UV: &[(&str, &str)] = &[
     ("index-url", "UV_DEFAULT_INDEX"),
     ("extra-index-url", "UV_INDEX"),
     ("find-links", "UV_FIND_LINKS"),
-    ("trusted-host", "UV_INSECURE_HOST"),
-    ("cert", "SSL_CERT_FILE"),
-    ("proxy", "HTTPS_PROXY"),
+];
+/// The same for the way there, with uv's own settings that take its place.
+const NETWORK_FOR_UV: &[(&str, &str, &str)] = &[
+    ("trusted-host", "UV_INSECURE_HOST", "allow-insecure-host"),
+    ("cert", "SSL_CERT_FILE", ""),
+    ("proxy", "HTTPS_PROXY", "https-proxy"),
+    ("proxy", "HTTP_PROXY", "http-proxy"),
+];
+/// Each variable and setting that has uv trust the system's certificates, as pip does. Older
+/// releases know only the second.
+const SYSTEM_CERTIFICATES: [(&str, &str); 2] = [
+    ("UV_SYSTEM_CERTS", "system-certs"),
+    ("UV_NATIVE_TLS", "native-tls"),
+];
+const UV_INDEX_SETTINGS: &[&str] = &[
+    "index",
+    "index-url",
+    "extra-index-url",
+    "find-links",
+    "no-index",
 ];
 const UV_INDEX_VARIABLES: &[&str] = &[
     "UV_DEFAULT_INDEX",
@@ -27,8 +45,9 @@ const UV_INDEX_VARIABLES: &[&str] = &[
 /// May hold a password, so it has no `Debug`.
 pub(crate) struct IndexSettings {
     pip: BTreeMap<String, String>,
-    uv_has_its_own: bool,
-    uv_redirection: Option<&'static str>,
+    /// The names of the settings in uv's files.
+    uv: BTreeSet<String>,
+    has_uv_variable: bool,
 }
 
 impl IndexSettings {
@@ -74,33 +93,48 @@ impl IndexSettings {
             }
         }
         let projects = || prefix.ancestors().skip(1);
-        let uv_files: Vec<String> = ([config.join("uv/uv.toml"), "/etc/uv/uv.toml".into()]
-            .into_iter())
-        .chain(in_shared("uv/uv.toml"))
-        .chain(environment.get("UV_CONFIG_FILE").map(PathBuf::from))
-        .chain(projects().map(|project| project.join("uv.toml")))
-        .filter_map(|file| read_small_file(&file))
-        .collect();
-        let names_an_index = |text: &String| text.contains("index") || text.contains("find-links");
-        let uv_has_its_own = UV_INDEX_VARIABLES
-            .iter()
-            .any(|name| environment.contains(name))
-            || uv_files.iter().any(names_an_index);
-        let of_projects = projects().filter_map(|it| read_small_file(&it.join("pyproject.toml")));
-        let uv_redirection = uv_files
+        let uv_files = [config.join("uv/uv.toml"), "/etc/uv/uv.toml".into()]
             .into_iter()
-            .chain(of_projects)
-            .find_map(|it| uv_redirection(&it));
+            .chain(in_shared("uv/uv.toml"))
+            .chain(environment.get("UV_CONFIG_FILE").map(PathBuf::from))
+            .chain(
+                projects().flat_map(|it| ["uv.toml", "pyproject.toml"].map(|name| it.join(name))),
+            );
         Self {
             pip,
-            uv_has_its_own,
-            uv_redirection,
+            uv: uv_files
+                .filter_map(|file| uv_settings(&file))
+                .flatten()
+                .collect(),
+            has_uv_variable: UV_INDEX_VARIABLES
+                .iter()
+                .any(|name| environment.contains(name)),
         }
+    }
+
+    fn has_uv_index(&self) -> bool {
+        self.has_uv_variable || UV_INDEX_SETTINGS.iter().any(|name| self.uv.contains(*name))
+    }
+
+    /// Whether the user has asked for no index at all, only folders.
+    pub fn is_offline(&self) -> bool {
+        self.uv.contains("no-index")
+            || self.uv.contains("offline")
+            || !self.has_uv_index() && self.is_on("no-index")
+    }
+
+    pub fn has_only_our_constraint(&self) -> bool {
+        let mut files = self.pip.get("constraint").into_iter();
+        files.any(|it| it.ends_with(holds::CONSTRAINTS) && !it.contains(char::is_whitespace))
+    }
+
+    pub fn has_users_constraint(&self) -> bool {
+        self.pip.contains_key("constraint") && !self.has_only_our_constraint()
     }
 
     /// Whether packages come from somewhere else than PyPI, so other indexes may be out of reach.
     pub fn replaces_pypi(&self) -> bool {
-        self.uv_has_its_own || self.pip.contains_key("index-url") || self.is_on("no-index")
+        self.has_uv_index() || self.pip.contains_key("index-url") || self.is_on("no-index")
     }
 
     /// Names a setting that sends the tool's files somewhere else than the environment.
@@ -108,23 +142,45 @@ impl IndexSettings {
         let mut of_pip = ["target", "prefix", "root", "python"].into_iter();
         let (owner, name) = match tool {
             Tool::Pip => ("pip", of_pip.find(|name| self.pip.contains_key(*name))?),
-            Tool::Uv | Tool::UvModule => ("uv", self.uv_redirection?),
+            Tool::Uv | Tool::UvModule => (
+                "uv",
+                ["target", "prefix"]
+                    .into_iter()
+                    .find(|name| self.uv.contains(*name))?,
+            ),
             Tool::Conda => return None,
         };
         Some(format!("{owner}'s `{name}` setting"))
     }
 
-    /// Sets variables, which no process list shows, and gives the options that have none.
-    pub fn pass_to_uv(&self, environment: &mut Environment) -> Option<&'static str> {
-        if self.uv_has_its_own {
+    /// Sets variables, which no process list shows.
+    pub fn pass_network_to_uv(&self, environment: &mut Environment) {
+        for (setting, variable, own) in NETWORK_FOR_UV {
+            let is_named = environment.contains(variable)
+                || environment.contains(&variable.to_lowercase())
+                || self.uv.contains(*own);
+            if let Some(value) = self.pip.get(*setting).filter(|_| !is_named) {
+                environment.set(variable, value.replace('\n', " "));
+            }
+        }
+        let is_decided = SYSTEM_CERTIFICATES
+            .iter()
+            .any(|(variable, own)| environment.contains(variable) || self.uv.contains(*own));
+        // A bare container has none, and uv's own then serve.
+        if !is_decided && !entries("/etc/ssl/certs", "").is_empty() {
+            SYSTEM_CERTIFICATES
+                .iter()
+                .for_each(|(variable, _)| environment.set(variable, "1"));
+        }
+    }
+
+    /// Gives the option that has no variable.
+    pub fn pass_index_to_uv(&self, environment: &mut Environment) -> Option<&'static str> {
+        if self.has_uv_index() {
             return None;
         }
-        for (setting, variable) in FOR_UV {
-            if let Some(value) = self
-                .pip
-                .get(*setting)
-                .filter(|_| !environment.contains(variable))
-            {
+        for (setting, variable) in INDEX_FOR_UV {
+            if let Some(value) = self.pip.get(*setting) {
                 let separator = if *setting == "find-links" { "," } else { " " };
                 environment.set(
                     variable,
@@ -133,7 +189,9 @@ impl IndexSettings {
             }
         }
         // pip takes the best version of all indexes, while uv stops at the first with the name.
-        if self.pip.contains_key("extra-index-url") && !environment.contains("UV_INDEX_STRATEGY") {
+        let has_strategy =
+            environment.contains("UV_INDEX_STRATEGY") || self.uv.contains("index-strategy");
+        if self.pip.contains_key("extra-index-url") && !has_strategy {
             environment.set("UV_INDEX_STRATEGY", "unsafe-best-match");
         }
         self.is_on("no-index").then_some("--no-index")
@@ -148,15 +206,31 @@ impl IndexSettings {
     }
 }
 
-/// Reads `target = "vendor"` under `[pip]` in uv.toml, or under `[tool.uv.pip]` in pyproject.toml.
-fn uv_redirection(text: &str) -> Option<&'static str> {
-    let file: toml::Table = toml::from_str(text).ok()?;
-    let pip = file
-        .get("pip")
-        .or_else(|| file.get("tool")?.get("uv")?.get("pip"))?;
-    ["target", "prefix"]
+/// Those of uv.toml and its `[pip]`, or of `[tool.uv]` and `[tool.uv.pip]` in pyproject.toml.
+fn uv_settings(file: &Path) -> Option<Vec<String>> {
+    let whole: toml::Value = toml::from_str(&read_small_file(file)?).ok()?;
+    let own = if file.ends_with("pyproject.toml") {
+        whole.get("tool")?.get("uv")?
+    } else {
+        &whole
+    };
+    // An explicit index serves only the packages that name it.
+    let is_explicit = |index: &toml::Value| index.get("explicit") == Some(&true.into());
+    let counts = |(name, value): &(&String, &toml::Value)| match value {
+        toml::Value::Array(list) => !list.iter().all(is_explicit),
+        toml::Value::Boolean(is_on) => *is_on || !["no-index", "offline"].contains(&name.as_str()),
+        _ => true,
+    };
+    let tables = [Some(own), own.get("pip")]
         .into_iter()
-        .find(|name| pip.get(name).is_some())
+        .filter_map(|it| it?.as_table());
+    Some(
+        tables
+            .flatten()
+            .filter(counts)
+            .map(|(name, _)| name.clone())
+            .collect(),
+    )
 }
 
 fn normalised(name: &str) -> String {
@@ -205,7 +279,7 @@ mod tests {
 
         let mut for_uv = environment.clone();
         let settings = IndexSettings::read(&environment, &home.path().join("env"));
-        assert_eq!(settings.pass_to_uv(&mut for_uv), Some("--no-index"));
+        assert_eq!(settings.pass_index_to_uv(&mut for_uv), Some("--no-index"));
         assert_eq!(
             for_uv.get("UV_DEFAULT_INDEX"),
             Some("https://b.example/simple")
@@ -214,7 +288,7 @@ mod tests {
 
         environment.set("UV_INDEX_URL", "https://c.example/simple");
         let settings = IndexSettings::read(&environment, &home.path().join("env"));
-        assert_eq!(settings.pass_to_uv(&mut environment), None);
+        assert_eq!(settings.pass_index_to_uv(&mut environment), None);
         assert!(!environment.contains("UV_DEFAULT_INDEX"));
     }
 
@@ -263,13 +337,49 @@ mod tests {
     }
 
     #[test]
+    fn only_a_setting_of_uvs_own_takes_the_place_of_pips() {
+        let pip = "[global]\nindex-url = https://a.example\ncert = /my certs/a.pem\nproxy = http://b.example";
+        for (uv, expected) in [
+            (
+                "# see the index\nindex-strategy = 'first-index'\nno-index = false",
+                [true; 3],
+            ),
+            (
+                "[[index]]\nname = 'a'\nurl = 'https://c.example'\nexplicit = true",
+                [true; 3],
+            ),
+            ("[[index]]\nurl = 'https://c.example'", [false, true, true]),
+            (
+                "\u{feff}[pip]\r\nindex-url = 'https://c.example'\r\n",
+                [false, true, true],
+            ),
+            ("https-proxy = 'http://c.example'", [true, true, false]),
+        ] {
+            let settings = with_files(&[(".pip/pip.conf", pip), (".config/uv/uv.toml", uv)]);
+            let mut environment = Environment::default();
+            settings.pass_index_to_uv(&mut environment);
+            settings.pass_network_to_uv(&mut environment);
+            let passed = [
+                ("UV_DEFAULT_INDEX", "https://a.example"),
+                ("SSL_CERT_FILE", "/my certs/a.pem"),
+                ("HTTPS_PROXY", "http://b.example"),
+            ];
+            assert_eq!(
+                passed.map(|(name, value)| environment.get(name) == Some(value)),
+                expected,
+                "{uv}"
+            );
+        }
+    }
+
+    #[test]
     fn an_extra_index_means_to_uv_what_it_means_to_pip() {
         let extra = (
             ".pip/pip.conf",
             "[global]\nextra-index-url = https://b.example/simple",
         );
         let mut environment = Environment::default();
-        with_files(&[extra]).pass_to_uv(&mut environment);
+        with_files(&[extra]).pass_index_to_uv(&mut environment);
         assert_eq!(
             environment.get("UV_INDEX_STRATEGY"),
             Some("unsafe-best-match")

@@ -4,20 +4,39 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use super::tree::Listing;
+use serde::Deserialize;
 
-const CONDA_HISTORY: &str = "conda-meta/history";
+use super::tree::Listing;
+use crate::base::files::{entries, open};
+use crate::machine::system::python::conda;
+use crate::model::packages::name_of;
+
+pub(super) const CONDA_HISTORY: &str = "conda-meta/history";
 
 pub(crate) struct LaterWork<'a> {
     root: &'a Path,
     since: SystemTime,
     /// The packages that were installed.
     pub packages: BTreeSet<String>,
+    /// Each of conda's among them, with each package that it depends on.
+    pub needs: Vec<(String, String)>,
     files: BTreeSet<PathBuf>,
+}
+
+/// A file of `conda-meta`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CondaRecord {
+    name: String,
+    files: Vec<PathBuf>,
+    depends: Vec<String>,
 }
 
 /// The package that a path such as `lib/python3.12/site-packages/jax-0.5.3.dist-info/RECORD` is of.
 pub(crate) fn recorded_package(path: &Path) -> Option<String> {
+    if let Some(package) = conda::recorded_in(path) {
+        return Some(package.name);
+    }
     let folder = path
         .parent()
         .filter(|_| path.ends_with("RECORD"))?
@@ -34,6 +53,7 @@ impl<'a> LaterWork<'a> {
             root,
             since,
             packages: BTreeSet::new(),
+            needs: Vec::new(),
             files: BTreeSet::new(),
         };
         // An installer writes RECORD afresh, while the other files can be older links to a cache.
@@ -43,7 +63,23 @@ impl<'a> LaterWork<'a> {
                 later_work.files.extend(recorded_files(root, &record));
             }
         }
-        for path in kept.keys() {
+        for path in entries(root.join("conda-meta"), "") {
+            let file = open(&path)
+                .filter(|_| conda::recorded_in(&path).is_some() && later_work.is_newer(&path));
+            if let Some(record) =
+                file.and_then(|it| serde_json::from_reader::<_, CondaRecord>(it).ok())
+            {
+                later_work.needs.extend(
+                    record
+                        .depends
+                        .iter()
+                        .map(|it| (record.name.clone(), name_of(it).to_owned())),
+                );
+                later_work.files.extend(record.files);
+                later_work.packages.insert(record.name);
+            }
+        }
+        for path in kept.keys().filter(|path| path.ends_with("RECORD")) {
             if recorded_package(path).is_some_and(|name| later_work.packages.contains(&name)) {
                 later_work.files.extend(recorded_files(kept_root, path));
             }
@@ -56,7 +92,6 @@ impl<'a> LaterWork<'a> {
         self.files.contains(path) || self.is_newer(path)
     }
 
-    /// Conda's changes cannot be told apart file by file.
     pub fn has_conda_run(&self) -> bool {
         self.is_newer(Path::new(CONDA_HISTORY))
     }

@@ -6,15 +6,21 @@ use rustix::fs::{Access, access};
 use serde::{Deserialize, Serialize};
 
 use super::backup::Backup;
+use super::edited::{Edited, Moment};
+use super::holds::Holds;
+use super::later_work::CONDA_HISTORY;
 use super::managers::Managers;
+use super::projects::Project;
 use super::tree::OWN_FOLDER;
-use super::{conflicts, room};
+use super::{building, conflicts, installed, room};
 use crate::base::{Error, Folders};
 use crate::change::ownership::ensure_not_anothers;
-use crate::change::{Change, Context, Description, FixState, Journal, Record, Records};
-use crate::model::packages::{Operation, Repair, size};
+use crate::change::{
+    Change, ChangeError, Context, Description, FixState, Journal, Record, Records,
+};
+use crate::model::packages::{Action, Operation, Outcome, Site, Solution, Tool, size};
 use crate::model::setting_words::RESTART_PYTHON;
-use crate::model::snapshot::PythonEnvironment;
+use crate::model::wording;
 
 pub(crate) const PUTTING_BACK: &str = "Putting the old packages back";
 /// A backup that is smaller than this is not worth a word.
@@ -27,6 +33,9 @@ pub(crate) struct PackageChange {
     steps: Vec<String>,
     #[serde(rename = "aside")]
     backup: PathBuf,
+    /// The text files that it may edit, such as a project's manifest.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    edited: Vec<PathBuf>,
     /// Not saved, so that nothing in the journal can be run.
     #[serde(skip)]
     work: Work,
@@ -34,33 +43,110 @@ pub(crate) struct PackageChange {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Work {
-    interpreter: String,
-    prefix: String,
+    site: Site,
     operations: Vec<Operation>,
+    outcome: Outcome,
 }
 
 impl PackageChange {
     /// `id` is the one that the journal will give it. `scope` says in words what it reaches.
     pub fn plan(
         id: &str,
-        python: &PythonEnvironment,
-        repair: &Repair,
+        site: &Site,
+        solution: &Solution,
         scope: &str,
+        context: &Context,
     ) -> Result<Self, Error> {
-        ensure_not_anothers(&python.prefix)?;
-        let root = own_folder(python)?;
-        room::ensure_room(&root, repair.download_bytes().unwrap_or(0))?;
-        Ok(Self {
+        let root = own_folder(site)?;
+        let (operations, outcome) = (solution.operations.clone(), solution.outcome.clone());
+        room::ensure_room(&root, outcome.bytes().unwrap_or(0))?;
+        let mut change = Self {
             scope: scope.to_owned(),
-            steps: repair.changes(),
+            steps: solution.changes(),
             // Another user of the environment counts their repairs from 1 too.
             backup: root.join(format!("{OWN_FOLDER}{id}-{:06x}", fastrand::u32(..1 << 24))),
+            edited: Vec::from_iter(Some(root.join(CONDA_HISTORY)).filter(|it| it.exists())),
             work: Work {
-                interpreter: python.interpreter.clone(),
-                prefix: python.prefix.clone(),
-                operations: repair.operations.clone(),
+                site: site.clone(),
+                operations,
+                outcome,
             },
-        })
+        };
+        let managers = change.managers(context);
+        change.edited.extend(
+            match Project::owning(site, &solution.operations, &managers)? {
+                Some(project) => project.files().into(),
+                None => change.work.holds(&managers).paths().collect::<Vec<_>>(),
+            },
+        );
+        Ok(change)
+    }
+
+    fn managers<'a>(&self, context: &Context<'a>) -> Managers<'a> {
+        let site = &self.work.site;
+        let scratch = Backup::at(&self.backup).scratch();
+        Managers::new(
+            (&site.interpreter, &site.prefix),
+            context.environment,
+            &scratch,
+            context.cancel,
+            context.announce,
+        )
+    }
+
+    fn edited(&self) -> Edited<'_> {
+        Edited {
+            paths: &self.edited,
+            folder: &self.backup,
+        }
+    }
+}
+
+impl Work {
+    fn holds(&self, managers: &Managers) -> Holds {
+        Holds::of(&self.site, &self.operations, &self.outcome, &managers.index)
+    }
+
+    /// Gives a warning for the user, if there is one.
+    fn perform(&self, managers: &mut Managers) -> Result<Option<String>, Error> {
+        let tool = if self
+            .operations
+            .iter()
+            .any(|it| it.tool == Tool::Conda && it.installs())
+        {
+            Tool::Conda
+        } else {
+            Tool::Pip
+        };
+        let (before, conflicts) = (installed(&self.site, tool), managers.conflicts());
+        if let Some(project) = Project::owning(&self.site, &self.operations, managers)? {
+            project.repair(managers)?;
+        } else {
+            let holds = self.holds(managers);
+            for operation in &self.operations {
+                let equipped = (operation.action == Action::Build).then(|| {
+                    building::equip(
+                        operation,
+                        &self.site,
+                        &managers.environment,
+                        &managers.scratch,
+                    )
+                });
+                let equipped = equipped
+                    .transpose()
+                    .map_err(Error::file("prepare the build in", &managers.scratch))?;
+                managers.perform(equipped.as_ref().unwrap_or(operation))?;
+            }
+            holds.write()?;
+        }
+        // An index can change between the dry run and the real one.
+        let after = installed(&self.site, tool);
+        let is_surprise = |name: &&String| !after.contains_key(*name) && !self.outcome.drops(name);
+        let lost: Vec<&String> = before.keys().filter(is_surprise).collect();
+        if !lost.is_empty() {
+            return Err(ChangeError::RemovedMore(wording::list(lost)).into());
+        }
+        Ok(conflicts::warning(&conflicts, &managers.conflicts()))
     }
 }
 
@@ -98,26 +184,17 @@ impl Change for PackageChange {
     }
 
     fn apply(&self, _: &mut Journal, context: &Context) -> Result<Option<String>, Error> {
-        let Work {
-            interpreter,
-            prefix,
-            operations,
-        } = &self.work;
         (context.announce)("Keeping the present files, so that this can be undone".to_owned());
-        let backup = Backup::at(&self.backup);
-        let mut managers = Managers::new(
-            (interpreter, prefix),
-            context.environment,
-            &backup.scratch(),
-            context.cancel,
-            context.announce,
-        );
+        let (backup, prefix) = (Backup::at(&self.backup), &self.work.site.prefix);
+        let keep = |moment| {
+            self.edited()
+                .keep(moment)
+                .map_err(Error::file("keep the files of", prefix))
+        };
         let install = || {
-            let before = managers.conflicts();
-            operations
-                .iter()
-                .try_for_each(|operation| managers.perform(operation))?;
-            Ok(conflicts::warning(&before, &managers.conflicts()))
+            keep(Moment::Before)?;
+            let warning = self.work.perform(&mut self.managers(context))?;
+            keep(Moment::After).map(|()| warning)
         };
         backup
             .protect(install)
@@ -128,8 +205,15 @@ impl Change for PackageChange {
 
     fn undo(&self, _: &str, _: &mut Journal) -> Result<Option<String>, Error> {
         let backup = Backup::at(&self.backup);
+        let restore = || {
+            let is_restored = backup.restore()?;
+            if is_restored {
+                self.edited().restore(backup.end()?)?;
+            }
+            Ok(is_restored)
+        };
         let restored = if backup.is_whole() {
-            backup.restore()
+            restore()
         } else {
             Ok(true)
         };
@@ -143,7 +227,12 @@ impl Change for PackageChange {
     fn obstacle(&self) -> Option<String> {
         let backup = Backup::at(&self.backup);
         match backup.is_whole().then(|| backup.changed_since()) {
-            Some(Ok(changed)) => changed.map(|name| format!("{name} has been changed since")),
+            Some(Ok(changed)) => {
+                let file = || Some(self.edited().changed_since()?.display().to_string());
+                changed
+                    .or_else(file)
+                    .map(|name| format!("{name} has been changed since"))
+            }
             _ => Some(format!(
                 "the files that were kept in {} are gone",
                 self.backup.display()
@@ -153,14 +242,20 @@ impl Change for PackageChange {
 }
 
 /// The environment's real folder, provided that its packages are in it and are the user's.
-fn own_folder(python: &PythonEnvironment) -> Result<PathBuf, Error> {
+pub(super) fn own_folder(site: &Site) -> Result<PathBuf, Error> {
+    ensure_not_anothers(&site.prefix)?;
     let real = |path: &str| {
         Path::new(path)
             .canonicalize()
             .map_err(Error::file("find", path))
     };
-    let (root, packages) = (real(&python.prefix)?, real(&python.site_packages)?);
-    let refuse = |problem: String| Err(Error::Refused(format!("{} {problem}", python.prefix)));
+    let root = real(&site.prefix)?;
+    let packages = if site.interpreter.is_empty() {
+        root.clone()
+    } else {
+        real(&site.site_packages)?
+    };
+    let refuse = |problem: String| Err(Error::Refused(format!("{} {problem}", site.prefix)));
     if !packages.starts_with(&root) {
         refuse(format!(
             "keeps its packages outside itself, in {}",

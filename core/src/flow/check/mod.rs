@@ -7,6 +7,7 @@ pub(super) mod session;
 mod subject;
 mod terminals;
 
+use std::sync::Mutex;
 use std::time::Duration;
 
 use session::Session;
@@ -18,6 +19,7 @@ use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment};
 use crate::machine::{probe, program};
 use crate::model::diagnosis::{Diagnosis, Progress};
+use crate::model::packages::{Repair, Solution};
 use crate::model::snapshot::{Edit, Ending, Snapshot, Target};
 
 /// A finished check: what it found, and what is needed to act on that.
@@ -29,6 +31,8 @@ pub struct Check {
     /// Each cure's changes as recorded and as they really are, where the two differ.
     pub(super) private_edits: Vec<(Edit, Edit)>,
     environments: Vec<PythonListing>,
+    /// The installer's answers, the newest first.
+    pub(super) solved: Mutex<Vec<(Repair, Solution)>>,
 }
 
 impl Check {

@@ -55,10 +55,10 @@ impl<'a> Session<'a> {
         progress: &'a (dyn Fn(Progress) + Sync),
     ) -> Result<Self, Error> {
         let has_program = options.program.is_some();
-        progress(Progress {
-            step: "Looking at this computer".to_owned(),
-            cards: cards::waiting(has_program),
-        });
+        progress(Progress::new(
+            "Looking at this computer",
+            cards::waiting(has_program),
+        ));
         let (snapshot, runner, surroundings) = collect::collect(options, cancel)?;
         let mut session = Self {
             options: options.clone(),
@@ -104,10 +104,10 @@ impl<'a> Session<'a> {
             apps,
         } = self.surroundings.join().unwrap_or_default();
         for app in apps {
-            (self.progress)(Progress {
-                step: format!("Testing {}", app.name()),
-                cards: cards::so_far(&self.snapshot, &[]),
-            });
+            (self.progress)(Progress::new(
+                format!("Testing {}", app.name()),
+                cards::so_far(&self.snapshot, &[]),
+            ));
             app.test(&mut self.snapshot, self.options.timeout, self.cancel);
         }
         self.snapshot.cancelled = self.cancel.is_cancelled();
@@ -129,14 +129,12 @@ impl<'a> Session<'a> {
             environment: self.runner.environment,
             private_edits: self.private_edits,
             environments: survey.listings(),
+            solved: Default::default(),
         }
     }
 
     pub fn announce(&self, step: impl Into<String>) {
-        (self.progress)(Progress {
-            step: step.into(),
-            cards: cards::so_far(&self.snapshot, &[]),
-        });
+        (self.progress)(Progress::new(step, cards::so_far(&self.snapshot, &[])));
     }
 
     pub fn accept(&mut self, tested: Tested) {
@@ -308,10 +306,7 @@ impl<'a> Session<'a> {
                 "Testing {}",
                 wording::list(shown.into_iter().map(wording::target_name))
             );
-            (self.progress)(Progress {
-                step,
-                cards: cards::so_far(&snapshot, pending),
-            });
+            (self.progress)(Progress::new(step, cards::so_far(&snapshot, pending)));
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::change::packages::room;
 use crate::change::setup::{Recipe, SetupChange, kernel};
 use crate::change::{AnyChange, ChangeError, ChangeKind, Context, Failed, Journal, Plan};
 use crate::flow::check::Check;
+use crate::flow::meter::metered;
 use crate::machine::environments::choose_environment;
 use crate::machine::process::Cancel;
 use crate::model::diagnosis::{Progress, Step};
@@ -38,18 +39,18 @@ impl SetupPlan {
             preview: self.preview.clone(),
             change: AnyChange::Setup(change.clone()),
         };
-        let context = Context {
-            environment: &self.environment,
-            cancel,
-            announce: &|step| {
-                progress(Progress {
-                    step,
-                    cards: Vec::new(),
-                })
-            },
-        };
+        let applied = metered(Some(self.download_bytes), &[], progress, |announce| {
+            journal.apply(
+                &plan,
+                &Context {
+                    environment: &self.environment,
+                    cancel,
+                    announce,
+                },
+            )
+        });
         let nothing_made = |error| Error::Refused(format!("nothing was set up: {error}"));
-        let id = match journal.apply(&plan, &context) {
+        let id = match applied {
             Ok(applied) => applied.id,
             Err(Failed {
                 cause,

@@ -25,6 +25,7 @@ pub(crate) use compilers::hazard::compiler_suspects;
 pub(crate) use failure::{Cured, Failure};
 pub(crate) use findings::findings;
 pub(crate) use packages::is_settled_by_files;
+pub(super) use packages::{conda_cuda_install, repair_fix};
 pub(crate) use platform::{coverage, details};
 pub(crate) use program::is_all_unrelated;
 pub(crate) use relevance::{is_blocked, matters};

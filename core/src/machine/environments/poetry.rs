@@ -2,18 +2,15 @@
 //!
 //! <https://python-poetry.org/docs/configuration/#virtualenvspath>
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE;
-use sha2::{Digest, Sha256};
 use toml::{Table, Value};
 
 use super::managers::Place;
 use super::project::PROJECT_FILE;
 use crate::base::files::{entries, read_small_file};
 use crate::machine::process::Environment;
+use crate::machine::system::python::lock_file::poetry_hash;
 
 /// The environment's folder, if it is in Poetry's store and Poetry would use it.
 pub(super) fn prefix(project: &Path, environment: &Environment) -> Option<PathBuf> {
@@ -22,7 +19,7 @@ pub(super) fn prefix(project: &Path, environment: &Environment) -> Option<PathBu
     if allows_inside && project.join(".venv").is_dir() {
         return None;
     }
-    let (store, hash) = (settings.store()?, hash(project)?);
+    let (store, hash) = (settings.store()?, poetry_hash(project)?);
     if let Some(selected) = selected(&store, &hash) {
         return Some(selected);
     }
@@ -37,7 +34,7 @@ pub(super) fn prefix(project: &Path, environment: &Environment) -> Option<PathBu
 pub(super) fn has_selection(project: &Path, environment: &Environment) -> bool {
     let store = Settings::read(project, environment).and_then(|settings| settings.store());
     store
-        .zip(hash(project))
+        .zip(poetry_hash(project))
         .is_some_and(|(store, hash)| selected(&store, &hash).is_some())
 }
 
@@ -45,11 +42,6 @@ fn selected(store: &Path, hash: &str) -> Option<PathBuf> {
     let selections = table(&store.join("envs.toml"))?;
     let (name, selection) = selections.iter().find(|(name, _)| name.ends_with(hash))?;
     Some(store.join(format!("{name}-py{}", selection.get("minor")?.as_str()?)))
-}
-
-fn hash(project: &Path) -> Option<String> {
-    let digest = Sha256::digest(project.canonicalize().ok()?.as_os_str().as_bytes());
-    Some(URL_SAFE.encode(&digest[..6]))
 }
 
 fn table(file: &Path) -> Option<Table> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::snapshot::python::{CondaPackage, Lock};
 use crate::model::snapshot::{Fact, Run};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,17 @@ pub(crate) struct Ollama {
     pub builds: Vec<Build>,
     /// The variable without which libraries that failed then passed.
     pub culprit: Option<String>,
+    /// Where conda or pixi installed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_conda: Option<FromConda>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct FromConda {
+    pub prefix: String,
+    pub package: CondaPackage,
+    pub lock: Option<Lock>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

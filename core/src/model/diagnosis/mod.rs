@@ -7,6 +7,8 @@ pub use finding::{Consent, Evidence, Finding, Fix, FixKind, Place, Severity, Ste
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::model::packages::size::Transfer;
+
 /// The version of the JSON output.
 pub(crate) const FORMAT: u32 = 1;
 
@@ -116,6 +118,18 @@ pub struct Progress {
     pub step: String,
     /// What is known so far.
     pub cards: Vec<Card>,
+    /// While packages are being downloaded.
+    pub transfer: Option<Transfer>,
+}
+
+impl Progress {
+    pub(crate) fn new(step: impl Into<String>, cards: Vec<Card>) -> Self {
+        Self {
+            step: step.into(),
+            cards,
+            transfer: None,
+        }
+    }
 }
 
 impl Card {

@@ -105,3 +105,12 @@ impl Hardware {
         })
     }
 }
+
+/// Without build isolation, nothing else brings these.
+pub(crate) const BUILD_TOOLS: [&str; 5] = ["ninja", "packaging", "psutil", "setuptools", "wheel"];
+
+/// Before CUDA 13, no wheel has nvcc.
+pub(crate) fn compiler_wheels(major: u32, minor: u32) -> [String; 4] {
+    ["cuda-cccl", "cuda-crt", "cuda-nvcc", "nvvm"]
+        .map(|name| format!("nvidia-{name}=={major}.{minor}.*"))
+}

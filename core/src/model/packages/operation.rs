@@ -1,8 +1,12 @@
 //! One call of a package manager. The same value is shown to the user and run.
 
-use super::size;
 use crate::base::quoting::quote;
-use crate::model::diagnosis::{Automatic, Fix};
+
+/// With a tag such as `cu126`, the address of one of PyTorch's own indexes.
+pub(crate) const TORCH_INDEXES: &str = "https://download.pytorch.org/whl/";
+/// Tells conda's tools which CUDA the driver runs.
+pub(crate) const CUDA_FOR_CONDA: &str = "CONDA_OVERRIDE_CUDA";
+const TORCH_BACKEND: &str = "--torch-backend=";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tool {
@@ -18,6 +22,10 @@ pub(crate) enum Action {
     Install,
     /// Downloads afresh, and leaves every other package alone.
     Reinstall,
+    /// Compiles the installed version afresh, against the environment's own packages.
+    Build,
+    /// Has conda put a CUDA compiler in [`toolkit_folder`].
+    AddToolkit,
     Remove,
     AddPip,
     UpdatePip,
@@ -35,12 +43,8 @@ pub(crate) struct Operation {
     pub pins: Vec<String>,
     pub options: Vec<String>,
     pub variables: Vec<(String, String)>,
-}
-
-/// The operations that fix one fault, which stand or fall together.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Repair {
-    pub operations: Vec<Operation>,
+    /// What later installs must keep to, or they would bring the fault back.
+    pub holds: Vec<String>,
 }
 
 impl Operation {
@@ -50,21 +54,50 @@ impl Operation {
             .iter()
             .cloned()
             .partition(|word| word.starts_with('-'));
-        let (text, pins, variables) = (text.to_owned(), Vec::new(), Vec::new());
         Self {
             tool,
             action,
-            text,
+            text: text.to_owned(),
             requirements,
-            pins,
+            pins: Vec::new(),
             options,
-            variables,
+            variables: Vec::new(),
+            holds: Vec::new(),
         }
     }
 
     pub fn keeping(mut self, pins: impl IntoIterator<Item = String>) -> Self {
         self.pins.extend(pins);
         self
+    }
+
+    pub fn holding(mut self, holds: impl IntoIterator<Item = String>) -> Self {
+        self.holds.extend(holds);
+        self
+    }
+
+    pub fn with_variable(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.variables.push((name.to_owned(), value.into()));
+        self
+    }
+
+    pub fn with_torch_backend(mut self, tag: &str) -> Self {
+        self.options.push(format!("{TORCH_BACKEND}{tag}"));
+        self
+    }
+
+    /// The tag of the PyTorch index that it takes its packages from.
+    pub fn torch_backend(&self) -> Option<&str> {
+        self.options
+            .iter()
+            .find_map(|it| it.strip_prefix(TORCH_BACKEND))
+    }
+
+    pub fn installs(&self) -> bool {
+        matches!(
+            self.action,
+            Action::Install | Action::Reinstall | Action::Build
+        )
     }
 
     /// Whether it only readies the package manager.
@@ -86,17 +119,24 @@ impl Operation {
         let verb = match (self.action, tool) {
             (Action::Remove, Tool::Conda) => "remove",
             (Action::Remove, _) => "uninstall",
+            (Action::AddToolkit, _) => "create",
             _ => "install",
         };
+        let toolkit = toolkit_folder(prefix);
         let start: &[&str] = match tool {
+            _ if self.action == Action::AddToolkit => &[verb, "--prefix", &toolkit],
             Tool::Pip => &[verb],
             Tool::Uv | Tool::UvModule => &["pip", verb, "--python", interpreter],
             Tool::Conda => &[verb, "--prefix", prefix],
         };
         let options: &[&str] = match (self.action, tool) {
             (Action::Remove, Tool::Pip) => &["--yes"],
+            // Otherwise conda also removes whatever depends on them.
+            (Action::Remove, Tool::Conda) => &["--force"],
             (Action::Reinstall, Tool::Conda) => &["--force-reinstall"],
-            (Action::Reinstall, _) => &["--force-reinstall", "--no-deps", "--no-cache-dir"],
+            (Action::Reinstall | Action::Build, _) => {
+                &["--force-reinstall", "--no-deps", "--no-cache-dir"]
+            }
             (Action::UpdatePip, _) => &["--upgrade"],
             _ => &[],
         };
@@ -143,68 +183,7 @@ pub(crate) fn name_of(requirement: &str) -> &str {
         .unwrap_or(text)
 }
 
-impl Repair {
-    pub(crate) fn installs(&self) -> impl Iterator<Item = &Operation> {
-        let installs = |it: &&Operation| matches!(it.action, Action::Install | Action::Reinstall);
-        self.operations.iter().filter(installs)
-    }
-
-    pub(crate) fn installed(&self) -> Vec<String> {
-        self.installs()
-            .flat_map(Operation::names)
-            .map(str::to_owned)
-            .collect()
-    }
-
-    pub(crate) fn download_bytes(&self) -> Option<u64> {
-        self.installs().map(size::download).sum()
-    }
-
-    /// Each change, in words.
-    pub(crate) fn changes(&self) -> Vec<String> {
-        let change = |operation: &Operation| {
-            let verb = match operation.action {
-                Action::Install => "Install",
-                Action::Reinstall => "Install again",
-                Action::Remove => "Remove",
-                _ => return None,
-            };
-            Some(format!("{verb}: {}", operation.requirements.join(", ")))
-        };
-        let kept = self.operations.iter().flat_map(|operation| &operation.pins);
-        (self.operations.iter().filter_map(change))
-            .chain(kept.map(|pin| format!("Keep: {pin}")))
-            .collect()
-    }
-}
-
-impl Fix {
-    pub(crate) fn repair(&self) -> Option<&Repair> {
-        match &self.automatic {
-            Some(Automatic::Packages(repair)) => Some(repair),
-            _ => None,
-        }
-    }
-
-    /// The packages that this fix installs. What they depend on may come with them.
-    pub fn packages(&self) -> Vec<String> {
-        self.repair().map(Repair::installed).unwrap_or_default()
-    }
-
-    /// Such as "about 2.4 GB", where that is known without asking the network.
-    pub fn download_size(&self) -> Option<String> {
-        self.repair()?.download_bytes().map(size::about)
-    }
-
-    /// What to read before accepting a package change.
-    pub(crate) fn repair_preview(&self) -> Option<String> {
-        Some(format!(
-            "{}\nDownload: {}\nThis has not been tried. It is retested, and taken back if it does \
-             not help.\n\n{}",
-            self.repair()?.changes().join("\n"),
-            self.download_size()
-                .unwrap_or_else(|| "size not known".to_owned()),
-            self.preview
-        ))
-    }
+/// Inside the environment, so that undoing the repair removes it.
+pub(crate) fn toolkit_folder(prefix: &str) -> String {
+    format!("{prefix}/share/gpu-ready-cuda")
 }

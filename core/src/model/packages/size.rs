@@ -1,8 +1,50 @@
 //! How much a repair or a set-up downloads.
 
+use std::fmt;
+
 use super::{Action, Operation, Tool, name_of, table};
 
 const MEGABYTE: u64 = 1_000_000;
+
+/// How far a download has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transfer {
+    pub done_bytes: u64,
+    /// Packages that the installer has cached count too, so a download can end early.
+    pub total_bytes: Option<u64>,
+}
+
+impl Transfer {
+    pub fn new(done_bytes: u64, total_bytes: Option<u64>) -> Self {
+        let done_bytes = done_bytes.min(total_bytes.unwrap_or(u64::MAX));
+        Self {
+            done_bytes,
+            total_bytes,
+        }
+    }
+
+    /// From 0 to 1.
+    pub fn fraction(self) -> Option<f32> {
+        Some(self.done_bytes as f32 / self.total_bytes?.max(1) as f32)
+    }
+}
+
+impl fmt::Display for Transfer {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let amount = |bytes: u64| match bytes.div_ceil(MEGABYTE) {
+            megabytes @ ..1000 => format!("{megabytes} MB"),
+            megabytes => format!("{:.2} GB", megabytes as f64 / 1000.0),
+        };
+        let total = self.total_bytes.map(|it| format!(" of {}", amount(it)));
+        write!(
+            formatter,
+            "{}{}",
+            amount(self.done_bytes),
+            total.unwrap_or_default()
+        )
+    }
+}
 
 /// `None` unless the table has every package.
 pub(crate) fn download(operation: &Operation) -> Option<u64> {
@@ -17,6 +59,12 @@ pub(crate) fn download(operation: &Operation) -> Option<u64> {
         Some(in_all.copied().or(alone)? * MEGABYTE)
     };
     (operation.tool != Tool::Conda).then(|| operation.requirements.iter().map(size).sum())?
+}
+
+/// That of one wheel, for an index that does not say.
+pub(crate) fn of_wheel(name: &str) -> Option<u64> {
+    let package = table::all().find(|package| package.name == name)?;
+    Some(package.megabytes? * MEGABYTE)
 }
 
 pub(crate) fn about(bytes: u64) -> String {

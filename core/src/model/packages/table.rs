@@ -53,6 +53,11 @@ pub(crate) struct Framework {
     /// It also finds NVIDIA's libraries where the loader does not look, as through `CUDA_PATH`.
     #[serde(default)]
     pub searches_for_toolkit: bool,
+    /// It does not look in NVIDIA's wheels, so a setting has to lead it there.
+    #[serde(default)]
+    pub overlooks_wheels: bool,
+    /// The conda package that comes in builds for the CPU and for CUDA, if not the first one.
+    pub conda_variant: Option<&'static str>,
 }
 
 /// A package that works only with a fitting version of a framework.
@@ -68,6 +73,8 @@ pub(crate) struct AddOn {
     /// Each build of the framework has its own build of this, from the same index.
     #[serde(default)]
     pub moves_with_build: bool,
+    /// Its build ignores PyTorch's list of architectures, and reads families such as `80` here.
+    pub family_variable: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -95,6 +102,11 @@ pub(crate) fn framework(module: &str) -> Option<&'static Framework> {
 /// Each with its package's name.
 pub(crate) fn add_ons() -> impl Iterator<Item = (&'static str, &'static AddOn)> + Clone {
     all().filter_map(|package| Some((package.name.as_str(), package.add_on.as_ref()?)))
+}
+
+/// By pip's name or by conda's.
+pub(crate) fn is_part_of_framework(package: &str) -> bool {
+    frameworks().any(|it| it.owns(package) || it.conda_variant == Some(package))
 }
 
 pub(crate) fn is_compiled_on_install(package: &str) -> bool {

@@ -1,5 +1,7 @@
 //! The Python environment under test.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::Scope;
@@ -20,7 +22,13 @@ pub(crate) struct PythonEnvironment {
     pub frameworks: Vec<String>,
     /// The module of each installed framework whose files show that it has no GPU code.
     pub cpu_only: Vec<String>,
+    /// What each framework's files say that it was built for, by module.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub builds: BTreeMap<String, BuiltFor>,
     pub packages: Vec<Package>,
+    /// Those of conda's own packages that bear on the GPU. Some leave no trace in Python.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conda_packages: Vec<CondaPackage>,
     /// The CUDA libraries that its wheels brought.
     pub libraries: Vec<WheelLibrary>,
     /// Each `ptxas` and `libdevice.10.bc` that its wheels brought.
@@ -51,6 +59,26 @@ pub(crate) struct Package {
     /// Its folder, where a venv or conda environment borrows it from outside, as from `~/.local`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub borrowed_from: Option<String>,
+    /// RFC 3339, kept for GPU packages only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub installed_at: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum BuiltFor {
+    /// Holds its version, such as "12.8" or "13".
+    Cuda(String),
+    Rocm,
+    Xpu,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct CondaPackage {
+    pub name: String,
+    pub version: String,
+    pub build: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -105,6 +133,14 @@ pub(crate) enum LockTool {
     Pixi,
 }
 
+impl Lock {
+    /// Whether GPU Ready can change the project by itself.
+    pub fn is_repairable(&self) -> bool {
+        self.project.is_some()
+            && matches!(self.tool, LockTool::Uv | LockTool::Poetry | LockTool::Pixi)
+    }
+}
+
 impl PythonEnvironment {
     /// That of a fix which reaches this environment alone.
     pub fn scope(&self) -> Scope {
@@ -113,6 +149,10 @@ impl PythonEnvironment {
             prefix: self.prefix.clone(),
             site_packages: self.site_packages.clone(),
         }
+    }
+
+    pub fn conda_package(&self, name: &str) -> Option<&CondaPackage> {
+        self.conda_packages.iter().find(|it| it.name == name)
     }
 
     pub fn package(&self, name: &str) -> Option<&Package> {

@@ -1,4 +1,4 @@
-//! Whether Ollama's models run on the GPU. Every fix is for a person, since it is a service's.
+//! Whether Ollama's models run on the GPU. Most fixes are for a person, since it is a service's.
 
 mod card;
 mod ollama_driver_too_old;

@@ -2,9 +2,10 @@
 
 use super::state::State;
 use super::{state, steps};
-use crate::judge::rules::Rule;
-use crate::model::apps::ollama::Build;
+use crate::judge::rules::{Rule, conda_cuda_install, repair_fix};
+use crate::model::apps::ollama::{Build, FromConda};
 use crate::model::diagnosis::{Finding, Fix};
+use crate::model::packages::{Repair, Site};
 use crate::model::snapshot::Snapshot;
 use crate::model::snapshot::cuda_status::INSUFFICIENT_DRIVER;
 use crate::model::wording;
@@ -36,6 +37,13 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     for symptom in ollama.builds.iter().filter_map(symptom) {
         finding = finding.with_evidence(symptom);
     }
+    if let Some(conda) = ollama
+        .from_conda
+        .as_ref()
+        .filter(|_| state == State::NoCudaBuild)
+    {
+        return Some(finding.with_fix(cuda_build(snapshot, conda)));
+    }
     let wants_newer_driver = |build: &Build| {
         build
             .runs
@@ -50,6 +58,26 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     };
     let steps = vec![first, steps::restart(ollama), steps::check_again()];
     Some(finding.with_fix(Fix::manual(summary, steps)))
+}
+
+fn cuda_build(snapshot: &Snapshot, conda: &FromConda) -> Fix {
+    let plan = |operator| {
+        let variant = format!("ollama{operator}{}", conda.package.version);
+        vec![conda_cuda_install(snapshot, &[variant])]
+    };
+    let repair = Repair {
+        site: Site {
+            prefix: conda.prefix.clone(),
+            lock: conda.lock.clone(),
+            ..Site::default()
+        },
+        plans: ["=", ">="].map(plan).into(),
+        needs_loader_setting: false,
+    };
+    repair_fix(
+        "Install the version of Ollama that uses the graphics card.",
+        repair,
+    )
 }
 
 fn symptom(build: &Build) -> Option<String> {

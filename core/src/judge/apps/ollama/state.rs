@@ -41,11 +41,14 @@ pub(super) fn of(snapshot: &Snapshot) -> Option<(&Ollama, State<'_>)> {
         .get(LIBRARY_VARIABLE)
         .is_some_and(|it| it.starts_with("cpu"));
     let required_driver = required_driver.filter(|_| found_gpu != Some(true));
+    let is_conda_cpu_build =
+        (ollama.from_conda.as_ref()).is_some_and(|it| it.package.build.starts_with("cpu"));
     let state = match (last_model, &ollama.culprit) {
         _ if !driver.is_some_and(Run::passed) => State::WaitingForDriver,
         (Some(model), _) if !is_on_cpu || (model.was_requested && found_gpu == Some(true)) => {
             State::Ran(model)
         }
+        _ if is_conda_cpu_build => State::NoCudaBuild,
         _ if selects_cpu => State::HiddenBy(LIBRARY_VARIABLE),
         _ if required_driver.is_some() => State::NeedsDriver(required_driver?),
         (_, Some(name)) if !is_known_good => State::HiddenBy(name),

@@ -8,6 +8,7 @@ mod host_compiler_too_new;
 mod jit_prerequisite_missing;
 mod obstacles;
 mod ptx_newer_than_driver;
+mod toolkit_clashes_with_glibc;
 mod wrong_ptxas;
 mod wrong_toolkit;
 mod xla_data;
@@ -23,6 +24,7 @@ pub(super) const RULES: &[Rule] = &[
     wrong_toolkit::RULE,
     architecture_list_wrong::RULE,
     xla_libdevice_missing::RULE,
+    toolkit_clashes_with_glibc::RULE,
     host_compiler_too_new::RULE,
     jit_prerequisite_missing::RULE,
 ];

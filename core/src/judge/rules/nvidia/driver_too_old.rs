@@ -3,14 +3,15 @@
 use super::generation::Generation;
 use super::steps::update_driver;
 use super::symptoms::{driver_finding, probably};
-use crate::judge::rules::{Failure, Rule};
+use crate::judge::rules::{Failure, Rule, packages};
 use crate::model::diagnosis::{Finding, Fix, Step};
-use crate::model::snapshot::{StageName, Target};
+use crate::model::snapshot::{Snapshot, StageName, Target};
 use crate::model::wording;
 
 pub(super) const RULE: Rule = Rule {
     id: "driver-too-old",
     uncured,
+    observe,
     ..Rule::SILENT
 };
 
@@ -60,7 +61,29 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     if needed.is_none() && !failure.program_points_to(RULE.id) {
         return None;
     }
-    let name = failure.name();
+    let finding = finding(snapshot, failure.target(), needed)?;
+    let requirement = failure
+        .variable("NVIDIA_REQUIRE_CUDA")
+        .and_then(|it| it.split(' ').next());
+    Some(match requirement {
+        Some(it) => finding.with_evidence(format!("This container's image requires {it}.")),
+        None => finding,
+    })
+}
+
+/// Mending the driver would only uncover this.
+fn observe(snapshot: &Snapshot) -> Option<Finding> {
+    let driver = snapshot.driver_cuda()?.major();
+    let (module, needed) = packages::untested_cuda_builds(snapshot).find(|(_, it)| *it > driver)?;
+    let target = Target::Framework(module.to_owned());
+    let mut finding = finding(snapshot, &target, Some(needed))?;
+    finding.add_stopped_work([wording::target_name(&target)]);
+    finding.targets.push(module.to_owned());
+    Some(finding)
+}
+
+fn finding(snapshot: &Snapshot, target: &Target, needed: Option<u32>) -> Option<Finding> {
+    let (driver, name) = (snapshot.driver_cuda()?, wording::target_name(target));
     let built = needed.map_or("asks for a newer CUDA".to_owned(), |major| {
         format!("was built for CUDA {major}")
     });
@@ -75,16 +98,13 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         "Install a build of {name}, or use a container image, made for CUDA {driver} or an earlier {}.x.",
         driver.major()
     ));
-    let mut finding = driver_finding(RULE.id, title, cause).with_fix(Fix::manual(
-        "Use a build that this driver can run.",
-        vec![older],
-    ));
-    if let Some(requirement) = failure
-        .variable("NVIDIA_REQUIRE_CUDA")
-        .and_then(|value| value.split(' ').next())
-    {
-        finding = finding.with_evidence(format!("This container's image requires {requirement}."));
-    }
+    let summary = format!("Install the version of {name} that your driver can run.");
+    let repair = match target {
+        Target::Framework(module) => packages::suitable_build(snapshot, module, &summary),
+        _ => None,
+    };
+    let by_hand = || Fix::manual("Use a build that this driver can run.", vec![older]);
+    let finding = driver_finding(RULE.id, title, cause).with_fix(repair.unwrap_or_else(by_hand));
     let is_old_card =
         Generation::newest(snapshot).is_some_and(|generation| generation.last_branch().is_some());
     Some(
@@ -118,6 +138,14 @@ mod tests {
         assert!(told.contains("built for CUDA 13, and the driver runs CUDA up to 12.4"));
         assert!(told.contains("ubuntu-drivers"));
         torch_built_for("12.8").spares(RULE.id);
+    }
+
+    #[test]
+    fn an_older_build_is_the_repair_and_the_driver_the_other_way() {
+        let machine = torch_built_for("13.0").with_package("torch", "2.14.1", &[]);
+        let fixes = machine.finding(RULE.id).unwrap().fixes;
+        assert!(fixes[0].repair().is_some() && fixes[0].preview.contains("--torch-backend=cu126"));
+        assert_eq!(fixes[1].summary, "Or update the NVIDIA driver.");
     }
 
     #[test]

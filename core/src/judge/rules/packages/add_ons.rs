@@ -1,7 +1,7 @@
 //! The add-ons that failed in a framework's test, and how to install them again.
 
 use super::installation::Installation;
-use super::{Installer, package_fix};
+use super::{Installer, compiled_add_ons, package_fix};
 use crate::model::diagnosis::{Area, Finding, Fix, Severity, Step};
 use crate::model::packages::{name_of, table};
 use crate::model::snapshot::cuda_status::{NO_BINARY_FOR_GPU, OUT_OF_MEMORY};
@@ -116,19 +116,29 @@ pub(super) fn reinstall(installation: Installation, summary: &str, wanted: &[Str
         if installer.is_conda() {
             return None;
         }
-        let names: Vec<String> = wanted.iter().map(|it| name_of(it).to_owned()).collect();
-        let mut words = wanted.to_vec();
-        if names.iter().any(|name| table::is_compiled_on_install(name)) {
-            // The build must see this framework, and no cached wheel.
-            words.extend(["--no-build-isolation", "--no-cache-dir"].map(str::to_owned));
+        let (compiled, wheels): (Vec<String>, Vec<String>) =
+            (wanted.iter().cloned()).partition(|it| table::is_compiled_on_install(name_of(it)));
+        let mut operations = Vec::new();
+        if !wheels.is_empty() {
+            let names: Vec<String> = wheels.iter().map(|it| name_of(it).to_owned()).collect();
+            let text = format!(
+                "Install it again. {} stays at its version.",
+                installation.framework.name
+            );
+            let install = installer
+                .install(&text, &wheels)
+                .keeping(installation.pin());
+            operations.push(installer.uninstall("Remove the add-on.", &names));
+            operations.extend(installer.with_source_of(installation.packages().next()?, install));
         }
-        let text = format!(
-            "Install it again. {} stays at its version.",
-            installation.framework.name
-        );
-        let install = installer.install(&text, &words).keeping(installation.pin());
-        let mut operations = vec![installer.uninstall("Remove the add-on.", &names)];
-        operations.extend(installer.with_source_of(installation.packages().next()?, install));
+        if !compiled.is_empty() {
+            let names: Vec<&str> = compiled.iter().map(|it| name_of(it)).collect();
+            operations.extend(compiled_add_ons::operations(
+                installation,
+                installer,
+                &names,
+            ));
+        }
         Some(package_fix(installer, summary, operations))
     };
     repair().unwrap_or_else(|| {

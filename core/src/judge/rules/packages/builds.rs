@@ -3,32 +3,48 @@
 use pep440_rs::Version;
 
 use super::installation::Installation;
-use super::installer::conda_requirement;
-use super::package_fix;
+use super::installer::package_fix_among;
 use crate::model::diagnosis::{Fix, Step};
 use crate::model::packages::builds::{Hardware, TorchBuild, torch_requirement};
-use crate::model::packages::{Operation, table};
+use crate::model::packages::{Operation, name_of, table};
 
 const DOWNLOAD: &str = "Download the build for your graphics card. It is large.";
 
-/// The build, the requirement, and whether PyPI has it: the installed release wherever a
-/// suitable build has that.
-fn torch_build(
-    hardware: Hardware,
-    release: &Version,
-) -> Option<(&'static TorchBuild, String, bool)> {
+struct TorchChoice {
+    build: &'static TorchBuild,
+    requirement: String,
+    is_on_pypi: bool,
+}
+
+/// The installed release wherever a suitable build has that, then the preferred build's. Each
+/// comes first from PyPI, and then from PyTorch's own index, since a network may reach only one.
+fn torch_choices(hardware: Hardware, release: &Version) -> Vec<TorchChoice> {
     let builds = || hardware.torch_builds();
     let same = format!("torch=={release}");
-    let is_on_pypi = |it: &&TorchBuild| it.on_pypi.as_ref().is_some_and(|it| it.contains(release));
-    if let Some(build) = builds().find(is_on_pypi) {
-        Some((build, same, true))
-    } else if let Some(build) = builds().find(|build| build.releases.contains(release)) {
-        Some((build, same, false))
-    } else {
-        builds()
-            .next()
-            .map(|build| (build, torch_requirement(&build.releases), false))
-    }
+    let choice = |build, requirement, is_on_pypi| TorchChoice {
+        build,
+        requirement,
+        is_on_pypi,
+    };
+    let has_it_on_pypi =
+        |it: &&TorchBuild| it.on_pypi.as_ref().is_some_and(|it| it.contains(release));
+    let same_on_pypi = builds()
+        .find(has_it_on_pypi)
+        .map(|it| choice(it, same.clone(), true));
+    let same_on_index = builds()
+        .find(|it| it.releases.contains(release))
+        .map(|it| choice(it, same.clone(), false));
+    let other_on_pypi =
+        builds().find_map(|it| Some(choice(it, torch_requirement(it.on_pypi.as_ref()?), true)));
+    let other_on_index = builds()
+        .next()
+        .map(|it| choice(it, torch_requirement(&it.releases), false));
+    let other_on_index = other_on_index.filter(|_| same_on_index.is_none());
+    let other_on_pypi = other_on_pypi.filter(|_| same_on_pypi.is_none());
+    [same_on_pypi, same_on_index, other_on_pypi, other_on_index]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 impl Installation<'_> {
@@ -37,8 +53,8 @@ impl Installation<'_> {
     }
 
     pub fn suitable_build(self, summary: &str) -> Fix {
-        match self.build_operations() {
-            Some(operations) => package_fix(self.installer(), summary, operations),
+        match self.build_plans().filter(|plans| !plans.is_empty()) {
+            Some(plans) => package_fix_among(self.installer(), summary, plans),
             None => {
                 let name = self.framework.name;
                 let text = format!(
@@ -49,29 +65,45 @@ impl Installation<'_> {
         }
     }
 
-    fn build_operations(self) -> Option<Vec<Operation>> {
-        let (installer, hardware) = (self.installer(), self.hardware());
-        let package = self.packages().next()?;
-        let release = package.version.parse::<Version>().ok()?.without_local();
-        if installer.is_conda() {
-            return Some(vec![self.conda_build(&release)?]);
-        } else if self.framework.module == "torch" {
-            return self.replace_torch(&release);
+    fn build_plans(self) -> Option<Vec<Vec<Operation>>> {
+        let hardware = self.hardware();
+        let version = self.packages().next()?.version.parse::<Version>();
+        let release = version.ok()?.without_local();
+        let is_torch = self.framework.module == "torch";
+        if self.installer().is_conda() {
+            let may_stay = match self.framework.module {
+                "torch" => hardware
+                    .torch_builds()
+                    .any(|it| it.releases.contains(&release)),
+                "jax" => release >= hardware.oldest_jax(12),
+                _ => true,
+            };
+            self.conda_plans(&release, may_stay)
+        } else if is_torch {
+            let choices = torch_choices(hardware, &release).into_iter();
+            Some(choices.map(|choice| self.replace_torch(choice)).collect())
+        } else {
+            Some(vec![self.replace_other(release)?])
         }
+    }
+
+    fn replace_other(self, release: Version) -> Option<Vec<Operation>> {
+        let (installer, hardware) = (self.installer(), self.hardware());
         let major = hardware.cuda_major()?;
         let replace = |start: &str, major, new: String| {
             let old = self
                 .packages()
-                .map(|it| it.name.clone())
+                .map(|it| &it.name)
                 .filter(|it| it.starts_with(start));
-            let words: Vec<String> = [new].into_iter().chain(hardware.cudnn_limit()).collect();
-            let removal = self.removal(old.collect(), major);
-            Some(
-                removal
-                    .into_iter()
-                    .chain([installer.install(DOWNLOAD, &words)])
-                    .collect(),
-            )
+            let removal = self.removal(old.cloned().collect(), major);
+            let cudnn = hardware.cudnn_limit();
+            // The newest ONNX Runtime on PyPI is for CUDA 13.
+            let is_held = major < 13 && self.framework.module == "onnxruntime";
+            let held = cudnn.iter().chain(Some(&new).filter(|_| is_held));
+            let holds: Vec<String> = held.map(|it| name_of(it).to_owned()).collect();
+            let words: Vec<String> = [new].into_iter().chain(cudnn).collect();
+            let install = installer.install(DOWNLOAD, &words).holding(holds);
+            Some(removal.into_iter().chain([install]).collect())
         };
         match self.framework.module {
             "jax" => {
@@ -86,7 +118,7 @@ impl Installation<'_> {
                 } else {
                     format!("=={release}")
                 };
-                replace("jax-cuda", major, format!("jax[cuda{major}]{range}"))
+                replace("jax-", major, format!("jax[cuda{major}]{range}"))
             }
             "tensorflow" if hardware.runs_tensorflow() => {
                 // The extra came with 2.14, and finds its libraries from 2.17.
@@ -122,62 +154,43 @@ impl Installation<'_> {
             "llama_cpp" => {
                 let text =
                     "Build it again with CUDA. This needs the CUDA toolkit, and takes a while.";
-                let mut operation = installer.reinstall(text, package);
-                operation
-                    .variables
-                    .push(("CMAKE_ARGS".to_owned(), "-DGGML_CUDA=on".to_owned()));
-                Some(vec![operation])
+                let (major, minor) = hardware.gpu;
+                let options = format!("-DGGML_CUDA=on -DCMAKE_CUDA_ARCHITECTURES={major}{minor}");
+                let build = installer.build(text, &self.packages().next()?.name);
+                Some(vec![build.with_variable("CMAKE_ARGS", options)])
             }
             _ => None,
         }
     }
 
-    fn conda_build(self, release: &Version) -> Option<Operation> {
-        let hardware = self.hardware();
-        let compiled = self
-            .packages()
-            .find(|it| it.name == "jaxlib")
-            .or(self.packages().next())?;
-        let is_too_old = match self.framework.module {
-            "torch" => !torch_build(hardware, release)?.1.contains("=="),
-            "jax" => *release < hardware.oldest_jax(12),
-            _ => false,
-        };
-        let same = conda_requirement(compiled);
-        let (name, version) = same.split_once('=')?;
-        let version = if is_too_old { "*" } else { version };
-        let cuda = if hardware.cuda_major() == Some(13) {
-            ""
-        } else {
-            "12"
-        };
-        let build = format!("conda-forge::{name}={version}=*cuda{cuda}*");
-        Some(self.installer().conda_install(DOWNLOAD, &[build]))
-    }
-
-    /// Compiled add_ons work only with the build that they were made for, so they move too.
-    fn replace_torch(self, release: &Version) -> Option<Vec<Operation>> {
-        let (build, requirement, is_on_pypi) = torch_build(self.hardware(), release)?;
+    /// Add-ons work only with the build that they were made for, so they move too.
+    fn replace_torch(self, choice: TorchChoice) -> Vec<Operation> {
         let add_ons = table::add_ons()
             .filter(|(_, add_on)| add_on.of == "torch" && add_on.moves_with_build)
-            .map(|(name, _)| name)
+            .map(|(name, _)| name.to_owned())
             .filter(|name| self.python.package(name).is_some());
-        let with_add_ons = |first: String| {
-            [first]
-                .into_iter()
-                .chain(add_ons.clone().map(str::to_owned))
-                .collect()
-        };
-        let mut operations =
-            Vec::from_iter(self.removal(with_add_ons("torch".into()), build.cuda_major));
-        let words: Vec<String> = with_add_ons(requirement);
-        let install = self.installer().install(DOWNLOAD, &words);
-        if is_on_pypi {
+        let with_add_ons = |first: String| [first].into_iter().chain(add_ons.clone());
+        // Such as pytorch-triton-rocm, which has the same folder as the Triton that is coming.
+        let other_tritons =
+            (self.python.packages.iter().map(|it| it.name.clone())).filter(|name| {
+                name.starts_with("pytorch-triton")
+                    || ["triton-rocm", "triton-xpu"].contains(&name.as_str())
+            });
+        let old = with_add_ons("torch".into()).chain(other_tritons).collect();
+        let mut operations = Vec::from_iter(self.removal(old, choice.build.cuda_major));
+        let words: Vec<String> = with_add_ons(choice.requirement).collect();
+        let suits_any_update = choice.is_on_pypi && self.hardware().cuda_major() == Some(13);
+        let hold = (!suits_any_update).then(|| "torch".to_owned());
+        let install = self.installer().install(DOWNLOAD, &words).holding(hold);
+        if choice.is_on_pypi {
             operations.push(install);
         } else {
-            operations.extend(self.installer().with_torch_build(&build.tag, install));
+            operations.extend(
+                self.installer()
+                    .with_torch_build(&choice.build.tag, install),
+            );
         }
-        Some(operations)
+        operations
     }
 
     /// Its wheels for another CUDA go too, where no other framework may need them: they share
@@ -217,28 +230,66 @@ impl Installation<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Hardware, torch_build};
+    use super::{Hardware, torch_choices};
 
     #[test]
     fn the_torch_build_suits_both_the_gpu_and_the_driver() {
         let (gtx_1080, rtx_3060, rtx_5090) = ((6, 1), (8, 6), (12, 0));
-        let build = |driver, gpu, release: &str| {
-            torch_build(Hardware { driver, gpu }, &release.parse().unwrap())
+        let choices = |driver, gpu, release: &str| {
+            let all = torch_choices(Hardware { driver, gpu }, &release.parse().unwrap());
+            let words = all.into_iter().map(|it| {
+                let source = if it.is_on_pypi { "PyPI" } else { &it.build.tag };
+                format!("{source} {}", it.requirement)
+            });
+            words.collect::<Vec<_>>().join("; ")
         };
         for (driver, gpu, release, expected) in [
-            (13, gtx_1080, "2.11.0", "cu126 torch==2.11.0"),
-            (13, gtx_1080, "2.16.0", "cu126 torch>=2.6,<2.15"),
+            (
+                13,
+                gtx_1080,
+                "2.11.0",
+                "cu126 torch==2.11.0; PyPI torch>=2.7,<2.8",
+            ),
+            (
+                13,
+                gtx_1080,
+                "2.16.0",
+                "PyPI torch>=2.7,<2.8; cu126 torch>=2.6,<2.15",
+            ),
             (11, gtx_1080, "2.7.1", "cu118 torch==2.7.1"),
-            (12, rtx_3060, "2.14.0", "cu126 torch==2.14.0"),
-            (13, rtx_3060, "2.11.0", "cu130 torch==2.11.0 from PyPI"),
-            (13, rtx_3060, "3.1.0", "cu132 torch==3.1.0"),
-            (12, rtx_5090, "2.5.1", "cu128 torch>=2.7,<2.12"),
-            (13, rtx_5090, "2.8.0", "cu128 torch==2.8.0 from PyPI"),
+            (
+                12,
+                rtx_3060,
+                "2.14.0",
+                "cu126 torch==2.14.0; PyPI torch>=2.8,<2.11",
+            ),
+            (
+                13,
+                rtx_3060,
+                "2.11.0",
+                "PyPI torch==2.11.0; cu130 torch==2.11.0",
+            ),
+            (
+                13,
+                rtx_3060,
+                "3.1.0",
+                "cu132 torch==3.1.0; PyPI torch>=2.11,<2.15",
+            ),
+            (
+                12,
+                rtx_5090,
+                "2.5.1",
+                "PyPI torch>=2.8,<2.11; cu128 torch>=2.7,<2.12",
+            ),
+            (
+                13,
+                rtx_5090,
+                "2.8.0",
+                "PyPI torch==2.8.0; cu128 torch==2.8.0",
+            ),
+            (11, (3, 5), "2.11.0", ""),
         ] {
-            let (build, requirement, is_on_pypi) = build(driver, gpu, release).unwrap();
-            let source = if is_on_pypi { " from PyPI" } else { "" };
-            assert_eq!(format!("{} {requirement}{source}", build.tag), expected);
+            assert_eq!(choices(driver, gpu, release), expected);
         }
-        assert!(build(11, (3, 5), "2.11.0").is_none());
     }
 }

@@ -2,15 +2,22 @@
 
 use crate::base::quoting::{Dialect, quote};
 use crate::model::diagnosis::Step;
-use crate::model::packages::{Action, Operation, Tool};
+use crate::model::packages::{Action, Operation, Site, TORCH_INDEXES, Tool};
 use crate::model::snapshot::PythonEnvironment;
 use crate::model::snapshot::python::{EnvironmentKind, Lock, LockTool};
 
-const TORCH_INDEX_OPTION: &str = "--index-url=https://download.pytorch.org/whl/";
+pub(super) fn plain_step(site: &Site, operation: &Operation) -> Step {
+    Step::linux(&operation.text).with_command(operation.command(&site.interpreter, &site.prefix))
+}
 
-fn plain_step(python: &PythonEnvironment, operation: &Operation) -> Step {
-    Step::linux(&operation.text)
-        .with_command(operation.command(&python.interpreter, &python.prefix))
+/// A project's commands depend on its manifest, which is read only when the repair is solved.
+pub(super) fn through_gpu_ready(site: &Site) -> Step {
+    let python = ["--python", &site.interpreter]
+        .into_iter()
+        .filter(|_| !site.interpreter.is_empty());
+    let words = ["gpu-ready", "fix", "--packages"].into_iter().chain(python);
+    Step::linux("Change the project's list of packages.")
+        .with_command(Dialect::Posix.command(words))
 }
 
 /// Other programs, the system's own among them, depend on these packages.
@@ -21,14 +28,18 @@ pub(super) fn in_system(python: &PythonEnvironment, operations: &[Operation]) ->
         // uv cannot install for one user, and would fail after pip had removed the old build.
         if operation.tool == Tool::UvModule {
             operation.tool = Tool::Pip;
-            for option in &mut operation.options {
-                *option = option.replace("--torch-backend=", TORCH_INDEX_OPTION);
-            }
+            let index = operation
+                .torch_backend()
+                .map(|tag| format!("--index-url={TORCH_INDEXES}{tag}"));
+            operation
+                .options
+                .retain(|it| !it.starts_with("--torch-backend"));
+            operation.options.extend(index);
         }
         if is_users_own && operation.tool == Tool::Pip && operation.action != Action::Remove {
             operation.options.insert(0, "--user".to_owned());
         }
-        plain_step(python, &operation)
+        plain_step(&Site::of(python), &operation)
     };
     let otherwise = own_environment(python, "If that is refused, the system guards this Python.");
     operations
@@ -57,7 +68,7 @@ pub(super) fn borrowed(
         steps.extend(
             operations
                 .iter()
-                .map(|operation| plain_step(python, operation)),
+                .map(|operation| plain_step(&Site::of(python), operation)),
         );
     }
     steps
@@ -75,11 +86,7 @@ fn own_environment(python: &PythonEnvironment, reason: &str) -> Step {
 }
 
 /// The project's own tool also updates the lock file, so its next run keeps the change.
-pub(super) fn in_project(
-    python: &PythonEnvironment,
-    lock: &Lock,
-    operations: &[Operation],
-) -> Vec<Step> {
+pub(super) fn in_project(site: &Site, lock: &Lock, operations: &[Operation]) -> Vec<Step> {
     let text = "A lock file decides this environment's packages, so work in the project's folder.";
     let command = lock
         .project
@@ -93,14 +100,13 @@ pub(super) fn in_project(
         .iter()
         .filter(|operation| !operation.is_preparation())
     {
-        let mut options = operation.options.iter();
-        if let Some(tag) = options.find_map(|it| it.strip_prefix("--torch-backend=")) {
+        if let Some(tag) = operation.torch_backend() {
             let text = format!("In the project's file, name PyTorch's {tag} index as its source.");
             steps.push(Step::linux(text).with_link("https://pytorch.org/get-started/locally/"));
         }
         steps.push(match project_words(lock.tool, operation) {
             Some(words) => Step::linux(&operation.text).with_command(Dialect::Posix.command(words)),
-            None => plain_step(python, operation),
+            None => plain_step(site, operation),
         });
     }
     steps
@@ -111,7 +117,7 @@ fn project_words(tool: LockTool, operation: &Operation) -> Option<Vec<&str>> {
     let start: &[&str] = match (tool, operation.action) {
         (LockTool::Uv, Action::Reinstall) => &["uv", "sync", "--no-cache", "--reinstall-package"],
         (LockTool::Pixi, Action::Reinstall) => &["pixi", "reinstall"],
-        (_, Action::Reinstall) => return None,
+        (_, Action::Reinstall | Action::Build | Action::AddToolkit) => return None,
         (LockTool::Uv, Action::Remove) => &["uv", "remove"],
         (LockTool::Uv, _) => &["uv", "add"],
         (LockTool::Poetry, Action::Remove) => &["poetry", "remove"],

@@ -51,6 +51,20 @@ fn requirement_skew(need: &Need) -> Option<Skew> {
     Some((need.mismatch()?, need.text()))
 }
 
+/// PyTorch calls into Triton's internals, which change with each release. Many a mismatch works,
+/// so it counts only once Python has stumbled over it.
+fn triton_skew(installation: Installation, failure: &Failure) -> Option<Skew> {
+    let has_stumbled = failure.mentions(&[
+        "ImportError",
+        "AttributeError",
+        "TypeError",
+        "ModuleNotFoundError",
+    ]);
+    let needs = installation.direct_needs();
+    let triton = needs.iter().find(|need| need.name() == "triton")?;
+    requirement_skew(triton).filter(|_| has_stumbled && failure.mentions(&["triton"]))
+}
+
 /// Versions alone show it, so no setting could be the cause.
 pub(super) fn shows_in_files(failure: &Failure) -> bool {
     Installation::failing(failure).is_some_and(|it| !plugin_skews(it).is_empty())
@@ -61,6 +75,9 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let installation = Installation::failing(failure)?;
     if let Some(finding) = numpy_skew::finding(RULE.id, failure) {
         return Some(finding);
+    }
+    if let Some(skew) = triton_skew(installation, failure) {
+        return Some(finding(installation, vec![skew]));
     }
     let is_at_start = matches!(failure.stage(), StageName::Import | StageName::Device);
     // Two frameworks in one environment often disagree on NVIDIA's wheels, and both work.
@@ -177,5 +194,24 @@ mod tests {
         assert!(machine("CUDNN_STATUS_BAD_PARAM", "9.99.0").is_none());
         assert!(machine("the disk is full", "9.1.0.70").is_none());
         assert!(machine("RuntimeError: cuDNN version incompatibility", "9.99.0").is_some());
+    }
+
+    #[test]
+    fn another_triton_than_pytorchs_is_blamed_only_for_an_error_of_python() {
+        let repair = |detail| {
+            Snapshot::of(vec![failure("torch", "torch-compile", detail)])
+                .with_package("torch", "2.8.0", &["triton==3.4.0"])
+                .with_package("triton", "3.6.0", &[])
+                .finding(super::RULE.id)
+                .map(|mut finding| finding.fixes.remove(0).preview)
+        };
+        let commands =
+            repair("ImportError: cannot import name 'triton_key' from 'triton.compiler'");
+        assert!(
+            commands
+                .unwrap()
+                .ends_with("'torch==2.8.0' 'triton==3.4.0'")
+        );
+        assert_eq!(repair("triton: Failed to find C compiler"), None);
     }
 }

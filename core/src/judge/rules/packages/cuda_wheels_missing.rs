@@ -5,7 +5,7 @@ use super::installation::Installation;
 use super::package_fix;
 use super::requirements::{Need, is_named_by};
 use crate::judge::rules::{Failure, Rule};
-use crate::model::diagnosis::Finding;
+use crate::model::diagnosis::{Automatic, Finding};
 use crate::model::snapshot::python::EnvironmentKind;
 use crate::model::snapshot::{Snapshot, StageName};
 use crate::model::wording;
@@ -144,7 +144,10 @@ fn finding(installation: Installation, missing: &[Need]) -> Finding {
         )
         .keeping(installation.pin());
     let title = format!("Parts of CUDA that {name} needs were not installed with it");
-    let fix = package_fix(installer, "Install the missing packages.", vec![step]);
+    let mut fix = package_fix(installer, "Install the missing packages.", vec![step]);
+    if let Some(Automatic::Packages(repair)) = &mut fix.automatic {
+        repair.needs_loader_setting = installation.framework.overlooks_wheels;
+    }
     installation.finding(RULE.id, title, cause).with_fix(fix)
 }
 

@@ -5,7 +5,7 @@ use pep440_rs::Version;
 use super::by_hand;
 use crate::base::version;
 use crate::model::diagnosis::{Automatic, Fix, FixKind};
-use crate::model::packages::{Action, Operation, Repair, Tool};
+use crate::model::packages::{Action, Operation, Repair, Site, Tool};
 use crate::model::snapshot::PythonEnvironment;
 use crate::model::snapshot::python::{EnvironmentKind, Package};
 
@@ -65,9 +65,25 @@ impl<'a> Installer<'a> {
         Operation::new(self.tool, Action::Reinstall, text, &[requirement])
     }
 
+    /// Compiles one package again, at its release.
+    pub fn build(self, text: &str, name: &str) -> Operation {
+        let release = self
+            .python
+            .package(name)
+            .map(|it| it.version.split('+').next());
+        let requirement = match release.flatten() {
+            Some(release) => format!("{name}=={release}"),
+            None => name.to_owned(),
+        };
+        Operation {
+            action: Action::Build,
+            ..self.install(text, &[requirement])
+        }
+    }
+
     /// Has uv run the operation, since it knows where PyTorch keeps the build with this tag.
-    pub fn with_torch_build(self, tag: &str, mut operation: Operation) -> Vec<Operation> {
-        operation.options.push(format!("--torch-backend={tag}"));
+    pub fn with_torch_build(self, tag: &str, operation: Operation) -> Vec<Operation> {
+        let operation = operation.with_torch_backend(tag);
         if self.tool == Tool::Uv {
             return vec![operation];
         }
@@ -153,42 +169,71 @@ pub(in crate::judge::rules) fn package_fix(
     summary: &str,
     operations: Vec<Operation>,
 ) -> Fix {
+    package_fix_among(installer, summary, vec![operations])
+}
+
+/// The same with several plans, the preferred one first. Commands are given for that one alone.
+pub(super) fn package_fix_among(
+    installer: Installer,
+    summary: &str,
+    plans: Vec<Vec<Operation>>,
+) -> Fix {
     let python = installer.python;
-    let scope = format!("the Python environment in {}", python.prefix);
-    let operations: Vec<Operation> = installer
-        .preparation(&operations)
-        .into_iter()
-        .chain(operations)
-        .collect();
-    if let Some(lock) = &python.lock {
-        return Fix {
-            scope,
-            ..Fix::manual(summary, by_hand::in_project(python, lock, &operations))
-        };
-    } else if python.kind == EnvironmentKind::System {
+    let prepared = |plan: Vec<Operation>| {
+        installer
+            .preparation(&plan)
+            .into_iter()
+            .chain(plan)
+            .collect()
+    };
+    let repair = Repair {
+        site: Site::of(python),
+        plans: plans.into_iter().map(prepared).collect(),
+        needs_loader_setting: false,
+    };
+    let operations = repair.preferred();
+    let (scope, steps) = if python.kind == EnvironmentKind::System {
         let scope = format!("everything that runs with {}", python.interpreter);
-        return Fix {
-            scope,
-            ..Fix::manual(summary, by_hand::in_system(python, &operations))
-        };
-    } else if let Some((name, folder)) = installer.out_of_reach(&operations) {
+        (scope, by_hand::in_system(python, operations))
+    } else if let Some((name, folder)) = installer.out_of_reach(operations) {
         let scope = format!("everything that uses {folder}");
-        return Fix {
-            scope,
-            ..Fix::manual(
-                summary,
-                by_hand::borrowed(python, name, folder, &operations),
-            )
-        };
+        (scope, by_hand::borrowed(python, name, folder, operations))
+    } else {
+        return repair_fix(summary, repair);
+    };
+    Fix {
+        scope,
+        ..Fix::manual(summary, steps)
     }
-    let commands = operations
-        .iter()
-        .map(|it| it.command(&python.interpreter, &python.prefix));
+}
+
+/// For an environment whose packages are all its own.
+pub(in crate::judge) fn repair_fix(summary: &str, repair: Repair) -> Fix {
+    let (site, operations) = (&repair.site, repair.preferred());
+    let kind = if site.interpreter.is_empty() {
+        "conda"
+    } else {
+        "Python"
+    };
+    let steps = match &site.lock {
+        Some(lock) if lock.is_repairable() => vec![by_hand::through_gpu_ready(site)],
+        Some(lock) => by_hand::in_project(site, lock, operations),
+        None => operations
+            .iter()
+            .map(|it| by_hand::plain_step(site, it))
+            .collect(),
+    };
+    let by_hand = Fix {
+        scope: format!("the {kind} environment in {}", site.prefix),
+        ..Fix::manual(summary, steps)
+    };
+    if site.lock.as_ref().is_some_and(|lock| !lock.is_repairable()) {
+        return by_hand;
+    }
     Fix {
         kind: FixKind::Package,
-        scope,
-        preview: commands.collect::<Vec<_>>().join("\n"),
-        automatic: Some(Automatic::Packages(Repair { operations })),
-        ..Fix::manual(summary, Vec::new())
+        steps: Vec::new(),
+        automatic: Some(Automatic::Packages(repair)),
+        ..by_hand
     }
 }

@@ -6,6 +6,8 @@ mod bnb_binary_missing;
 mod builds;
 mod by_hand;
 mod companion_version_skew;
+mod compiled_add_ons;
+mod conda_builds;
 mod cpu_only_build;
 mod cuda_wheels_missing;
 mod cudnn_in_the_way;
@@ -21,13 +23,18 @@ mod requirements;
 mod testing;
 mod torch_extension_abi;
 mod wheels_overwrite_each_other;
+mod wrong_vendor_build;
 
+pub(in crate::judge) use conda_builds::conda_cuda_install;
+pub(in crate::judge) use installer::repair_fix;
 pub(super) use installer::{Installer, package_fix};
 pub(crate) use needless_trials::is_settled_by_files;
 
 use super::{Failure, Rule};
+use crate::base::version;
 use crate::model::diagnosis::Fix;
 use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::python::BuiltFor;
 
 /// Whether wheels that the framework requires, and lacks, explain its failure.
 pub(super) fn lacks_required_wheels(failure: &Failure) -> bool {
@@ -42,6 +49,24 @@ pub(super) fn missing_library_fix(failure: &Failure) -> Option<Fix> {
         .find_map(|rule| (rule.uncured)(failure))?
         .fixes
         .pop()
+}
+
+/// Replaces a framework with the build for this card and driver, where there is one.
+pub(super) fn suitable_build(snapshot: &Snapshot, module: &str, summary: &str) -> Option<Fix> {
+    let fix = installation::Installation::of(snapshot, module)?.suitable_build(summary);
+    Some(fix).filter(|fix| !fix.preview.is_empty())
+}
+
+/// Each framework that a broken driver keeps from being tested, with its CUDA's major version.
+pub(super) fn untested_cuda_builds(
+    snapshot: &Snapshot,
+) -> impl Iterator<Item = (&'static str, u32)> {
+    installation::Installation::behind_broken_driver(snapshot).filter_map(|it| {
+        match it.python.builds.get(it.framework.module)? {
+            BuiltFor::Cuda(cuda) => Some((it.framework.module, version::major(cuda)?)),
+            _ => None,
+        }
+    })
 }
 
 /// Whether the failing framework is, or requires, this package, and its error may be about it.
@@ -66,6 +91,7 @@ pub(super) const RULES: &[Rule] = &[
     python_environment_broken::RULE,
     wheels_overwrite_each_other::RULE,
     cpu_only_build::RULE,
+    wrong_vendor_build::RULE,
     no_kernels_for_gpu::RULE,
     torch_extension_abi::RULE,
     package_missing::RULE,

@@ -27,6 +27,7 @@ fn files_show_fault(failure: &Failure) -> bool {
         cpu_only_build::RULE,
         package_missing::RULE,
         cudnn_in_the_way::RULE,
+        super::wrong_vendor_build::RULE,
     ];
     (always_from_files.iter()).any(|rule| (rule.uncured)(failure).is_some())
         || cuda_wheels_missing::leaves_library_missing(failure)

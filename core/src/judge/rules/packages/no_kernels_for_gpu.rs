@@ -57,7 +57,9 @@ fn cudnn_too_new(failure: &Failure) -> Option<Finding> {
         installation.suitable_build(summary)
     } else {
         let installer = installation.installer();
-        let operation = installer.install("Download it.", &[limit]);
+        let operation = installer
+            .install("Download it.", &[limit])
+            .holding([WHEEL.to_owned()]);
         package_fix(
             installer,
             summary,
@@ -185,7 +187,7 @@ mod tests {
         assert!(finding.cause.contains("12.0. It was built for sm_60 sm_90"));
         let commands = &finding.fixes[0].preview;
         assert!(commands.starts_with("/env/bin/python -m pip uninstall --yes torch torchvision\n"));
-        assert!(commands.ends_with("'--torch-backend=cu130' 'torch>=2.9,<2.16' torchvision"));
+        assert!(commands.ends_with("pip install 'torch>=2.11,<2.15' torchvision"));
     }
 
     #[test]

@@ -38,7 +38,7 @@ impl Snapshot {
             version: version.to_owned(),
             requires: strings(requires),
             installer: "pip".to_owned(),
-            borrowed_from: None,
+            ..Package::default()
         };
         self.with_python(|python| {
             python.packages.retain(|other| other.name != name);

@@ -133,7 +133,7 @@ mod tests {
         assert!(
             finding.fixes[0]
                 .preview
-                .contains("--no-cache-dir 'torch==2.8.0' flash-attn")
+                .contains("--no-build-isolation flash-attn")
         );
         assert!(wanting("cudaGetDriverEntryPointByVersion").is_none());
     }

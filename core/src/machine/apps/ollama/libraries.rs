@@ -7,7 +7,8 @@ use crate::base::files::{entries, text};
 use crate::machine::probe;
 use crate::machine::process::{Cancel, Environment};
 use crate::machine::system::elf;
-use crate::model::apps::ollama::{Build, Ollama};
+use crate::machine::system::python::{conda, lock_file};
+use crate::model::apps::ollama::{Build, FromConda, Ollama};
 use crate::model::libraries;
 use crate::model::snapshot::{Edit, Ending, LOADER_PATH, Run, Target, is_gpu_setting};
 
@@ -19,6 +20,7 @@ pub(super) fn list(program: &Path, ollama: &mut Ollama) {
     let program = program
         .canonicalize()
         .unwrap_or_else(|_| program.to_owned());
+    ollama.from_conda = program.ancestors().nth(2).and_then(from_conda);
     let above = [2, 1]
         .into_iter()
         .filter_map(|levels| program.ancestors().nth(levels));
@@ -51,6 +53,15 @@ pub(super) fn list(program: &Path, ollama: &mut Ollama) {
     };
     ollama.builds = bundled.chain(others).map(build).collect();
     ollama.library_folder = Some(text(&root));
+}
+
+fn from_conda(prefix: &Path) -> Option<FromConda> {
+    let mut packages = conda::packages(prefix).into_iter();
+    Some(FromConda {
+        package: packages.find(|package| package.name == "ollama")?,
+        prefix: text(prefix),
+        lock: lock_file::find(prefix),
+    })
 }
 
 /// Stops at the first build that passes. If none does, it tries leaving out each GPU variable.

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::distribution::Distribution;
 use crate::base::files::{entries, read_small_file};
 use crate::model::packages::table::{Framework, framework};
+use crate::model::snapshot::python::BuiltFor;
 
 /// False where the files do not tell.
 pub(super) fn is_cpu_only(module: &str, distributions: &[Distribution]) -> bool {
@@ -80,6 +81,25 @@ fn assigned_value(file: &Path, name: &str) -> Option<String> {
         let is_wanted = target.split(':').next()?.trim() == name;
         is_wanted.then(|| value.trim().trim_matches(['\'', '"']).to_owned())
     })
+}
+
+pub(super) fn built_for(module: &str, distributions: &[Distribution]) -> Option<BuiltFor> {
+    let named = |name: &str| distributions.iter().find(|it| it.package.name == name);
+    let has = |start: &str| {
+        distributions
+            .iter()
+            .any(|it| it.package.name.starts_with(start))
+    };
+    let torch_has = |maker| {
+        let value = named("torch").and_then(|torch| torch_build(torch, maker));
+        value.is_some_and(|value| value != "None")
+    };
+    match module {
+        "torch" if torch_has("hip") => Some(BuiltFor::Rocm),
+        "torch" if torch_has("xpu") => Some(BuiltFor::Xpu),
+        "jax" if has("jax-rocm") && !has("jax-cuda") => Some(BuiltFor::Rocm),
+        _ => cuda_version(framework(module)?, distributions).map(BuiltFor::Cuda),
+    }
 }
 
 /// The CUDA that a framework was built for, where its files tell.

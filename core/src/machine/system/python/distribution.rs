@@ -6,7 +6,8 @@ use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use crate::base::files::open;
-use crate::model::packages::table;
+use crate::base::time;
+use crate::model::packages::{Versions, table};
 use crate::model::snapshot::python::Package;
 
 pub(super) struct Distribution {
@@ -98,6 +99,11 @@ impl Distribution {
         }
         let installer = open(&folder.join("INSTALLER")).and_then(|file| file.lines().next()?.ok());
         package.installer = installer.unwrap_or_default().trim().to_lowercase();
+        let written = folder
+            .join("RECORD")
+            .metadata()
+            .and_then(|it| it.modified());
+        package.installed_at = written.ok().and_then(time::of);
         let files = open(&folder.join("RECORD")).map(|record| read_record(site, record));
         Some(Self {
             package,
@@ -129,7 +135,15 @@ fn read_metadata(file: impl BufRead) -> Option<Package> {
     Some(package).filter(|package| !package.name.is_empty())
 }
 
-fn normalise(name: &str) -> String {
+/// The packages of one folder, such as `site-packages`.
+pub(crate) fn versions_in(folder: &Path) -> Versions {
+    let found = Distribution::find_named(&[folder], |_| true).into_iter();
+    found
+        .map(|it| (it.package.name, it.package.version))
+        .collect()
+}
+
+pub(crate) fn normalise(name: &str) -> String {
     let words = name.split(['-', '_', '.']).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_lowercase()
 }

@@ -1,9 +1,10 @@
 //! Describes a Python environment from its interpreter's answers and its packages' metadata.
 
 mod builds;
+pub(crate) mod conda;
 mod distribution;
 mod inventory;
-mod lock_file;
+pub(crate) mod lock_file;
 mod overlaps;
 pub(crate) mod venv;
 mod wheel_libraries;
@@ -11,9 +12,11 @@ mod wheel_libraries;
 use std::path::Path;
 
 use distribution::Distribution;
+pub(crate) use distribution::{normalise, versions_in};
 pub(crate) use inventory::installed_frameworks;
 
 use crate::base::files::{real_path, text};
+use crate::model::packages::table;
 use crate::model::snapshot::python::{EnvironmentKind, Package};
 use crate::model::snapshot::{Fact, PythonEnvironment, Run};
 
@@ -46,7 +49,17 @@ pub(crate) fn describe(run: &Run) -> Fact<PythonEnvironment> {
         borrowed_from: is_borrowed(&site).then(|| text(&site)),
         ..package
     };
+    let build = |module: &&str| {
+        Some((
+            (*module).to_owned(),
+            builds::built_for(module, &distributions)?,
+        ))
+    };
+    let mut conda_packages = conda::packages(Path::new(&prefix));
+    conda_packages.retain(|package| table::bears_on_gpu(&package.name));
     Fact::Value(PythonEnvironment {
+        builds: installed.iter().filter_map(build).collect(),
+        conda_packages,
         interpreter: fact("interpreter"),
         version: fact("version"),
         prefix: fact("prefix"),
