@@ -45,6 +45,9 @@ impl Check {
         cancel: &Cancel,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Solution, Error> {
+        if let Some((check, finding)) = self.in_app(finding) {
+            return check.solve(finding, cancel, progress);
+        }
         let repair = self
             .diagnosis
             .findings

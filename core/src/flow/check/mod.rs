@@ -1,5 +1,6 @@
 //! One check: collect, probe, try and judge.
 
+mod apps;
 mod collect;
 mod cure;
 mod review;
@@ -7,13 +8,14 @@ pub(super) mod session;
 mod subject;
 mod terminals;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use session::Session;
 
 use crate::base::Error;
 use crate::judge::environments::asks;
+use crate::judge::judge;
 use crate::machine::environments::PythonListing;
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment};
@@ -33,6 +35,10 @@ pub struct Check {
     environments: Vec<PythonListing>,
     /// The installer's answers, the newest first.
     pub(super) solved: Mutex<Vec<(Repair, Solution)>>,
+    /// The settings before the Python under test was activated, which is what an app starts from.
+    as_found: Environment,
+    /// The check of each app, which its fixes go through.
+    pub(super) apps: Vec<Arc<Check>>,
 }
 
 impl Check {
@@ -44,7 +50,28 @@ impl Check {
         cancel: &Cancel,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Self, Error> {
-        Ok(Session::start_in_worse_terminal(options, cancel, progress)?.finish())
+        let options = apps::prepared(options, cancel)?;
+        let check = Session::start_in_worse_terminal(&options, cancel, progress)?.finish();
+        check.cover_apps(&[], cancel, progress)
+    }
+
+    fn of(
+        options: Options,
+        snapshot: Snapshot,
+        environment: Environment,
+        as_found: Environment,
+    ) -> Self {
+        Self {
+            options,
+            diagnosis: judge(&snapshot),
+            snapshot,
+            environment,
+            as_found,
+            private_edits: Vec::new(),
+            environments: Vec::new(),
+            apps: Vec::new(),
+            solved: Mutex::default(),
+        }
     }
 
     pub fn diagnosis(&self) -> &Diagnosis {
