@@ -36,9 +36,13 @@ pub use flow::outcome::{FixOutcome, FixResult, Mended};
 pub use flow::setup::{NewEnvironment, SetupPlan};
 pub use judge::comparison::{ComparedValue, Comparison, Contrast, MachineGroup, UnreadableReport};
 pub use judge::explain::{Candidate, CandidateStatus, Explanation, ExplanationOutcome};
+pub use judge::health::fits::Fit;
+pub use judge::health::watch::{Observation, Pace};
+pub use judge::overview::{Chain, ChainLink, Circumstances, Concern, Overview, Source};
 pub use machine::desktop::{
     downloads_folder, is_wsl, open_link, open_terminal, prefers_dark, reveal_file, show_alert,
 };
+pub use machine::desktop::{missing_display_scale, windows_fonts_folder};
 pub use machine::environments::{
     InstalledFramework, LastResult, PythonKind, PythonListing, add_environment, choose_environment,
     list_environments,
@@ -54,10 +58,7 @@ pub use model::diagnosis::{
 pub use model::health::{
     GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, NormalReadings, Reading,
 };
-pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};
-
-pub use judge::health::fits::Fit;
-pub use judge::health::watch::{Observation, Pace};
-pub use judge::overview::{Chain, ChainLink, Circumstances, Concern, Overview, Source};
-pub use machine::desktop::{missing_display_scale, windows_fonts_folder};
 pub use model::live::{CardMemory, Holder, LiveCard};
+pub use model::packages::Solution;
+pub use model::packages::size::Transfer;
+pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};

@@ -111,10 +111,7 @@ pub fn open_app(
     let name = app.copy.name.clone();
     let is_new = app.processes(&terminal).is_empty();
     if is_new {
-        progress(Progress {
-            step: format!("Starting {name}"),
-            cards: Vec::new(),
-        });
+        progress(Progress::new(format!("Starting {name}"), Vec::new()));
         let start = if app.copy.starts_from_menu {
             shell::without_terminal()
         } else {

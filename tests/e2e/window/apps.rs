@@ -42,6 +42,7 @@ fn a_cpu_only_comfyui_is_named_with_no_click_repaired_in_two_and_opened_in_one()
     window.click("Repair ComfyUI");
     window.wait_for("Installs: ");
     window.photograph("repair");
+    assert!(window.shows("torch 2.11.0, in place of 2.11.0+cpu"));
     window.click("Download and repair");
     window.wait_for(FIXED);
     window.wait_for("ComfyUI: Working");

@@ -8,7 +8,7 @@ pub(super) mod session;
 mod subject;
 mod terminals;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use session::Session;
@@ -21,6 +21,7 @@ use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment};
 use crate::machine::{probe, program};
 use crate::model::diagnosis::{Diagnosis, Progress};
+use crate::model::packages::{Repair, Solution};
 use crate::model::snapshot::{Edit, Ending, Snapshot, Target};
 
 /// A finished check: what it found, and what is needed to act on that.
@@ -32,6 +33,8 @@ pub struct Check {
     /// Each cure's changes as recorded and as they really are, where the two differ.
     pub(super) private_edits: Vec<(Edit, Edit)>,
     environments: Vec<PythonListing>,
+    /// The installer's answers, the newest first.
+    pub(super) solved: Mutex<Vec<(Repair, Solution)>>,
     /// The settings before the Python under test was activated, which is what an app starts from.
     as_found: Environment,
     /// The check of each app, which its fixes go through.
@@ -67,6 +70,7 @@ impl Check {
             private_edits: Vec::new(),
             environments: Vec::new(),
             apps: Vec::new(),
+            solved: Mutex::default(),
         }
     }
 

@@ -57,10 +57,10 @@ impl<'a> Session<'a> {
         progress: &'a (dyn Fn(Progress) + Sync),
     ) -> Result<Self, Error> {
         let has_program = options.program.is_some();
-        progress(Progress {
-            step: "Looking at this computer".to_owned(),
-            cards: cards::waiting(has_program),
-        });
+        progress(Progress::new(
+            "Looking at this computer".to_owned(),
+            cards::waiting(has_program),
+        ));
         let (snapshot, runner, surroundings) = collect::collect(options, cancel)?;
         let mut session = Self {
             options: options.clone(),
@@ -139,10 +139,10 @@ impl<'a> Session<'a> {
     }
 
     pub fn announce(&self, step: impl Into<String>) {
-        (self.progress)(Progress {
-            step: step.into(),
-            cards: cards::so_far(&self.snapshot, &[]),
-        });
+        (self.progress)(Progress::new(
+            step.into(),
+            cards::so_far(&self.snapshot, &[]),
+        ));
     }
 
     pub fn accept(&mut self, tested: Tested) {
@@ -320,10 +320,7 @@ impl<'a> Session<'a> {
                 "Testing {}",
                 wording::list(shown.into_iter().map(wording::target_name))
             );
-            (self.progress)(Progress {
-                step,
-                cards: cards::so_far(&snapshot, pending),
-            });
+            (self.progress)(Progress::new(step, cards::so_far(&snapshot, pending)));
         }
     }
 }

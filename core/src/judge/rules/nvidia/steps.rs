@@ -76,7 +76,7 @@ pub(in crate::judge::rules) fn on_the_host(snapshot: &Snapshot) -> &'static str 
 }
 
 /// Installs the newest driver that suits the GPU, whether or not there is one already.
-pub(in crate::judge::rules) fn update_driver(snapshot: &Snapshot) -> Vec<Step> {
+pub(in crate::judge) fn update_driver(snapshot: &Snapshot) -> Vec<Step> {
     let generation = Generation::newest(snapshot);
     let card = snapshot.gpus().iter().find_map(|gpu| gpu.name.as_deref());
     let mut steps = if snapshot.platform.is_wsl() {
