@@ -104,7 +104,7 @@ pub fn show_python(
     overview
         .iter_mut()
         .for_each(|it| it.chain[3].name.clone_from(&python.name));
-    let again = is_tested.then(|| ("Test again", Action::CheckAgain));
+    let again = is_tested.then_some(("Test again", Action::CheckAgain));
     view.show(ui, overview.as_ref(), remembered.as_ref(), again, actions);
     card(ui, |ui| {
         text::title(ui, &python.name);

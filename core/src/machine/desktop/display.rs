@@ -26,7 +26,7 @@ pub fn windows_fonts_folder() -> Option<PathBuf> {
 fn missing_scale(log: &str) -> Option<f32> {
     let monitor =
         r"is_primary:1\s+(?:.*\n){0,3}?.*desktopScaleFactor:(\d+).*\n.*client ?[sS]cale ?:([\d.]+)";
-    let found = Regex::new(monitor)
+    Regex::new(monitor)
         .ok()?
         .captures_iter(log)
         .filter_map(|found| {
@@ -35,8 +35,7 @@ fn missing_scale(log: &str) -> Option<f32> {
             (percent >= 100.0 && applied >= 1.0)
                 .then(|| (percent / 100.0 / applied).clamp(1.0, 3.0))
         })
-        .last();
-    found
+        .last()
 }
 
 #[cfg(test)]

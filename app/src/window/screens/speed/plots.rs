@@ -9,14 +9,16 @@ use crate::window::widgets::{Chart, tiles};
 const USUAL_SECONDS: f32 = 10.0;
 const COLUMNS: (usize, f32) = (3, 250.0);
 
+/// From, to (or else the top of the scale), and what that range is called.
+type Range = (u32, Option<u32>, &'static str);
+
 struct Sensor {
     name: &'static str,
     unit: &'static str,
     read: fn(&Reading) -> Option<u32>,
     /// Its scale ends at a multiple of this.
     round: f32,
-    /// From, to, and what that range is called.
-    normal: fn(NormalReadings) -> Option<(u32, Option<u32>, &'static str)>,
+    normal: fn(NormalReadings) -> Option<Range>,
 }
 
 const SENSORS: [Sensor; 3] = [
