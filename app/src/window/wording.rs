@@ -14,11 +14,8 @@ impl Plain {
         let (first, quoted) = message.split_once('\n').unwrap_or((message, ""));
         let first = sentence(first.trim_end().trim_end_matches(':'));
         let whole = format!("{first}\n{quoted}").trim_end().to_owned();
-        let mut text = first
-            .split(' ')
-            .map(without_folders)
-            .collect::<Vec<_>>()
-            .join(" ");
+        let words = words(&first).into_iter().map(|word| without_folders(&word));
+        let mut text = words.collect::<Vec<_>>().join(" ");
         while let Some((before, rest)) = text.split_once(" (os error ")
             && let Some((_, after)) = rest.split_once(')')
         {
@@ -29,11 +26,28 @@ impl Plain {
     }
 }
 
-fn without_folders(word: &str) -> String {
-    let path = word.trim_start_matches(['(', '"', '\'']);
-    if !path.starts_with('/') && !path.starts_with("~/") {
-        return word.to_owned();
+/// A path stays one word across a space in a folder's name, as in "/mnt/c/Users/Zoé Li/a".
+fn words(text: &str) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        let is_rest = word.contains('/') && !word.contains("://") && path_in(word).is_none();
+        match words.last_mut() {
+            Some(last) if is_rest && path_in(last).is_some() => *last += &format!(" {word}"),
+            _ => words.push(word.to_owned()),
+        }
     }
+    words
+}
+
+fn path_in(word: &str) -> Option<&str> {
+    let path = word.trim_start_matches(['(', '"', '\'']);
+    (path.starts_with('/') || path.starts_with("~/")).then_some(path)
+}
+
+fn without_folders(word: &str) -> String {
+    let Some(path) = path_in(word) else {
+        return word.to_owned();
+    };
     let name = path
         .rsplit('/')
         .find(|name| name.contains(char::is_alphanumeric));
@@ -59,6 +73,10 @@ mod tests {
         assert_eq!(plain.text, "Could not write report.zip: Permission denied.");
         assert_eq!(plain.details, sentence(message));
         assert_eq!(Plain::of("see (~/a/b/), and /").text, "See (b/), and /.");
+        assert_eq!(
+            Plain::of("in /mnt/c/Zoé Li/a or /b /c").text,
+            "In a or b c."
+        );
     }
 
     #[test]

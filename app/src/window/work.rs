@@ -214,6 +214,8 @@ pub fn history() -> Result<Vec<Record>, Error> {
             notes: entry
                 .notes
                 .iter()
+                // The page has a button for what such a command does.
+                .filter(|note| !note.contains("gpu-ready setup"))
                 .map(|note| Plain::of(note).text)
                 .collect(),
             id: entry.id,

@@ -75,8 +75,12 @@ fn load(requested: i32, on_gpu: u32) -> String {
 /// Its service has put so many of a model's 33 layers on the card.
 pub fn with_layers_on_card(count: u32) -> Machine {
     let machine = installed();
-    service(&machine, "active", "", &[FOUND_GPU, &load(-1, count)]);
+    put_layers_on_card(&machine, count);
     machine
+}
+
+pub fn put_layers_on_card(machine: &Machine, count: u32) {
+    service(machine, "active", "", &[FOUND_GPU, &load(-1, count)]);
 }
 
 fn card(outcome: &Outcome) -> Value {

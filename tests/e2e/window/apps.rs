@@ -4,20 +4,20 @@ use super::cases::FIXED;
 use super::{Window, record_calls};
 use crate::apps::opening::SERVER;
 use crate::apps::{install, keep_from_root, relabel_torch};
+use crate::envs::ollama::with_layers_on_card;
 use crate::packages::give_uv;
 use crate::packages::index::{Index, file};
 use crate::packages::setup::newcomer;
 use crate::support::{Fault, Machine};
 
-fn machine_with_comfyui() -> Machine {
-    let mut machine = Machine::new();
+fn with_comfyui(mut machine: Machine) -> Machine {
     install(&mut machine, "comfyui", "");
     machine.write("ComfyUI/main.py", SERVER);
     machine
 }
 
-fn machine_with_cpu_only_comfyui() -> (Machine, Index) {
-    let mut machine = machine_with_comfyui();
+fn with_cpu_only_comfyui(machine: Machine) -> (Machine, Index) {
+    let mut machine = with_comfyui(machine);
     let index = Index::new(&machine);
     give_uv(&machine);
     relabel_torch(&mut machine, "ComfyUI/venv", "2.11.0+cpu", "None");
@@ -27,7 +27,9 @@ fn machine_with_cpu_only_comfyui() -> (Machine, Index) {
 
 #[test]
 fn a_cpu_only_comfyui_is_named_with_no_click_repaired_in_two_and_opened_in_one() {
-    let (mut machine, _index) = machine_with_cpu_only_comfyui();
+    let (mut machine, _index) = with_cpu_only_comfyui(with_layers_on_card(33));
+    install(&mut machine, "jupyter", "");
+    keep_from_root(&machine, "notebooks");
     let browser_call = record_calls(&mut machine, "xdg-open");
     let window = Window::open(machine.app());
     window.wait_for("Repair ComfyUI");
@@ -38,6 +40,7 @@ fn a_cpu_only_comfyui_is_named_with_no_click_repaired_in_two_and_opened_in_one()
     ] {
         assert!(window.shows(text), "{text}: {:#?}", window.texts());
     }
+    window.assert_plain();
     window.photograph("home");
     window.click("Repair ComfyUI");
     window.wait_for("Installs: ");
@@ -58,7 +61,7 @@ fn a_cpu_only_comfyui_is_named_with_no_click_repaired_in_two_and_opened_in_one()
 
 #[test]
 fn a_pasted_error_that_names_no_app_reaches_the_repair_of_the_app_that_has_its_fault() {
-    let (machine, _index) = machine_with_cpu_only_comfyui();
+    let (machine, _index) = with_cpu_only_comfyui(Machine::new());
     let window = Window::open(machine.app());
     window.wait_for("Check again");
     let error = "AssertionError: Torch not compiled with CUDA enabled";
@@ -75,7 +78,7 @@ fn a_pasted_error_that_names_no_app_reaches_the_repair_of_the_app_that_has_its_f
 
 #[test]
 fn an_untested_app_is_tested_on_a_click_and_counts_until_it_is_marked_as_not_used() {
-    let machine = machine_with_comfyui();
+    let machine = with_comfyui(Machine::new());
     keep_from_root(&machine, "ComfyUI");
     let error = "CUDA error: no kernel image is available for execution on the device";
     machine
@@ -101,7 +104,7 @@ fn an_untested_app_is_tested_on_a_click_and_counts_until_it_is_marked_as_not_use
 
 #[test]
 fn an_option_for_the_processor_is_changed_only_after_its_own_question() {
-    let machine = machine_with_comfyui();
+    let machine = with_comfyui(Machine::new());
     let script = machine.write("ComfyUI/run.sh", "python main.py --cpu\n");
     let read = || std::fs::read_to_string(&script).unwrap();
     let window = Window::open(machine.app());

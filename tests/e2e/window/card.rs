@@ -51,6 +51,7 @@ fn a_model_that_is_mostly_on_the_processor_is_not_green() {
         assert!(window.shows(text), "{text}: {:#?}", window.texts());
     }
     assert!(!window.shows(READY));
+    window.assert_plain();
 }
 
 #[test]
@@ -59,8 +60,8 @@ fn the_live_view_follows_the_card_and_outlives_a_driver_that_crashes() {
     let window = Window::open(machine.app());
     window.wait_for(READY);
     window.click("Graphics card");
-    window.wait_for("61 °C, which is normal");
-    assert!(window.shows("Up to 24B"), "{:#?}", window.texts());
+    window.wait_for("Up to 24B");
+    assert!(window.shows("61 °C, which is normal"));
     machine.driver().set("celsius", 93);
     window.wait_for("93 °C, which is hot");
     machine

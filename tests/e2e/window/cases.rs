@@ -12,8 +12,7 @@ pub fn is_fixed_by(machine: &Machine, clicks: &[&str], works: impl Fn() -> bool)
     let window = Window::open(machine.app());
     for button in clicks {
         window.wait_for(button);
-        let is_technical = |text: &&String| text.contains(['/', '_', '$']);
-        assert_eq!(window.texts().iter().find(is_technical), None);
+        window.assert_plain();
         window.click(button);
     }
     window.wait_for(FIXED);

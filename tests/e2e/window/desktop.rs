@@ -1,5 +1,6 @@
 //! The real binary's window on an X server of its own, with a mouse and a keyboard.
 
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
@@ -119,6 +120,22 @@ impl Window {
 
     pub fn shows(&self, part: &str) -> bool {
         self.texts().iter().any(|text| text.contains(part))
+    }
+
+    /// It shows no path or variable, and no sentence twice.
+    #[track_caller]
+    pub fn assert_plain(&self) {
+        let mut nodes = self.reader.nodes();
+        nodes.retain(|node| !node.is_group);
+        let texts: Vec<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
+        assert_eq!(texts.iter().find(|it| it.contains(['/', '_', '$'])), None);
+        let sentences = texts.iter().flat_map(|text| text.split(". "));
+        let mut sentences = sentences.filter(|it| it.split(' ').count() > 5);
+        let mut said = HashSet::new();
+        assert_eq!(
+            sentences.find(|it| !said.insert(it.trim_end_matches('.'))),
+            None
+        );
     }
 
     pub fn wait_for(&self, part: &str) {

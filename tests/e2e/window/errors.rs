@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 
 use super::cases::FIXED;
 use super::{Window, machine_with_a_stub_driver, record_calls};
+use crate::envs::ollama::{put_layers_on_card, with_layers_on_card};
 use crate::support::Machine;
 
 #[test]
@@ -64,33 +65,39 @@ fn the_python_that_a_traceback_names_is_tested_on_a_click() {
 }
 
 #[test]
-fn a_step_is_copied_a_terminal_opens_and_the_next_check_passes() {
-    let mut machine = Machine::new();
+fn steps_come_one_at_a_time_and_each_says_what_came_of_it() {
+    let mut machine = with_layers_on_card(0);
     let terminal_call = record_calls(&mut machine, "xdg-terminal-exec");
-    let python = machine.venv().join("bin/python3");
-    let link_to = |target| {
-        fs::remove_file(&python)
-            .and_then(|()| symlink(target, &python))
-            .unwrap();
-    };
-    link_to("/gone/python3");
-    let alarms = machine.check(&[]).alarms();
-    let mut steps = alarms[0]["fixes"][0]["steps"].as_array().unwrap().iter();
-    let command = steps
-        .find_map(|step| step["command"].as_str())
-        .expect("a step with a command");
+    let command = "sudo systemctl daemon-reload && sudo systemctl restart ollama.service";
     let window = Window::open(machine.app());
+    window.wait_for("Step 1 of 3");
+    assert!(!window.shows(command) && !window.shows("In Linux"));
+    window.click("Done");
+    window.wait_for("The problem is still there");
     window.wait_for(command);
     window.photograph("step");
-    assert!(!window.shows("In Linux"));
     window.click("Copy");
     assert_eq!(window.wait_for_clipboard(command), command);
     window.click("Open a terminal");
     assert_eq!(terminal_call(), "");
+    window.click("See the next step");
     window.click("Done, check again");
-    window.wait_for("What is still wrong: The environment was made from");
-    link_to("/usr/bin/python3");
+    window.wait_for("What is still wrong: None of its layers");
+    put_layers_on_card(&machine, 33);
     window.click("Done, check again");
     window.wait_for("That worked");
     window.wait_for("Your graphics card is ready");
+}
+
+#[test]
+fn an_environment_that_has_lost_its_python_leads_to_a_set_up_and_not_to_a_terminal() {
+    let machine = Machine::new();
+    let python = machine.venv().join("bin/python3");
+    fs::remove_file(&python).unwrap();
+    symlink("/gone/python3", &python).unwrap();
+    let window = Window::open(machine.app());
+    window.wait_for("Set up a new one");
+    window.assert_plain();
+    window.click("Set up a new one");
+    window.wait_for("Set up TensorFlow");
 }

@@ -51,7 +51,7 @@ fn a_repair_that_does_not_solve_says_why_and_is_offered_once_it_does() {
     window.click("Try again");
     window.wait_for("It installs 3 packages and removes none");
     window.click("What will change");
-    window.wait_for("nvidia-cublas==13.1.0.3");
+    window.wait_for("Keep: jax==0.7.2");
     assert_eq!(machine.changed_since(&before), [""; 0]);
 }
 
@@ -80,7 +80,7 @@ fn a_repair_shows_its_progress_and_is_rolled_back_by_cancel_or_by_closing() {
         window.wait_for("Repairing the packages");
     };
     repair();
-    window.wait_for("4 MB of 4 MB");
+    window.wait_for(" MB of 791 MB");
     window.click("Cancel");
     window.wait_for("This fix was not made");
     assert_eq!(machine.changed_since(&before), [""; 0]);

@@ -72,6 +72,8 @@ pub struct Node {
     pub is_clickable: bool,
     pub is_focused: bool,
     pub is_chosen: bool,
+    /// It lends a name to the controls in it, and shows none itself.
+    pub is_group: bool,
 }
 
 impl Reader {
@@ -110,9 +112,10 @@ impl Reader {
             .body()
             .deserialize()
             .expect("the items are as AT-SPI says");
-        let node = |((_, path), _, _, _, _, interfaces, name, _, _, states): Item| Node {
+        let node = |((_, path), _, _, _, children, interfaces, name, _, _, states): Item| Node {
             path,
             name,
+            is_group: children > 0,
             is_focused: states[0] & FOCUSED_STATE != 0,
             is_chosen: states[0] & CHECKED_STATE != 0,
             is_clickable: interfaces

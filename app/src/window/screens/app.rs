@@ -7,6 +7,7 @@ use super::check::CheckView;
 use super::{Action, Page};
 use crate::window::theme::{CARD_PADDING, Tone};
 use crate::window::widgets::{Button, Icon, button_row, card, copyable, disclosure, pill, text};
+use crate::window::wording::Plain;
 
 /// `is_opened` if GPU Ready started it, and so can stop it.
 pub fn show(
@@ -165,9 +166,16 @@ fn as_app(view: &CheckView, python: &PythonListing) -> AppListing {
         .filter(|(_, it)| it.app.is_none() && it.link() <= Link::Driver)
         .map(|(index, _)| index)
         .collect();
-    (app.name, app.status, app.summary) = (python.name.clone(), python.status(), python.summary());
+    (app.name, app.status, app.summary) = (
+        python.name.clone(),
+        python.status(),
+        Plain::of(&python.summary()).text,
+    );
     app.software = python.frameworks.iter().map(ToString::to_string).collect();
     app.is_tested = app.status == CardStatus::Working;
+    if app.status == CardStatus::NotChecked {
+        "A test shows whether it can use your graphics card.".clone_into(&mut app.summary);
+    }
     app
 }
 

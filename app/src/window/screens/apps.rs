@@ -11,6 +11,7 @@ use crate::window::theme::{
 use crate::window::widgets::{
     Button, Icon, Mark, button_row, disclosure, group, list, row, text, tiles,
 };
+use crate::window::wording::Plain;
 
 /// More than this would push the result out of the window.
 const MOST_CHOICES: usize = 5;
@@ -49,7 +50,7 @@ impl Tile {
             CardStatus::NotChecked if !names.is_empty() => {
                 format!("Not tested yet; has {}", names.join(", "))
             }
-            _ => python.summary(),
+            _ => Plain::of(&python.summary()).text,
         };
         Self {
             page: Page::Python(python.interpreter.clone()),
@@ -174,11 +175,15 @@ fn matters(python: &PythonListing) -> bool {
 
 /// Those that the user may work with.
 pub fn tiles_of(view: &CheckView) -> Vec<Tile> {
-    let apps = view
-        .apps
-        .iter()
-        .filter(|app| !app.is_ignored)
-        .map(Tile::of_app);
+    let apps = view.apps.iter().filter(|app| !app.is_ignored).map(|app| {
+        let mut tile = Tile::of_app(app);
+        // The problem's own card says that already.
+        let mut findings = view.diagnosis.iter().flat_map(|it| &it.findings);
+        if let Some(same) = findings.find(|it| it.title == app.summary.trim_end_matches('.')) {
+            tile.summary = same.brief().unwrap_or(app.status.word()).to_owned();
+        }
+        tile
+    });
     let program = view
         .program
         .map(|name| Tile::of_result(Page::Program, name, view.known.program));

@@ -47,7 +47,10 @@ pub fn show(
     } else {
         live.show_absence(ui, actions);
     }
-    speed::show_summary(ui, speed, is_idle, actions);
+    // Shown earlier, its button would jump from under the pointer at the first reading.
+    if !cards.is_empty() || live.problem.is_some() {
+        speed::show_summary(ui, speed, is_idle, actions);
+    }
 }
 
 /// The place of the card that is shown, of several.

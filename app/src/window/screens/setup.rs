@@ -64,12 +64,7 @@ fn show_proposal(ui: &mut Ui, view: &SetupView, proposal: &Proposal, actions: &m
         }
     });
     if view.wants_notebooks {
-        text::secondary(
-            ui,
-            &format!(
-                "{notebooks} is a notebook for trying out code. It opens in your browser at the end."
-            ),
-        );
+        text::secondary(ui, &format!("{notebooks} opens by itself at the end."));
     }
     text::secondary(
         ui,

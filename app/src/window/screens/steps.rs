@@ -3,7 +3,7 @@
 use egui::{Align2, Role, Sense, Ui, Vec2, WidgetInfo};
 use gpu_ready_core::{Place, Step};
 
-use super::{Action, Machine};
+use super::{Action, Machine, Page};
 use crate::window::theme::{CARD_PADDING, GAP, PAGE_PADDING, Palette, TINY_GAP, Tone, Type};
 use crate::window::widgets::{Button, Icon, button_row, code, copy_button, pill, text};
 
@@ -36,7 +36,12 @@ pub fn show_one(
             }
         });
     }
-    show_step(ui, step, true, actions);
+    if step.is_set_up() {
+        text::body(ui, &step.text);
+        Button::filled_if(is_main, "Set up a new one").asks(ui, actions, Action::Go(Page::Add));
+    } else {
+        show_step(ui, step, true, actions);
+    }
     let (mut wanted, mut is_done) = (shown, false);
     button_row(ui, CARD_PADDING, |ui| {
         let name = if shown == last {
@@ -44,7 +49,7 @@ pub fn show_one(
         } else {
             "Done"
         };
-        is_done = Button::filled_if(is_main, name)
+        is_done = Button::filled_if(is_main && !step.is_set_up(), name)
             .icon(Icon::Tick)
             .pressed(ui);
         if shown > 0 && Button::link("Previous step").pressed(ui) {

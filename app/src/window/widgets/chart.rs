@@ -2,10 +2,10 @@
 
 use egui::{Align2, Rect, Shape, Stroke, Ui, pos2, remap_clamp, vec2};
 
-use super::text;
+use super::{swatch, text};
 use crate::window::theme::{GAP, Palette, TINY_GAP, Type};
 
-const HEIGHT: f32 = 108.0;
+const HEIGHT: f32 = 92.0;
 const SCALE_WIDTH: f32 = 40.0;
 
 pub struct Chart<'a> {
@@ -34,14 +34,10 @@ impl Chart<'_> {
         let write = |at, anchor, words: &str| {
             painter.text(at, anchor, words, Type::Small.font(), palette.secondary);
         };
-        if let Some((from, to, name)) = self.band {
+        let green = palette.working.gamma_multiply(0.16);
+        if let Some((from, to, _)) = self.band {
             let band = Rect::from_x_y_ranges(plot.x_range(), y(to)..=y(from));
-            painter.rect_filled(band, 0.0, palette.working.gamma_multiply(0.12));
-            write(
-                band.left_bottom() + vec2(TINY_GAP, 0.0),
-                Align2::LEFT_BOTTOM,
-                name,
-            );
+            painter.rect_filled(band, 0.0, green);
         }
         for value in [0.0, self.top / 2.0, self.top] {
             painter.hline(
@@ -71,5 +67,13 @@ impl Chart<'_> {
             painter.circle_filled(*newest, 3.0, palette.accent);
         }
         painter.add(Shape::line(line, Stroke::new(2.0, palette.accent)));
+        if let Some((.., name)) = self.band {
+            ui.add_space(-TINY_GAP);
+            ui.horizontal(|ui| {
+                ui.add_space(SCALE_WIDTH);
+                swatch(ui, green);
+                text::small(ui, name);
+            });
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The four things that work depends on, from the card to the app, and which of them is at fault.
 
 use crate::model::diagnosis::{
-    AppListing, Area, Card, CardStatus, Diagnosis, Finding, Link, Severity,
+    AppListing, Area, Card, CardStatus, Diagnosis, Finding, Link, Severity, TestStatus,
 };
 use crate::model::packages::table::frameworks;
 use crate::model::{catalogue, wording};
@@ -56,7 +56,20 @@ impl ChainLink {
 
 /// `problems` are the errors and then the warnings that bear on this work.
 pub(super) fn of(diagnosis: &Diagnosis, app: Option<&AppListing>, problems: &[&Finding]) -> Chain {
-    let mut chain = tested(&diagnosis.cards, &tools(diagnosis, problems), app);
+    let tools = tools(diagnosis, problems);
+    let mut cards = diagnosis.cards.clone();
+    // A fault in a part that nothing needs is no break. One that matters is among the problems.
+    for card in &mut cards {
+        let has_passed = match card.area {
+            Area::Driver => has_passed(diagnosis, "driver"),
+            Area::Python => frameworks().any(|it| has_passed(diagnosis, it.module)),
+            _ => false,
+        };
+        if card.status == CardStatus::NeedsAttention && has_passed {
+            card.status = CardStatus::Working;
+        }
+    }
+    let mut chain = tested(&cards, &tools, app);
     // A trial that passed has run on the card, through the driver.
     let is_proven = (problems.iter().flat_map(|it| &it.fixes)).any(|fix| fix.proven);
     let mut broken: Option<String> = None;
@@ -95,25 +108,34 @@ fn blame(part: &mut ChainLink, link: Link, finding: &Finding) {
         Severity::Error => CardStatus::NotWorking,
         _ => CardStatus::NeedsAttention,
     };
-    let brief = cause.and_then(|cause| cause.brief.as_deref());
-    part.mark(status, brief.unwrap_or(status.word()));
+    part.mark(status, finding.brief().unwrap_or(status.word()));
     if link == Link::Software && cause.is_some_and(|cause| cause.is_setting) {
         "Settings".clone_into(&mut part.name);
     }
 }
 
-/// The frameworks that the worst problem stops, or else all that were tested.
+fn has_passed(diagnosis: &Diagnosis, target: &str) -> bool {
+    let has =
+        |status| (diagnosis.tests.iter()).any(|it| it.target == target && it.status == status);
+    has(TestStatus::Passed) && !has(TestStatus::Failed)
+}
+
+/// The frameworks that the worst problem stops, or else those that passed, or else all.
 fn tools(diagnosis: &Diagnosis, problems: &[&Finding]) -> Vec<&'static str> {
-    let named = |targets: Vec<&String>| -> Vec<&'static str> {
-        let among = frameworks().filter(|it| targets.iter().any(|target| *target == it.module));
+    let named = |is_among: &dyn Fn(&str) -> bool| -> Vec<&'static str> {
+        let among = frameworks().filter(|it| is_among(it.module));
         among.map(|framework| framework.name).collect()
     };
-    let stopped = named(problems.iter().take(1).flat_map(|it| &it.targets).collect());
-    if stopped.is_empty() {
-        named(diagnosis.tests.iter().map(|test| &test.target).collect())
-    } else {
-        stopped
-    }
+    let stopped = problems.first().map_or(&[][..], |it| &it.targets);
+    let choices = [
+        named(&|module| stopped.iter().any(|target| target == module)),
+        named(&|module| has_passed(diagnosis, module)),
+        named(&|module| diagnosis.tests.iter().any(|test| test.target == module)),
+    ];
+    choices
+        .into_iter()
+        .find(|it| !it.is_empty())
+        .unwrap_or_default()
 }
 
 /// What each link's own test says, whoever is to blame for it.

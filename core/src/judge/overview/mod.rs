@@ -240,6 +240,7 @@ fn checked(diagnosis: &Diagnosis, app: Option<&AppListing>) -> (CardStatus, Stri
         CardStatus::Working => "can use your graphics card",
         CardStatus::NotWorking => "can't use your graphics card yet",
         CardStatus::NeedsAttention => "needs attention",
+        _ if !app.is_tested => "has not been tested yet",
         _ => "has not been seen on your graphics card",
     };
     (app.status, format!("{} {state}", app.name))

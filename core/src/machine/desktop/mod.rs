@@ -168,10 +168,9 @@ impl Desktop {
                 .map(PathBuf::from)
         } else {
             let folders = directories::UserDirs::new()?;
-            folders
-                .download_dir()
-                .filter(|folder| folder.is_dir())
-                .map(Path::to_owned)
+            let named = folders.download_dir().map(Path::to_owned);
+            let usual = folders.home_dir().join("Downloads");
+            named.into_iter().chain([usual]).find(|it| it.is_dir())
         }
     }
 

@@ -95,6 +95,11 @@ impl AppListing {
 }
 
 impl Finding {
+    /// A few words, for where its title has no room or has been said already.
+    pub fn brief(&self) -> Option<&'static str> {
+        catalogue::cause(&self.id)?.brief.as_deref()
+    }
+
     /// Where the fault lies, which need not be where a test failed: a bad setting fails the
     /// driver's test, and the driver is sound.
     pub fn link(&self) -> Link {

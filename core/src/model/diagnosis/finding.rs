@@ -245,6 +245,11 @@ impl Fix {
 }
 
 impl Step {
+    /// Its command is GPU Ready's own set-up, for which a window has a page.
+    pub fn is_set_up(&self) -> bool {
+        (self.command.iter()).any(|it| it.starts_with("gpu-ready setup "))
+    }
+
     pub(crate) fn linux(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),

@@ -165,19 +165,25 @@ fn show_gpus(ui: &mut Ui, health: &Health, machine: Machine, actions: &mut Vec<A
                 ui.add_space(-TINY_GAP);
                 text::secondary(ui, &gpu.summary);
             }
-            show_gpu(ui, gpu, machine, actions);
+            show_gpu(ui, gpu, health.gpus.len() == 1, machine, actions);
         });
     }
 }
 
-fn show_gpu(ui: &mut Ui, gpu: &GpuHealth, machine: Machine, actions: &mut Vec<Action>) {
-    for finding in &gpu.findings {
+fn show_gpu(
+    ui: &mut Ui,
+    gpu: &GpuHealth,
+    is_only: bool,
+    machine: Machine,
+    actions: &mut Vec<Action>,
+) {
+    for (index, finding) in gpu.findings.iter().enumerate() {
         FindingCard {
             finding,
             source: Source::SpeedTest,
             offer: None,
             machine,
-            is_main: false,
+            is_main: is_only && index == 0 && gpu.verdict != HealthVerdict::Incomplete,
         }
         .show(ui, actions);
     }

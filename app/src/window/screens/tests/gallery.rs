@@ -66,7 +66,7 @@ pub static SCENES: &[Scene] = &[
     variant("solving", Page::Home, |ui, out| results::asking(Question::Solving, ui, out)),
     scene("unsolved", Page::Home, |ui, out| results::asking(Question::Unsolved(UNSOLVED.into()), ui, out)),
     variant("estimate", Page::Home, |ui, out| results::asking(Question::Estimate(vec!["torch".into()]), ui, out)),
-    scene("option", Page::Home, |ui, out| results::asking(Question::Option, ui, out)),
+    variant("option", Page::Home, |ui, out| results::asking(Question::Option, ui, out)),
     scene("repairing", Page::Home, results::repairing),
     scene("fixed", Page::Home, results::fixed),
     scene("setting", Page::Home, results::setting),

@@ -199,7 +199,7 @@ mod tests {
         });
         assert!(!told(updated).contains("616.92"));
         let unseen_by_the_drivers_test = told(wsl());
-        assert!(unseen_by_the_drivers_test.contains("probably blocks"));
+        assert!(unseen_by_the_drivers_test.contains("probably keeps"));
         assert!(!unseen_by_the_drivers_test.contains("616.92"));
     }
 

@@ -14,9 +14,8 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     let cause = format!("The environment was made from {lost}, which no longer exists.");
     let steps = vec![
         Step::linux(
-            "Make a new environment, with \"Add an app\" in the window or with this command, which \
-             also takes jax and tensorflow. Keep the old one: the names of its .dist-info folders \
-             list what it had.",
+            "GPU Ready can set one up for PyTorch, JAX or TensorFlow. Keep the old one: the names \
+             of its .dist-info folders list what it had.",
         )
         .with_command("gpu-ready setup pytorch"),
     ];
