@@ -10,10 +10,10 @@ from pathlib import Path
 import formats
 import parts
 from common import REPOSITORY, BuildError, run, write
-from program import compile_program, glibc_needed_by
+from program import compile_program, compile_windows_program, glibc_needed_by
 
 
-def build(program: Path, output: Path) -> list[Path]:
+def build(program: Path, windows_program: Path, output: Path) -> list[Path]:
     output.mkdir(parents=True, exist_ok=True)
     version = run(program, "--version").split()[-1]
     release = formats.Release(version, glibc_needed_by(program), timestamp(), output)
@@ -21,6 +21,7 @@ def build(program: Path, output: Path) -> list[Path]:
         stage = Path(scratch)
         app, uv, libraries = stage / "app", stage / "uv", stage / "libraries"
         parts.add_program(app, program)
+        parts.add_windows_program(app, windows_program)
         parts.add_uv(uv)
         parts.add_window_libraries(libraries)
         tarball = formats.make_tarball(
@@ -30,7 +31,7 @@ def build(program: Path, output: Path) -> list[Path]:
             tarball,
             formats.make_deb(release, parts.merge(stage / "deb/usr", app, uv)),
             formats.make_wheel(release, parts.merge(stage / "wheel/prefix", app, libraries)),
-            formats.make_windows_zip(release, stage / "windows", tarball),
+            formats.make_windows_zip(release, stage / "windows", windows_program, tarball),
         ]
     sums = (f"{hashlib.sha256(it.read_bytes()).hexdigest()}  {it.name}\n" for it in packages)
     write(output / "SHA256SUMS", "".join(sums))
@@ -47,13 +48,14 @@ def timestamp() -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="packaging/build", description=__doc__)
-    parser.add_argument("--binary", type=Path, help="package this program, and compile nothing")
+    parser.add_argument("--binary", type=Path, help="package this Linux program as it is")
     parser.add_argument("--output", type=Path, default=REPOSITORY / "dist", help="default: dist")
     arguments = parser.parse_args()
     os.umask(0o022)
     try:
+        windows_program = compile_windows_program()
         program = arguments.binary.resolve() if arguments.binary else compile_program()
-        for package in build(program, arguments.output.resolve()):
+        for package in build(program, windows_program, arguments.output.resolve()):
             print(package)
     except (BuildError, OSError) as error:
         sys.exit(f"error: {error}")

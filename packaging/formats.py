@@ -114,15 +114,12 @@ def wheel_hash(file: Path) -> str:
     return "sha256=" + base64.urlsafe_b64encode(digest).decode().rstrip("=")
 
 
-def make_windows_zip(release: Release, root: Path, tarball: Path) -> Path:
+def make_windows_zip(release: Release, root: Path, program: Path, tarball: Path) -> Path:
     sources = PACKAGING / "windows"
-    for source, place in [
-        (sources / "launcher.cmd", "Start GPU Ready.cmd"),
-        (sources / "launcher.ps1", "files/launcher.ps1"),
-        (REPOSITORY / "resources/windows/wslg.ps1", "files/wslg.ps1"),
-    ]:
-        # Windows PowerShell reads a file with no byte order mark in the local code page.
-        write(root / place, source.read_text().replace("\n", "\r\n").encode("ascii"))
+    write(root / "Start GPU Ready.exe", program.read_bytes(), 0o755)
+    # cmd.exe reads a batch file in the local code page.
+    batch = (sources / "launcher.cmd").read_text().replace("\n", "\r\n").encode("ascii")
+    write(root / "If Windows blocks it.cmd", batch)
     write(root / "files/install.sh", (sources / "install.sh").read_text())
     write(root / "files/gpu-ready.tar.gz", tarball.read_bytes())
     return make_zip(release, root, f"gpu-ready-{release.version}-windows.zip")

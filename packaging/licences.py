@@ -5,27 +5,35 @@ from collections import defaultdict
 from pathlib import Path
 
 from common import REPOSITORY, run
+from program import WINDOWS
 
 # egui keeps the licences of its fonts beside them.
 NOTICES = ["LICEN[CS]E*", "licen[cs]e*", "COPYING*", "COPYRIGHT*", "NOTICE*", "fonts/*.txt"]
+PROGRAMS = {"gpu-ready": "x86_64-unknown-linux-gnu", "gpu-ready-windows": WINDOWS}
+MINGW_NOTICE = Path("/usr/share/doc/mingw-w64-common/copyright")
 RULE = "\n" + "=" * 79 + "\n"
 
 
 def third_party_notices() -> str:
     """Lists every crate, then gives each distinct text once, under the names of its users."""
-    metadata = ["metadata", "--format-version=1", "--filter-platform=x86_64-unknown-linux-gnu"]
-    packages = json.loads(run("cargo", *metadata, "--locked"))["packages"]
-    tree = run("cargo", "tree", "--locked", "--edges=normal,no-proc-macro", "--prefix=none")
-    linked = {" ".join(line.split()[:2]) for line in tree.splitlines()}
+    packages, linked = {}, set()
+    for program, target in PROGRAMS.items():
+        metadata = ["metadata", "--format-version=1", f"--filter-platform={target}", "--locked"]
+        for package in json.loads(run("cargo", *metadata))["packages"]:
+            packages[f"{package['name']} v{package['version']}"] = package
+        options = [f"--package={program}", f"--target={target}", "--prefix=none"]
+        tree = run("cargo", "tree", "--locked", "--edges=normal,no-proc-macro", *options)
+        linked |= {" ".join(line.split()[:2]) for line in tree.splitlines()}
 
     listing = [
         "The Rust standard library: MIT OR Apache-2.0",
+        "The MinGW-w64 runtime, in the Windows program: see its text below",
         "Inter: OFL-1.1",
         "The key shapes of Betterleaks: MIT, Copyright (c) 2026 Zachary Rice",
     ]
     users = defaultdict(list, {read(REPOSITORY / "resources/fonts/OFL.txt"): ["Inter"]})
-    for package in packages:
-        name = f"{package['name']} v{package['version']}"
+    users[read(MINGW_NOTICE)].append("The MinGW-w64 runtime")
+    for name, package in sorted(packages.items()):
         if name not in linked or package["source"] is None:
             continue
         authors = ", ".join(package["authors"]) or "its authors"

@@ -31,6 +31,11 @@ def add_program(prefix: Path, program: Path) -> None:
     write(prefix / DOCUMENTS / "third-party.txt", third_party_notices())
 
 
+def add_windows_program(prefix: Path, program: Path) -> None:
+    """core/src/machine/windows_program.rs copies it to the Windows drive, and runs it there."""
+    write(prefix / "lib/gpu-ready/gpu-ready-windows.exe", program.read_bytes())
+
+
 def add_uv(prefix: Path) -> None:
     with uv_wheel() as wheel:
         for name in wheel.namelist():

@@ -1,4 +1,4 @@
-"""Compiles the program so that it runs on an older glibc than this machine's."""
+"""Compiles the programs: Linux's for an older glibc than this machine's, and Windows'."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from common import WORK, BuildError, run
 from downloads import debian_packages
 
 OLDEST_GLIBC = (2, 31)
+WINDOWS = "x86_64-pc-windows-gnu"
 
 
 def compile_program() -> Path:
@@ -17,14 +18,27 @@ def compile_program() -> Path:
     libraries = [root / "usr/lib/x86_64-linux-gnu", root / "lib/x86_64-linux-gnu"]
     # Only the last link differs from `cargo build --release`, so the two share all other work.
     link = [f"--sysroot={root}", f"-B{libraries[0]}", *(f"-L{folder}" for folder in libraries)]
-    cargo = ["cargo", "rustc", "--release", "--locked", "--package=gpu-ready", "--bin=gpu-ready"]
-    flags = [f"-Clink-arg={argument}" for argument in link]
-    messages = run(*cargo, "--message-format=json-render-diagnostics", "--", *flags)
-    built = (json.loads(line).get("executable") for line in messages.splitlines())
-    program = Path(next(path for path in built if path))
+    program = build("gpu-ready", "--", *(f"-Clink-arg={argument}" for argument in link))
     if glibc_needed_by(program) > OLDEST_GLIBC:
         raise BuildError(f"{program} was linked to this machine's glibc, not to the old one")
     return program
+
+
+def compile_windows_program() -> Path:
+    if not Path(run("rustc", "--print=target-libdir", f"--target={WINDOWS}").strip()).exists():
+        raise BuildError(f"Rust's library for Windows is needed: rustup target add {WINDOWS}")
+    if shutil.which("x86_64-w64-mingw32-gcc") is None:
+        raise BuildError("MinGW-w64 is needed. Debian calls it gcc-mingw-w64-x86-64-win32")
+    # With no time in its header, the same source gives the same file.
+    flags = ["--", "-Clink-arg=-Wl,--no-insert-timestamp"]
+    return build("gpu-ready-windows", f"--target={WINDOWS}", *flags)
+
+
+def build(name: str, *options: str) -> Path:
+    cargo = ["cargo", "rustc", "--release", "--locked", f"--package={name}", f"--bin={name}"]
+    messages = run(*cargo, "--message-format=json-render-diagnostics", *options)
+    built = (json.loads(line).get("executable") for line in messages.splitlines())
+    return Path(next(path for path in built if path))
 
 
 def make_sysroot() -> Path:

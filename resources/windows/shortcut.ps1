@@ -49,6 +49,8 @@ function Edit-Shortcuts([string] $encodedRequest) {
         }
         if (-not $request.adding -and [IO.Directory]::Exists($iconFolder)) {
             [IO.File]::Delete($icon)
+            # The app copies its Windows program here whenever it needs it.
+            if (-not [IO.Directory]::GetFiles($iconFolder, '*.ico')) { [IO.File]::Delete([IO.Path]::Combine($iconFolder, 'gpu-ready-windows.exe')) }
             if (-not [IO.Directory]::GetFileSystemEntries($iconFolder)) { [IO.Directory]::Delete($iconFolder) }
         }
     } catch {
@@ -68,4 +70,19 @@ function Write-EmptyLink([string] $path) {
     ([Guid] '00021401-0000-0000-c000-000000000046').ToByteArray().CopyTo($bytes, 4)
     $bytes[60] = 1
     [IO.File]::WriteAllBytes($path, $bytes)
+}
+
+function Find-Wslg {
+    $places = @(@($env:ProgramW6432, 'WSL'), @($env:ProgramFiles, 'WSL'), @($env:SystemRoot, 'System32'))
+    foreach ($place in $places) {
+        if (-not $place[0]) { continue }
+        $path = [IO.Path]::Combine($place[0], $place[1], 'wslg.exe')
+        if ([IO.File]::Exists($path)) { return $path }
+    }
+}
+
+# WSL strips no quotes from a name, and hands all that follows -- to a login shell as it stands.
+function Format-WslgArguments([string] $distribution, [string] $user, [string] $command) {
+    $as = if ($user) { '-u ' + $user + ' ' }
+    '-d ' + $distribution + ' ' + $as + '--cd ~ -- ' + $command
 }

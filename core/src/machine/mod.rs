@@ -14,3 +14,5 @@ pub(crate) mod shortcut;
 pub(crate) mod system;
 pub(crate) mod trial;
 pub(crate) mod vendors;
+#[allow(dead_code)]
+pub(crate) mod windows_program;

@@ -2,10 +2,10 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use gpu_ready_windows::ICON;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::ICON;
 use crate::base::Error;
 use crate::machine::process::{Cancel, Environment};
 use crate::machine::system::host::windows::Windows;
@@ -13,11 +13,7 @@ use crate::machine::system::host::windows::Windows;
 pub(super) const START_MENU: &str = "Start menu";
 pub(super) const DESKTOP: &str = "Desktop";
 
-const FUNCTIONS: &str = concat!(
-    include_str!("../../../../resources/windows/wslg.ps1"),
-    include_str!("../../../../resources/windows/shortcut.ps1"),
-);
-const ICON_SIDE: u8 = 128;
+const FUNCTIONS: &str = include_str!("../../../../resources/windows/shortcut.ps1");
 
 #[derive(Deserialize)]
 struct Answer {
@@ -38,7 +34,7 @@ pub(super) fn add(
         "places": places,
         "user": environment.get("USER").filter(|user| !user.contains(char::is_whitespace)),
         "command": format!("'{}'", program.replace('\'', r"'\''")),
-        "icon": BASE64.encode(windows_icon()),
+        "icon": BASE64.encode(ICON),
     });
     ask(environment, &request).map_err(refusal("added"))
 }
@@ -70,19 +66,6 @@ fn refusal(action: &str) -> impl FnOnce(String) -> Error {
     }
 }
 
-/// An ICO file may hold a PNG as it is, after a header and one directory entry.
-fn windows_icon() -> Vec<u8> {
-    let header = [0, 0, 1, 0, 1, 0, ICON_SIDE, ICON_SIDE, 0, 0, 1, 0, 32, 0];
-    let (length, offset) = (ICON.len() as u32, header.len() as u32 + 8);
-    [
-        &header[..],
-        &length.to_le_bytes(),
-        &offset.to_le_bytes(),
-        ICON,
-    ]
-    .concat()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -90,15 +73,10 @@ mod tests {
     #[test]
     fn the_script_and_the_icon_fit_a_windows_command_line() {
         assert!(FUNCTIONS.is_ascii() && !FUNCTIONS.contains('"'));
-        let twice_encoded = windows_icon().len() * 16 / 9;
+        let twice_encoded = ICON.len() * 16 / 9;
         assert!(
             FUNCTIONS.len() + twice_encoded < 28_000,
             "Windows allows 32,767 characters"
-        );
-        assert_eq!(
-            ICON[16..24],
-            [0, 0, 0, ICON_SIDE, 0, 0, 0, ICON_SIDE],
-            "the PNG's size"
         );
     }
 }

@@ -113,6 +113,9 @@ pub(crate) struct Wsl {
     /// The cards that Windows runs in TCC mode.
     pub compute_only_cards: Fact<Vec<String>>,
     pub is_elevated: Fact<bool>,
+    /// Such as 22631. Windows is asked only once the driver fails.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub windows_build: Option<u32>,
 }
 
 /// The folder of the Windows driver that is in use.

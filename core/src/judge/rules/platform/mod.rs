@@ -2,6 +2,7 @@
 
 mod description;
 mod no_nvidia_gpu;
+mod windows_too_old;
 mod wsl1_no_gpu;
 mod wsl_gpu_blocked;
 mod wsl_gpu_disabled;
@@ -19,6 +20,7 @@ use crate::model::snapshot::{Edit, LOADER_PATH};
 
 pub(super) const RULES: &[Rule] = &[
     no_nvidia_gpu::RULE,
+    windows_too_old::RULE,
     wsl1_no_gpu::RULE,
     wsl_gpu_blocked::RULE,
     wsl_gpu_disabled::RULE,

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 use std::time::Duration;
 
 use super::{Reader, wsl_config};
@@ -97,13 +98,18 @@ impl<'a> Windows<'a> {
     }
 
     /// With `/u`, cmd.exe prints UTF-16, which keeps a name in any alphabet.
-    pub(super) fn profile(&self) -> Answer<String> {
+    pub fn profile(&self) -> Answer<String> {
         let arguments = ["/d", "/u", "/c", "echo", "%USERPROFILE%"];
         let answer = self.run_within(PROFILE_TIMEOUT, "System32/cmd.exe", &arguments)?;
         // It has no mark, and a long name outside the Latin alphabet defeats a guess.
         let path = encoding_rs::UTF_16LE.decode(&answer).0;
         self.linux_path(path.trim())
             .ok_or("the Windows user's folder is not mounted".to_owned())
+    }
+
+    /// `ver` prints `Microsoft Windows [Version 10.0.19045.4651]`, with that word translated.
+    pub(super) fn version(&self) -> Answer<String> {
+        self.run("System32/cmd.exe", &["/d", "/u", "/c", "ver"])
     }
 
     /// For when Windows cannot be asked: the only user whose private folder can be listed.
@@ -140,9 +146,14 @@ impl<'a> Windows<'a> {
         let path = self
             .reader
             .path(&format!("{}/Windows/{program}", self.drive));
+        self.job_at(&path, timeout)
+    }
+
+    /// For a Windows program at any path.
+    pub fn job_at(&self, path: &Path, timeout: Duration) -> Answer<Job<'a>> {
         // With no handler registered, the C library would give a Windows program to /bin/sh.
         let mut magic = [0; 2];
-        let needs_handler = File::open(&path)
+        let needs_handler = File::open(path)
             .and_then(|mut file| file.read_exact(&mut magic))
             .is_ok()
             && magic == *b"MZ";

@@ -12,9 +12,10 @@ use crate::model::wording::file_name;
 const DRIVER_STORE: &str = "/usr/lib/wsl/drivers";
 /// The integrity level that `whoami /groups` lists in an elevated session.
 const HIGH_INTEGRITY: &str = "S-1-16-12288";
-/// A card with no driver is in no class, so NVIDIA's are asked for by vendor too.
+/// A card with no driver is in none of Windows' classes, so NVIDIA's are asked for by their PCI
+/// class too. That leaves out a card's sound and USB functions.
 const LIST_CARDS: &str = "Get-PnpDevice -PresentOnly \
-    | Where-Object { $_.Class -eq 'Display' -or $_.InstanceId -like 'PCI\\VEN_10DE*' } \
+    | Where-Object { $_.Class -eq 'Display' -or ($_.HardwareID -like 'PCI\\VEN_10DE*&CC_03*') } \
     | ForEach-Object { $_.InstanceId + '|' + $_.FriendlyName }";
 
 const PYTHON_FOLDER_STARTS: [&str; 4] = ["python", "anaconda3", "miniconda3", "miniforge3"];
@@ -59,7 +60,7 @@ pub(super) fn collect(reader: &Reader, platform: &Platform, driver_files: &[Stri
 /// Gives the graphics cards, and notes what could make Windows withhold them.
 pub(super) fn ask_windows(reader: &Reader, wsl: &mut Wsl) -> Fact<Vec<GraphicsCard>> {
     type Question = fn(&Windows) -> Result<String, String>;
-    let questions: [Question; 3] = [
+    let questions: [Question; 4] = [
         |windows| windows.powershell(LIST_CARDS),
         |windows| {
             let query = [
@@ -69,12 +70,17 @@ pub(super) fn ask_windows(reader: &Reader, wsl: &mut Wsl) -> Fact<Vec<GraphicsCa
             windows.run("System32/nvidia-smi.exe", &query)
         },
         |windows| windows.run("System32/whoami.exe", &["/groups"]),
+        |windows| windows.version(),
     ];
     let windows = Windows::find_from(reader);
     let answers = side_by_side(&questions, questions.len(), |ask| {
         fact(windows.as_ref().map_err(String::clone).and_then(ask))
     });
-    let [cards, modes, groups]: [Fact<String>; 3] = answers.try_into().unwrap_or_default();
+    let [cards, modes, groups, version]: [Fact<String>; 4] = answers.try_into().unwrap_or_default();
+    wsl.windows_build = version.value().and_then(|version| {
+        let (_, rest) = version.split_once(" 10.0.")?;
+        rest.split(['.', ']']).next()?.parse().ok()
+    });
     wsl.compute_only_cards = modes.map(|modes| {
         let names = modes
             .lines()
