@@ -50,10 +50,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="packaging/build", description=__doc__)
     parser.add_argument("--binary", type=Path, help="package this Linux program as it is")
     parser.add_argument("--output", type=Path, default=REPOSITORY / "dist", help="default: dist")
+    parser.add_argument(
+        "--only-exe", action="store_true", help="compile the Windows program, and print its path"
+    )
     arguments = parser.parse_args()
     os.umask(0o022)
     try:
         windows_program = compile_windows_program()
+        if arguments.only_exe:
+            print(windows_program)
+            return
         program = arguments.binary.resolve() if arguments.binary else compile_program()
         for package in build(program, windows_program, arguments.output.resolve()):
             print(package)

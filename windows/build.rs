@@ -25,7 +25,7 @@ fn main() -> io::Result<()> {
         .map_err(|error| io::Error::other(format!("{COMPILER} is needed: {error}")))?;
     assert!(status.success(), "{COMPILER} failed");
     let object = folder.join("resources.o");
-    println!("cargo::rustc-link-arg-bins={}", object.display());
+    println!("cargo::rustc-link-arg-examples={}", object.display());
     Ok(())
 }
 

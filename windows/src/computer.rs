@@ -11,6 +11,8 @@ pub trait Computer {
     fn build(&self) -> Option<u32>;
     /// Whether this program was started with "Run as administrator".
     fn is_elevated(&self) -> bool;
+    /// Whether no other launcher is at work. If so, none will be until this program ends.
+    fn claim_launch(&self) -> bool;
     /// The PCI devices that are present.
     fn devices(&self) -> Vec<Device>;
     /// The user's folder, which holds `.wslconfig`.

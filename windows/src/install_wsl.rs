@@ -1,18 +1,17 @@
 //! Installs WSL and a distribution, across the restart of Windows that this may take.
 
 use crate::restart::run_at_sign_in;
-use crate::wsl::{self, Answer, LONG_WORK};
+use crate::wsl::{self, Answer, Distribution, LONG_WORK};
 use crate::{Computer, Dialog, Request, Start, Stop, cards};
 
 pub(crate) const NOTE: &str =
     "It is free, and a download of some hundred megabytes. Windows may ask for permission.";
 const USUAL: &str = "Ubuntu";
 
-/// Gives the new distribution's name.
 pub(crate) fn install_first(
     computer: &dyn Computer,
     is_after_restart: bool,
-) -> Result<&'static str, Stop> {
+) -> Result<Distribution, Stop> {
     let dialog = if is_after_restart {
         let text = "Windows has restarted, so Ubuntu can be installed now.";
         Dialog::question("Finish setting up Linux?", text).with_choice("Install Ubuntu", NOTE)
@@ -24,14 +23,14 @@ pub(crate) fn install_first(
             .with_choice("Install WSL and Ubuntu", NOTE)
     };
     dialog.ask(computer)?;
-    install(computer, USUAL, is_after_restart).map(|()| USUAL)
+    install(computer, USUAL, is_after_restart)
 }
 
 pub(crate) fn install(
     computer: &dyn Computer,
     name: &str,
     is_after_restart: bool,
-) -> Result<(), Stop> {
+) -> Result<Distribution, Stop> {
     computer.announce(&format!("Installing {name}. This can take many minutes"));
     let answer = wsl::run(
         computer,
@@ -39,8 +38,9 @@ pub(crate) fn install(
         LONG_WORK,
     )?;
     // The status is 0 even when a restart is due and nothing was installed.
-    if (wsl::distributions(computer)?.iter()).any(|found| found.name == name) {
-        return Ok(());
+    let mut all = wsl::distributions(computer)?.into_iter();
+    if let Some(installed) = all.find(|found| found.name == name) {
+        return Ok(installed);
     }
     let heading = format!("{name} was not installed");
     if !answer.succeeded() {

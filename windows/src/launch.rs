@@ -25,6 +25,10 @@ const NO_SHORTCUT: i32 = 23;
 const NEVER_OPENED: i32 = 24;
 
 pub(crate) fn launch(computer: &dyn Computer, is_after_restart: bool) -> Result<(), Stop> {
+    if !computer.claim_launch() {
+        let text = "It is still at work from an earlier double-click, and opens by itself.";
+        return Err(Dialog::problem("GPU Ready is already starting", text).fail(computer));
+    }
     require_recent_windows(computer)?;
     let tarball = read_tarball(computer)?;
     cards::require_driver(computer)?;
@@ -74,19 +78,9 @@ fn choose_distribution(
     is_after_restart: bool,
 ) -> Result<Distribution, Stop> {
     computer.announce("Looking for Linux on this computer");
-    // With no WSL behind it, wsl.exe may wait a minute before it says so.
-    let mut all = if computer.has_wslg() || computer.has_distributions() {
-        wsl::distributions(computer)?
-    } else {
-        Vec::new()
-    };
+    let mut all = wsl::distributions(computer)?;
     let index = match all.len() {
-        0 => {
-            let name = install_wsl::install_first(computer, is_after_restart)?;
-            let installed = wsl::distributions(computer)?.into_iter();
-            all.extend(installed.filter(|found| found.name == name));
-            0
-        }
+        0 => return install_wsl::install_first(computer, is_after_restart),
         1 => 0,
         _ => {
             let text = "This computer has more than one. GPU Ready goes into the one that you \
@@ -103,7 +97,7 @@ fn choose_distribution(
             dialog.ask(computer)?
         }
     };
-    all.into_iter().nth(index).ok_or(Stop::Declined)
+    Ok(all.swap_remove(index))
 }
 
 /// Gives the distribution that it ended up in. Each further round follows a choice by the user.
@@ -137,8 +131,8 @@ fn install(computer: &dyn Computer, mut name: String, tarball: &[u8]) -> Result<
                     .with_details(answer.said())
                     .with_choice("Install Ubuntu 24.04 beside it", install_wsl::NOTE)
                     .ask(computer)?;
-                install_wsl::install(computer, NEWER_LINUX, false)?;
-                name = NEWER_LINUX.to_owned();
+                name = install_wsl::install(computer, NEWER_LINUX, false)?.name;
+                account = "as-user";
             }
             _ => return Err(dead_end(&name, &answer).fail(computer)),
         }

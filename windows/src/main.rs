@@ -16,9 +16,6 @@ fn main() -> ExitCode {
 
     let arguments = std::env::args_os().skip(1);
     let arguments = Vec::from_iter(arguments.map(|word| word.to_string_lossy().into_owned()));
-    if arguments.is_empty() && !win32::is_only_launcher() {
-        return Stop::DECLINED_STATUS.into();
-    }
     match gpu_ready_windows::run(&win32::Windows::new(), &arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Stop::Declined) => Stop::DECLINED_STATUS.into(),

@@ -115,6 +115,10 @@ pub(crate) fn run_with_input(
 
 /// Those that people work in, the default one first. With no WSL there are none.
 pub(crate) fn distributions(computer: &dyn Computer) -> Result<Vec<Distribution>, Stop> {
+    // With no WSL behind it, wsl.exe may wait a minute before it says so.
+    if !computer.has_wslg() && !computer.has_distributions() {
+        return Ok(Vec::new());
+    }
     let answer = run(computer, &["--list", "--verbose"], QUESTION)?;
     if answer.succeeded() {
         return Ok(parse_listing(&answer.output));

@@ -14,5 +14,5 @@ pub(crate) mod shortcut;
 pub(crate) mod system;
 pub(crate) mod trial;
 pub(crate) mod vendors;
-#[allow(dead_code)]
+#[expect(dead_code, unused_imports)]
 pub(crate) mod windows_program;

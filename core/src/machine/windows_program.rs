@@ -35,13 +35,18 @@ pub(crate) fn is_shipped() -> bool {
 }
 
 /// An action that stops Linux ends this process too, and Windows then runs `gpu-ready --resume`.
-pub(crate) fn ask(action: Action, environment: &Environment, cancel: &Cancel) -> Result<Reply, Error> {
+pub(crate) fn ask(
+    action: Action,
+    environment: &Environment,
+    cancel: &Cancel,
+) -> Result<Reply, Error> {
     let refusal = |reason| Error::Refused(format!("Windows could not be asked, because {reason}"));
     let variable = |name| environment.get(name).unwrap_or_default();
     let own = std::env::current_exe().map_err(Error::file("find", "GPU Ready"))?;
     let linux = Linux::new(variable("WSL_DISTRO_NAME"), variable("USER"), &text(&own));
     let request = Request::Act(action, linux.map_err(refusal)?);
-    let original = shipped().ok_or_else(|| refusal(format!("this copy of GPU Ready has no {NAME}")))?;
+    let original =
+        shipped().ok_or_else(|| refusal(format!("this copy of GPU Ready has no {NAME}")))?;
     let windows = Windows::find(environment, cancel).map_err(refusal)?;
     let folder = Path::new(&windows.profile().map_err(refusal)?).join(FOLDER);
     let program = copy_into(&folder, &original)?;
@@ -51,7 +56,10 @@ pub(crate) fn ask(action: Action, environment: &Environment, cancel: &Cancel) ->
         _ => ASKING,
     };
     let job = windows.job_at(&program, timeout).map_err(refusal)?;
-    let finished = job.arguments(request.arguments()).sparing_descendants().run(cancel);
+    let finished = job
+        .arguments(request.arguments())
+        .sparing_descendants()
+        .run(cancel);
     match finished.ending {
         Ending::Exited(0) => Ok(Reply::Done),
         Ending::Exited(status) if status == Stop::DECLINED_STATUS.into() => Ok(Reply::Declined),

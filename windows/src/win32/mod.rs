@@ -74,6 +74,14 @@ impl Computer for Windows {
         kind == TokenElevationTypeFull
     }
 
+    fn claim_launch(&self) -> bool {
+        // SAFETY: the name is a terminated literal. The mutex is kept until the program ends.
+        unsafe {
+            CreateMutexW(ptr::null(), 0, w!("Local\\GPU Ready launcher"));
+            GetLastError() != ERROR_ALREADY_EXISTS
+        }
+    }
+
     fn devices(&self) -> Vec<Device> {
         devices::present()
     }
@@ -121,25 +129,16 @@ impl Computer for Windows {
 
     fn ask(&self, dialog: &Dialog) -> Option<usize> {
         self.progress.take();
+        let (heading, details) = (&dialog.heading, &dialog.details);
+        self.note(format_args!("Shown: {heading} {details:?}"));
         let choice = dialogs::show(dialog);
-        self.note(format_args!(
-            "{} {:?}: {choice:?}",
-            dialog.heading, dialog.details
-        ));
+        let label = choice.map_or("nothing", |index| &dialog.choices[index].label);
+        self.note(format_args!("Chosen: {label}"));
         choice
     }
 
     fn announce(&self, activity: &str) {
         self.progress.replace(Some(Progress::show(activity)));
-    }
-}
-
-/// A second double-click must not install over the first.
-pub fn is_only_launcher() -> bool {
-    // SAFETY: the name is a terminated literal. The mutex is kept until the program ends.
-    unsafe {
-        CreateMutexW(ptr::null(), 0, w!("Local\\GPU Ready launcher"));
-        GetLastError() != ERROR_ALREADY_EXISTS
     }
 }
 

@@ -22,13 +22,18 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         RULE.id,
         Area::GraphicsCard,
         "This Windows is too old to share the graphics card with Linux",
-        format!("Windows has build {build}. WSL gets a GPU from build {OLDEST_BUILD} on, which is Windows 10 version 21H2."),
+        format!(
+            "Windows has build {build}. WSL gets a GPU from build {OLDEST_BUILD} on, which is Windows 10 version 21H2."
+        ),
     );
     let steps = [
         "Open Settings, then Windows Update, and install the newest version of Windows that it offers.",
         "Restart the computer, and check again.",
     ];
-    Some(finding.with_fix(Fix::manual("Update Windows.", steps.map(Step::windows).into())))
+    Some(finding.with_fix(Fix::manual(
+        "Update Windows.",
+        steps.map(Step::windows).into(),
+    )))
 }
 
 #[cfg(test)]
