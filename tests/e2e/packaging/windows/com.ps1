@@ -1,20 +1,9 @@
-# Stands in for the two COM objects that the scripts use. A saved link is a JSON file.
+# Stands in for the COM object that the script uses. A saved link is a JSON file.
 
 function New-Object([string] $TypeName, [object[]] $ArgumentList, [string] $ComObject) {
     if (-not $ComObject) { return , (Microsoft.PowerShell.Utility\New-Object $TypeName $ArgumentList) }
-    $object = [pscustomobject] @{}
-    switch ($ComObject) {
-        'WScript.Shell' { $object | Add-Member -PassThru ScriptMethod Popup { Show-FakeBox $args[0] } }
-        'Shell.Application' { $object | Add-Member -PassThru ScriptMethod NameSpace { Get-FakeFolder $args[0] } }
-        default { throw "no stand-in for $ComObject" }
-    }
-}
-
-# Takes the next of the answers: 6 is Yes, 7 is No and 2 is Cancel.
-function Show-FakeBox([string] $text) {
-    [IO.File]::AppendAllText("$env:STAGE/boxes", "$text`n---`n")
-    $count = ([IO.File]::ReadAllLines("$env:STAGE/boxes") -eq '---').Count
-    [int] ("$env:ANSWERS 2 2" -split ' ' -ne '')[$count - 1]
+    if ($ComObject -ne 'Shell.Application') { throw "no stand-in for $ComObject" }
+    [pscustomobject] @{} | Add-Member -PassThru ScriptMethod NameSpace { Get-FakeFolder $args[0] }
 }
 
 function Get-FakeFolder($which) {

@@ -1,17 +1,20 @@
-//! A Windows computer made of real PowerShell and stand-ins, with its drive at /mnt/c.
+//! A WSL distribution whose Windows drive, at /mnt/c, has real PowerShell.
 
+use std::env;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
-use std::{env, fs};
 
-use crate::packaging::{copy_program, kept, package, repository};
-use crate::support::{Machine, Outcome, succeed};
+use crate::support::{Machine, kept};
 
 const PROFILE: &str = "c/Users/Zoë d’Arc [2] & Co";
-pub const WSL: &str = "c/Windows/System32/wsl.exe";
 pub const WSLG: &str = "c/Program Files/WSL/wslg.exe";
 const POWERSHELL: &str = "c/Windows/System32/WindowsPowerShell/v1.0/powershell.exe";
+const POWERSHELL_STAND_IN: &str = r#"#!/bin/bash -eu
+[ "${*:1:3} $#" = '-NoProfile -NonInteractive -Command 4' ]
+HOME=$STAGE exec "$PWSH" "${@:1:3}" ". \$env:STAGE/com.ps1; $4"
+"#;
 
 static PWSH: LazyLock<PathBuf> = LazyLock::new(|| {
     let folders = env::var_os("PATH").unwrap();
@@ -46,29 +49,18 @@ pub struct Computer {
 }
 
 impl Computer {
-    /// `distributions` is what `wsl.exe --list --verbose` prints.
-    pub fn new(distributions: &str) -> Self {
+    pub fn new() -> Self {
         let mut linux = Machine::with_home("Zoë O'Neil");
-        let (stage, sources) = (
-            linux.root().to_owned(),
-            repository().join("tests/e2e/packaging/windows"),
-        );
-        for program in [WSL, WSLG, POWERSHELL] {
-            copy_program(
-                sources.join("stand-in.sh"),
-                &stage.join("mnt").join(program),
-            );
-        }
-        fs::copy(sources.join("com.ps1"), stage.join("com.ps1")).unwrap();
-        linux.write(stage.join("distributions"), distributions);
+        let stage = linux.root().to_owned();
+        linux.write(stage.join("mnt").join(WSLG), "");
+        linux.write(stage.join("com.ps1"), include_str!("com.ps1"));
+        linux.executable(stage.join("mnt").join(POWERSHELL), POWERSHELL_STAND_IN);
         linux.set_variable("STAGE", stage);
         linux.set_variable("PWSH", &*PWSH);
         linux.set_variable("USERPROFILE", format!("/mnt/{PROFILE}"));
         for (name, value) in [
             ("SystemRoot", "/mnt/c/Windows"),
             ("ProgramFiles", "/mnt/c/Program Files"),
-            ("WSL_ENCODING", "UTF-16LE"),
-            ("WSLG_DISPLAY", "no-server"),
             ("LANG", "C.UTF-8"),
             ("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1"),
             ("POWERSHELL_TELEMETRY_OPTOUT", "1"),
@@ -86,56 +78,21 @@ impl Computer {
             .join(path.trim_start_matches("/mnt/"))
     }
 
-    pub fn run(&self, words: &[&str]) -> Outcome {
+    /// It runs as root of a namespace, in which /etc also has the files of the stage's `etc`.
+    pub fn command(&self, words: &[impl AsRef<OsStr>]) -> Command {
         let options = if rustix::process::geteuid().is_root() {
             "-m"
         } else {
             "-rm"
         };
+        let script = r#"mount --bind "$STAGE/mnt" /mnt
+            [ ! -d "$STAGE/etc" ] || mount -t overlay -o "lowerdir=$STAGE/etc:/etc" etc /etc
+            exec "$@""#;
         let mut command = self.linux.launch("unshare");
-        command.args([
-            options,
-            "sh",
-            "-c",
-            r#"mount --bind "$STAGE/mnt" /mnt && exec "$@""#,
-            "sh",
-        ]);
-        command.args(words).output().unwrap().into()
-    }
-
-    /// Extracts the zip, and runs the script that its .cmd file names.
-    pub fn double_click(&self) -> Outcome {
-        let folder = format!("{PROFILE}/GPU Ready (1)");
-        fs::create_dir_all(self.file(&folder)).unwrap();
-        succeed(
-            Command::new("unzip")
-                .arg("-o")
-                .arg(package("windows.zip"))
-                .current_dir(self.file(&folder)),
-        );
-        let batch = fs::read_to_string(self.file(&folder).join("Start GPU Ready.cmd")).unwrap();
-        let script = batch
-            .split("-File \"%~dp0")
-            .nth(1)
-            .unwrap()
-            .split("\"\r\n")
-            .next()
-            .unwrap();
-        let script = format!("SCRIPT=/mnt/{folder}/{}", script.replace('\\', "/"));
-        let command = ". $env:STAGE/com.ps1; & $env:SCRIPT; exit $LASTEXITCODE";
-        self.run(&[
-            "env",
-            &script,
-            PWSH.to_str().unwrap(),
-            "-NoProfile",
-            "-Command",
-            command,
-        ])
-    }
-
-    /// A log of the stand-ins: `boxes` lists the message boxes, and `started` the programs.
-    pub fn noted(&self, name: &str) -> String {
-        fs::read_to_string(self.linux.root().join(name)).unwrap_or_default()
+        command
+            .args([options, "sh", "-ec", script, "sh"])
+            .args(words);
+        command
     }
 
     /// The paths of the app's shortcuts in the Start menu and on the Desktop.

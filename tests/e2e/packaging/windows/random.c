@@ -1,0 +1,8 @@
+// bcryptprimitives.dll, which Rust's standard library imports and Wine 8 lacks.
+#include <windows.h>
+
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE bytes, SIZE_T length) {
+    return RtlGenRandom(bytes, (ULONG)length);
+}
