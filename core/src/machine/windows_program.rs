@@ -62,8 +62,8 @@ pub(crate) fn ask(
         .run(cancel);
     match finished.ending {
         Ending::Exited(0) => Ok(Reply::Done),
-        Ending::Exited(status) if status == Stop::DECLINED_STATUS.into() => Ok(Reply::Declined),
-        Ending::Exited(status) if status == Stop::FAILED_STATUS.into() => {
+        Ending::Exited(status) if status == i32::from(Stop::DECLINED_STATUS) => Ok(Reply::Declined),
+        Ending::Exited(status) if status == i32::from(Stop::FAILED_STATUS) => {
             Err(Error::Refused(finished.stdout_text().trim().to_owned()))
         }
         ending => Err(refusal(format!(

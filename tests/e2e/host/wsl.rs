@@ -4,7 +4,7 @@ use std::fs;
 
 use super::assert_mentions;
 use super::system::System;
-use super::windows::{LIBRARIES, NVIDIA_SMI, POWERSHELL, PROFILE, STORE, utf16};
+use super::windows::{CMD, LIBRARIES, NVIDIA_SMI, POWERSHELL, PROFILE, STORE, utf16};
 use crate::support::{Fault, Outcome};
 
 /// A program that opens the driver by a name and starts it.
@@ -249,4 +249,18 @@ fn a_card_in_tcc_mode_is_named() {
     let check = system.check(&[]).expect_code(1);
     assert_eq!(check.alarm_ids(), ["wsl-gpu-blocked"], "{check}");
     assert_mentions(&check.alarms()[0]["cause"], &["runs Tesla T4 in TCC mode"]);
+}
+
+#[test]
+fn a_windows_before_21h2_is_named_in_any_language() {
+    let system = System::wsl();
+    system.remove_windows_driver();
+    for (build, cause) in [
+        (19043, "windows-too-old"),
+        (19044, "wsl-windows-driver-missing"),
+    ] {
+        let version = format!("\r\nMicrosoft Windows [版本 10.0.{build}.1237]\r\n");
+        system.answers(CMD, utf16(&version));
+        assert_eq!(system.check(&[]).expect_code(1).alarm_ids(), [cause]);
+    }
 }

@@ -6,6 +6,5 @@ mod launching;
 mod restarting;
 mod shortcuts;
 mod wine;
-#[expect(dead_code, reason = "the Windows crate's own tests use the rest")]
 #[path = "../../../fake/wsl.rs"]
 mod wsl;
