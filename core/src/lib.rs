@@ -52,4 +52,6 @@ pub use model::diagnosis::{
     FixKind, Link, Place, Progress, Severity, Step, Test, TestStatus, Verdict,
 };
 pub use model::health::{GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, Reading};
+pub use model::packages::Solution;
+pub use model::packages::size::Transfer;
 pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};

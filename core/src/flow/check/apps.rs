@@ -202,7 +202,7 @@ impl Check {
                 "Testing {}",
                 wording::list(apps.iter().map(|app| &app.copy.name))
             );
-            progress(Progress { step, cards });
+            progress(Progress::new(step, cards));
         }
     }
 
