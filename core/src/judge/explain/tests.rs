@@ -49,7 +49,13 @@ fn every_cause_of_an_error_message_has_a_sample() {
         id.starts_with("fix-")
             || id.starts_with("app-")
             || id.starts_with("ollama-")
-            || ["add-on-broken", "package-missing", "program-own-error"].contains(&id)
+            || [
+                "add-on-broken",
+                "package-missing",
+                "program-own-error",
+                "windows-too-old",
+            ]
+            .contains(&id)
     };
     for cause in causes.filter(|cause| !shows_only_in_a_check(&cause.id)) {
         assert!(samples().any(|(id, _)| id == cause.id), "{}", cause.id);
