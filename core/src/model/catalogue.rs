@@ -28,8 +28,8 @@ pub(crate) struct Cause {
     pub done: Option<String>,
     /// What its repair of packages did.
     pub repaired: Option<String>,
-    /// Where it differs from its family's.
-    link: Option<Link>,
+    /// Where it differs from its family's. It then holds whatever the fix is.
+    pub link: Option<Link>,
 }
 
 /// The least that a check must test in order to meet a cause.
@@ -107,7 +107,7 @@ pub(crate) fn family_of(id: &str) -> Option<&'static Family> {
 }
 
 pub(crate) fn link_of(id: &str) -> Option<Link> {
-    cause(id)?.link.or(family_of(id)?.link)
+    family_of(id)?.link
 }
 
 #[cfg(test)]

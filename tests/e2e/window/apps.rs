@@ -86,7 +86,7 @@ fn an_untested_app_is_tested_on_a_click_and_counts_until_it_is_marked_as_not_use
         .steer("torch.attention", Fault::Raises(error), &[]);
     let log = machine.write("ComfyUI/last.log", error);
     let window = Window::open(machine.app());
-    window.wait_for("One app has not been tested");
+    window.wait_for("Not tested yet: ComfyUI");
     window.neighbour().drop_file(&log).unwrap();
     window.wait_for("This came from ComfyUI");
     window.click("Test ComfyUI");

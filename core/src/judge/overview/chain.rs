@@ -168,7 +168,9 @@ fn tested(cards: &[Card], tools: &[&str], app: Option<&AppListing>) -> Chain {
         let (name, version) = app
             .software
             .first()
-            .map_or(("Software", "Its own"), |it| name_and_version(it));
+            .map_or(("Software", "Comes with the app"), |it| {
+                name_and_version(it)
+            });
         let has_run = app.status == CardStatus::Working
             || (app.is_tested && app.status == CardStatus::NeedsAttention);
         let software = if has_run {

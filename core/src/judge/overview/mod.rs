@@ -249,18 +249,12 @@ fn checked(diagnosis: &Diagnosis, app: Option<&AppListing>) -> (CardStatus, Stri
 fn lead(chain: &Chain, worst: Option<&Finding>, count: usize, diagnosis: &Diagnosis) -> String {
     let works = |links: &[ChainLink]| links.iter().all(|it| it.status == CardStatus::Working);
     let Some(worst) = worst else {
-        let is_untested =
-            |app: &&AppListing| !app.is_ignored && app.status == CardStatus::NotChecked;
         let proof = if works(&chain[..3]) {
             "Real work ran on the card, and its answers were right."
         } else {
             "The card and its driver passed a real test."
         };
-        return match diagnosis.apps.iter().filter(is_untested).count() {
-            0 => proof.to_owned(),
-            1 => format!("{proof} One app has not been tested."),
-            count => format!("{proof} {count} apps have not been tested."),
-        };
+        return proof.to_owned();
     };
     let good = match worst.severity {
         Severity::Error if works(&chain[..2]) => "The card and its driver work. ",

@@ -103,6 +103,9 @@ impl Finding {
     /// Where the fault lies, which need not be where a test failed: a bad setting fails the
     /// driver's test, and the driver is sound.
     pub fn link(&self) -> Link {
+        if let Some(link) = catalogue::cause(&self.id).and_then(|cause| cause.link) {
+            return link;
+        }
         let of_cause = catalogue::link_of(&self.id);
         let is_set_by_user = self.fixes.iter().any(|fix| fix.kind != FixKind::Manual);
         match (of_cause, self.area) {

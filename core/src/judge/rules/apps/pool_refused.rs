@@ -25,7 +25,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
                  that, and passes without it.";
     let (finding, summary) = (
         failure.finding(RULE.id, title, cause),
-        "Have it get memory in the ordinary way.",
+        "Turn off the memory option that this card refuses.",
     );
     if let Some(option) = app.options_that(Effect::UsesPool).next() {
         return Some(option.complete(finding, app, summary, true));
