@@ -48,7 +48,9 @@ def timestamp() -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="packaging/build", description=__doc__)
-    parser.add_argument("--binary", type=Path, help="package this Linux program as it is")
+    parser.add_argument(
+        "--binary", type=Path, help="package this Linux program, and gpu-ready-root beside it"
+    )
     parser.add_argument("--output", type=Path, default=REPOSITORY / "dist", help="default: dist")
     parser.add_argument(
         "--only-exe", action="store_true", help="compile the Windows program, and print its path"

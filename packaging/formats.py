@@ -36,6 +36,7 @@ def make_deb(release: Release, prefix: Path) -> Path:
         (resources / "icon/gpu-ready.png", "share/pixmaps/gpu-ready.png"),
         (resources / "icon/gpu-ready.png", "share/icons/hicolor/128x128/apps/gpu-ready.png"),
         (resources / "icon/gpu-ready.svg", "share/icons/hicolor/scalable/apps/gpu-ready.svg"),
+        (PACKAGING / "debian/org.gpu-ready.policy", "share/polkit-1/actions/org.gpu-ready.policy"),
         (PACKAGING / "debian/copyright", f"{DOCUMENTS}/copyright"),
         (PACKAGING / "debian/lintian-overrides", "share/lintian/overrides/gpu-ready"),
     ]:

@@ -17,10 +17,11 @@ COMPLETIONS = {
 
 
 def add_program(prefix: Path, program: Path) -> None:
-    """With its completions, manual and licences."""
-    installed = prefix / "bin/gpu-ready"
-    write(installed, program.read_bytes(), 0o755)
-    run("strip", "--remove-section=.comment", installed)
+    """With the helper beside it, its completions, manual and licences."""
+    installed, helper = prefix / "bin/gpu-ready", prefix / "lib/gpu-ready/gpu-ready-root"
+    for source, place in [(program, installed), (program.with_name(helper.name), helper)]:
+        write(place, source.read_bytes(), 0o755)
+        run("strip", "--remove-section=.comment", place)
     with tempfile.TemporaryDirectory() as home:
         scratch = {"HOME": home, "XDG_STATE_HOME": home, "XDG_DATA_HOME": home}
         for shell, path in COMPLETIONS.items():

@@ -14,13 +14,16 @@ WINDOWS = "x86_64-pc-windows-gnu"
 
 
 def compile_program() -> Path:
+    """The helper for root's changes is built beside it."""
     root = make_sysroot()
     libraries = [root / "usr/lib/x86_64-linux-gnu", root / "lib/x86_64-linux-gnu"]
     # Only the last link differs from `cargo build --release`, so the two share all other work.
     link = [f"--sysroot={root}", f"-B{libraries[0]}", *(f"-L{folder}" for folder in libraries)]
-    program = build("gpu-ready", "bin", "--", *(f"-Clink-arg={argument}" for argument in link))
-    if glibc_needed_by(program) > OLDEST_GLIBC:
-        raise BuildError(f"{program} was linked to this machine's glibc, not to the old one")
+    flags = ["--", *(f"-Clink-arg={argument}" for argument in link)]
+    for name in ["gpu-ready-root", "gpu-ready"]:
+        program = build("gpu-ready", f"--bin={name}", *flags)
+        if glibc_needed_by(program) > OLDEST_GLIBC:
+            raise BuildError(f"{program} was linked to this machine's glibc, not to the old one")
     return program
 
 
@@ -31,11 +34,11 @@ def compile_windows_program() -> Path:
         raise BuildError("MinGW-w64 is needed. Debian calls it gcc-mingw-w64-x86-64-win32")
     # With no time in its header, the same source gives the same file.
     flags = ["--", "-Clink-arg=-Wl,--no-insert-timestamp"]
-    return build("gpu-ready-windows", "example", f"--target={WINDOWS}", *flags)
+    return build("gpu-ready-windows", "--example=gpu-ready-windows", f"--target={WINDOWS}", *flags)
 
 
-def build(name: str, kind: str, *options: str) -> Path:
-    cargo = ["cargo", "rustc", "--release", "--locked", f"--package={name}", f"--{kind}={name}"]
+def build(package: str, *options: str) -> Path:
+    cargo = ["cargo", "rustc", "--release", "--locked", f"--package={package}"]
     messages = run(*cargo, "--message-format=json-render-diagnostics", *options)
     built = (json.loads(line).get("executable") for line in messages.splitlines())
     return Path(next(path for path in built if path))

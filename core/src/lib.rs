@@ -24,7 +24,10 @@ mod testing;
 
 pub use base::{Error, VERSION, load_preference, log_file, save_preference, start_log};
 pub use change::setup::Framework;
-pub use change::{ChangeKind, FixState, HistoryEntry, history, recover, remove_environment, undo};
+pub use change::{
+    ChangeKind, FixState, HistoryEntry, history, recover, remove_environment, undo,
+    undo_with_password,
+};
 pub use flow::apps::{
     OpenedApp, add_app, app_activity, app_behind_error, close_app, forget_app, ignore_app,
     list_apps, open_app,
@@ -34,10 +37,12 @@ pub use flow::child::serve_child;
 pub use flow::notebook::{NotebookResult, check_notebook, notebook_cell, take_notebook_result};
 pub use flow::outcome::{FixOutcome, FixResult, Mended};
 pub use flow::setup::{NewEnvironment, SetupPlan};
+pub use flow::system::{SystemPlan, reopen_after_restart};
 pub use judge::comparison::{ComparedValue, Comparison, Contrast, MachineGroup, UnreadableReport};
 pub use judge::explain::{Candidate, CandidateStatus, Explanation, ExplanationOutcome};
 pub use machine::desktop::{
-    downloads_folder, is_wsl, open_link, open_terminal, prefers_dark, reveal_file, show_alert,
+    downloads_folder, is_wsl, open_driver_tool, open_link, open_terminal, prefers_dark,
+    reveal_file, show_alert,
 };
 pub use machine::environments::{
     InstalledFramework, LastResult, PythonKind, PythonListing, add_environment, choose_environment,
@@ -46,6 +51,7 @@ pub use machine::environments::{
 pub use machine::options::{EnvironmentChoice, Options};
 pub use machine::process::Cancel;
 pub use machine::program::Program;
+pub use machine::root::PasswordBox;
 pub use machine::shortcut::{has_shortcut, install_shortcut, remove_shortcut};
 pub use model::diagnosis::{
     AppActivity, AppListing, Area, Card, CardStatus, Consent, Diagnosis, Evidence, Finding, Fix,

@@ -15,6 +15,7 @@ mod packaging;
 mod probes;
 mod released;
 mod reports;
+mod root;
 mod startup;
 mod support;
 mod window;

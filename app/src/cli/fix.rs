@@ -6,7 +6,7 @@ use clap::Args;
 use gpu_ready_core::{Check, Consent, EnvironmentChoice, Error, FixOutcome, FixResult, Severity};
 
 use super::check::{CheckOptions, exit_code};
-use super::{terminal, text};
+use super::{system, terminal, text};
 
 /// Taking back a harmful fix can bring back the fault that it was for, which then gets a new one.
 const MOST_PASSES: usize = 2;
@@ -15,13 +15,16 @@ const MOST_PASSES: usize = 2;
 pub struct Arguments {
     /// Apply every proven fix without asking
     #[arg(long, short)]
-    yes: bool,
+    pub(super) yes: bool,
     /// Show what would change, and change nothing
     #[arg(long)]
-    dry_run: bool,
+    pub(super) dry_run: bool,
     /// Also allow changes to Python packages, which download and have not been tried
     #[arg(long)]
     packages: bool,
+    /// Also allow changes that need root or Windows, each with its own confirmation
+    #[arg(long)]
+    pub(super) system: bool,
     /// Print the final result as JSON
     #[arg(long)]
     json: bool,
@@ -31,12 +34,19 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let mut check = arguments.options.check(EnvironmentChoice::Terminal)?;
-    let mut is_shown = false;
+    let mut findings = check.diagnosis().findings.iter();
+    let mut is_shown = findings
+        .any(|it| it.system_fix().is_some() && (arguments.system || it.severity != Severity::Note));
+    if is_shown && !arguments.json {
+        text::print_diagnosis(check.diagnosis());
+    }
+    // These come first, since they cure for every program what a setting only works round.
+    is_shown &= !system::fix(&mut check, &arguments)?;
     for _ in 0..MOST_PASSES {
         if check.diagnosis().fixable().is_empty() {
             break;
         }
-        if !arguments.json {
+        if !arguments.json && !is_shown {
             text::print_diagnosis(check.diagnosis());
         }
         let chosen = arguments.choose(&check)?;
@@ -69,12 +79,24 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
 
 impl Arguments {
     /// With `--json`, standard output holds only the JSON.
-    fn say(&self, text: &str) {
+    pub(super) fn say(&self, text: &str) {
         if self.json {
             terminal::note(text)
         } else {
             terminal::print(text)
         }
+    }
+
+    pub(super) fn say_preview(&self, title: &str, preview: &str) {
+        let preview = textwrap::indent(preview.trim_end(), "  ");
+        self.say(&format!("\nThe change for \"{title}\":\n{preview}\n"));
+    }
+
+    pub(super) fn say_unchanged(&self, title: &str, error: &Error) {
+        let reason = error.to_string().replace('\n', "\n    ");
+        self.say(&format!(
+            "\nNot fixed: {title}\n  Nothing was changed: {reason}"
+        ));
     }
 
     fn choose(&self, check: &Check) -> Result<Vec<usize>, Error> {
@@ -92,19 +114,11 @@ impl Arguments {
                     }
                 })?;
                 if let Err(error) = solved {
-                    let reason = error.to_string().replace('\n', "\n    ");
-                    self.say(&format!(
-                        "\nNot fixed: {}\n  Nothing was changed: {reason}",
-                        finding.title
-                    ));
+                    self.say_unchanged(&finding.title, &error);
                     continue;
                 }
             }
-            self.say(&format!(
-                "\nThe change for \"{}\":\n{}\n",
-                finding.title,
-                textwrap::indent(check.preview(&[index]).trim_end(), "  ")
-            ));
+            self.say_preview(&finding.title, &check.preview(&[index]));
 
             if self.dry_run {
                 self.say("Nothing was changed, as this is a dry run.");
@@ -128,19 +142,33 @@ impl Arguments {
     }
 }
 
-fn describe(outcome: &FixOutcome) -> String {
+pub(super) fn describe(outcome: &FixOutcome) -> String {
     let (label, title) = (outcome.result.label(), &outcome.finding.title);
+    let way_back = |id: &str| match id {
+        "" => String::new(),
+        id => format!("  To take it back: gpu-ready undo {id}\n"),
+    };
     match &outcome.result {
         FixResult::Applied {
             id, scope, reopen, ..
         } => {
+            let reopen: String = reopen.iter().map(|line| format!("  {line}\n")).collect();
             format!(
-                "{label}: {title}\n  Reaches: {scope}\n  {}\n  To take it back: gpu-ready undo {id}\n",
-                reopen.join("\n  ")
+                "{label}: {title}\n  Reaches: {scope}\n{reopen}{}",
+                way_back(id)
             )
         }
         FixResult::NotEnough { id, scope, caveat } => format!(
-            "{label}: {title}\n  {caveat}\n  Reaches: {scope}\n  To take it back: gpu-ready undo {id}\n"
+            "{label}: {title}\n  {caveat}\n  Reaches: {scope}\n{}",
+            way_back(id)
+        ),
+        FixResult::AwaitsRestart { id, advice } => {
+            format!("{label}: {title}\n  {advice}\n{}", way_back(id))
+        }
+        FixResult::NeedsAdministrator { reason, note } => format!(
+            "{label}: {title}\n  {}\n  You can hand this note to an administrator:\n\n{}\n",
+            reason.replace('\n', "\n    "),
+            textwrap::indent(note, "    ")
         ),
         FixResult::NotApplied {
             reason,

@@ -13,6 +13,7 @@ mod open;
 mod report;
 mod setup;
 mod shortcut;
+mod system;
 mod terminal;
 mod text;
 
@@ -27,10 +28,13 @@ use crate::window;
 ///
 /// With no command it opens the window, or runs `check` where there is no display.
 #[derive(Parser)]
-#[command(name = "gpu-ready", version)]
+#[command(name = "gpu-ready", version, args_conflicts_with_subcommands = true)]
 struct Call {
     #[command(subcommand)]
     command: Option<Command>,
+    /// Check, and say whether a fix that needed a restart has worked
+    #[arg(long)]
+    resume: bool,
 }
 
 #[derive(Subcommand)]
@@ -81,6 +85,7 @@ pub fn run() -> ExitCode {
     }
     let result = match call.command {
         None if window::has_display() => open_window(window::Start::Check),
+        None if call.resume => system::resume(),
         None => check::run(check::Arguments::default()),
         Some(Command::Check(arguments)) => check::run(arguments),
         Some(Command::Fix(arguments)) => fix::run(arguments),

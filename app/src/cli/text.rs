@@ -99,7 +99,7 @@ fn print_fix(fix: &Fix) {
         },
         &fix.summary,
     );
-    if fix.kind != FixKind::Manual {
+    if matches!(fix.kind, FixKind::Setting | FixKind::Package) {
         verbatim(&fix.preview);
         field("Reaches", &fix.scope);
     }

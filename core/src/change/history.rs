@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{
-    ChangeError, ChangeKind, Description, FixState, Journal, Record, Records, xdg_journals,
+    ChangeKind, Description, FixState, Journal, Record, Records, undo_with_password, xdg_journals,
 };
 use crate::base::{Error, Folders, time};
+use crate::machine::process::Cancel;
 
 /// One change that GPU Ready made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -50,10 +51,7 @@ pub fn history() -> Result<Vec<HistoryEntry>, Error> {
 
 /// Takes back one fix, and leaves the others and the user's own edits alone.
 pub fn undo(id: &str) -> Result<(), Error> {
-    let folders = Folders::of_changes()?;
-    let kind = Records::load(&folders)?.find(id).map(Record::kind);
-    let kind = kind.ok_or_else(|| ChangeError::UnknownId(id.to_owned()))?;
-    Journal::open_in(folders, kind)?.undo(id)
+    undo_with_password(id, None, &Cancel::default())
 }
 
 /// Deletes the environment of a set-up, with its packages and its notebook kernel. Other files

@@ -180,7 +180,7 @@ impl Journal {
         Ok(())
     }
 
-    fn take_back(&mut self, id: &str, note: Option<&str>) -> Result<(), Error> {
+    pub(super) fn take_back(&mut self, id: &str, note: Option<&str>) -> Result<(), Error> {
         let change = self.standing(id)?.plan.change.clone();
         let own_note = change.as_change().undo(id, self)?;
         self.update(id, |record| {

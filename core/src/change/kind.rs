@@ -9,6 +9,7 @@ use super::app_option::AppOptionChange;
 use super::packages::PackageChange;
 use super::settings::SettingChange;
 use super::setup::SetupChange;
+use super::system::SystemChange;
 
 /// What a change does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -23,6 +24,8 @@ pub enum ChangeKind {
     Setup,
     /// Edits one value in an app's own options file.
     AppOption,
+    /// Needs root or Windows.
+    System,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +35,7 @@ pub(crate) enum AnyChange {
     Package(PackageChange),
     Setup(SetupChange),
     AppOption(AppOptionChange),
+    System(SystemChange),
 }
 
 pub(super) struct Policy {
@@ -63,6 +67,11 @@ const DOWNLOADS: WorkLock = WorkLock {
     file: "packages.lock",
     patience: Duration::from_secs(3),
     activity: "changing packages",
+};
+const SYSTEM: WorkLock = WorkLock {
+    file: "system.lock",
+    patience: Duration::from_secs(3),
+    activity: "changing the system",
 };
 
 impl ChangeKind {
@@ -98,6 +107,12 @@ impl ChangeKind {
                 undone_kept: 50,
                 interrupted_note: None,
             },
+            Self::System => Policy {
+                id_prefix: "y",
+                lock: SYSTEM,
+                undone_kept: 50,
+                interrupted_note: None,
+            },
             // One that did not finish has left nothing to speak of.
             Self::Setup => Policy {
                 id_prefix: "s",
@@ -116,6 +131,7 @@ impl AnyChange {
             Self::Package(_) => ChangeKind::Package,
             Self::Setup(_) => ChangeKind::Setup,
             Self::AppOption(_) => ChangeKind::AppOption,
+            Self::System(_) => ChangeKind::System,
         }
     }
 
@@ -125,6 +141,7 @@ impl AnyChange {
             Self::Package(change) => change,
             Self::Setup(change) => change,
             Self::AppOption(change) => change,
+            Self::System(change) => change,
         }
     }
 }

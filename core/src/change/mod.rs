@@ -9,8 +9,10 @@ mod kind;
 mod ownership;
 pub(crate) mod packages;
 mod record;
+pub(crate) mod resume;
 pub(crate) mod settings;
 pub(crate) mod setup;
+pub(crate) mod system;
 mod xdg_journals;
 
 pub(crate) use error::ChangeError;
@@ -21,6 +23,7 @@ pub use kind::ChangeKind;
 pub use record::FixState;
 pub(crate) use record::Plan;
 use record::{Record, Records};
+pub use system::undo_with_password;
 pub(crate) use xdg_journals::merge_journal_of;
 
 use crate::base::{Error, Folders};

@@ -78,8 +78,10 @@ impl Record {
         self.plan.change.kind()
     }
 
+    /// Root rolls back its own work, and a change that waits for a restart must stay.
     pub fn is_unfinished(&self) -> bool {
-        !matches!(self.state, FixState::Verified | FixState::Undone)
+        self.kind() != ChangeKind::System
+            && !matches!(self.state, FixState::Verified | FixState::Undone)
     }
 }
 

@@ -13,3 +13,4 @@ mod past_checks;
 mod repair;
 mod routing;
 pub(crate) mod setup;
+pub(crate) mod system;

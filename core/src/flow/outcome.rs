@@ -20,6 +20,7 @@ pub struct FixOutcome {
     pub result: FixResult,
 }
 
+/// An `id` is empty where there is nothing to undo, as after a reload of the driver.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum FixResult {
@@ -47,6 +48,10 @@ pub enum FixResult {
     },
     /// Another fix had cured the fault by the time that its turn came.
     NotNeeded,
+    /// A change to the system acts only after a restart, which `advice` names.
+    AwaitsRestart { id: String, advice: String },
+    /// The user did not get an administrator's rights. `note` is for someone who has them.
+    NeedsAdministrator { reason: String, note: String },
 }
 
 impl FixResult {
@@ -84,6 +89,8 @@ impl FixResult {
             ),
             Self::Removed => ("The fix is undone", "The earlier fix was removed"),
             Self::NotNeeded => ("This fix was no longer needed", "No longer needed"),
+            Self::AwaitsRestart { .. } => ("One restart is still needed", "Waiting for a restart"),
+            Self::NeedsAdministrator { .. } => ("This fix needs an administrator", "Not fixed"),
             Self::NotApplied { .. } => ("This fix was not made", "Not fixed"),
         }
     }
@@ -104,8 +111,7 @@ impl FixOutcome {
         let caveat = if after.snapshot().platform.is_under_sudo {
             Some("GPU Ready was started with sudo, so this changed root's settings and not yours. Start it again without sudo.".to_owned())
         } else {
-            self.remaining_problem(after)
-                .map(|problem| format!("A problem remains: {}.", problem.title))
+            after.remaining_problem(&self.finding)
         };
         if let Some(caveat) = caveat {
             self.result = FixResult::NotEnough {
@@ -115,26 +121,28 @@ impl FixOutcome {
             };
         }
     }
+}
 
-    /// An error of the work that this fix was for. All work depends on the driver and on Python.
-    fn remaining_problem<'a>(&self, after: &'a Check) -> Option<&'a Finding> {
-        let own = &self.finding.targets;
+impl Check {
+    /// Names an error of the work that a fix was for. All work depends on the driver and on Python.
+    pub(super) fn remaining_problem(&self, fixed: &Finding) -> Option<String> {
+        let own = &fixed.targets;
         let is_for_all = [Target::Driver, Target::Python]
             .iter()
             .any(|target| own.iter().any(|id| id == target.id()));
-        let is_of_same_app =
-            |error: &Finding| self.finding.app.is_some() && error.app == self.finding.app;
-        let mut errors = after
+        let is_of_same_app = |error: &Finding| fixed.app.is_some() && error.app == fixed.app;
+        let mut errors = self
             .diagnosis()
             .findings
             .iter()
             .filter(|finding| finding.severity == Severity::Error);
-        errors.find(|error| {
+        let problem = errors.find(|error| {
             is_of_same_app(error)
                 || error
                     .targets
                     .iter()
                     .any(|id| own.contains(id) || is_for_all || id == Target::Program.id())
-        })
+        })?;
+        Some(format!("A problem remains: {}.", problem.title))
     }
 }

@@ -53,6 +53,25 @@ pub fn reports(input: &[u8]) {
     report::fuzz::redaction(input);
 }
 
+/// What reaches the helper that runs as root. Whatever it accepts has one spelling of choices and
+/// numbers, in which the digest is the only text.
+pub fn root_request(input: &[u8]) {
+    use gpu_ready_root::Request;
+    let Ok(mut request) = Request::read(input) else {
+        return;
+    };
+    if let Request::Apply { digest, .. } = &mut request {
+        digest.clear();
+    }
+    let spelled = serde_json::to_vec(&request).expect("a request can be written");
+    assert_eq!(Request::read(&spelled[..]), Ok(request));
+    assert!(
+        spelled
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"{}\":,_".contains(byte))
+    );
+}
+
 /// Logs and notebooks.
 pub fn error_text(input: &[u8]) {
     error_text::explanations(input);

@@ -82,3 +82,8 @@ fn reports() {
 fn error_text() {
     holds("error_text", super::error_text);
 }
+
+#[test]
+fn root_request() {
+    holds("root_request", super::root_request);
+}

@@ -9,10 +9,10 @@ pub(crate) mod options;
 pub(crate) mod probe;
 pub(crate) mod process;
 pub(crate) mod program;
+pub(crate) mod root;
 pub(crate) mod shell;
 pub(crate) mod shortcut;
 pub(crate) mod system;
 pub(crate) mod trial;
 pub(crate) mod vendors;
-#[expect(dead_code, unused_imports)]
 pub(crate) mod windows_program;

@@ -5,8 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub(crate) use gpu_ready_windows::{Action, Key};
-use gpu_ready_windows::{Linux, Request, Stop};
+use gpu_ready_windows::{Action, Linux, Request, Stop};
 
 use crate::base::files::text;
 use crate::base::{Error, write_atomically};

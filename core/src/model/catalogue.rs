@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::apps;
-use super::diagnosis::Link;
+use super::diagnosis::{FixKind, Link};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,10 +17,29 @@ pub(crate) struct Cause {
     pub meaning: String,
     /// The fix in general. A rule gives the one for the machine at hand.
     pub advice: String,
+    #[cfg_attr(
+        not(test),
+        expect(dead_code, reason = "only the generated page shows it")
+    )]
+    pub cure: Cure,
     #[serde(default)]
     pub shown_by: ShownBy,
     /// Where it differs from its family's.
     link: Option<Link>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(
+    not(test),
+    expect(dead_code, reason = "only the generated page shows it")
+)]
+pub(crate) enum Cure {
+    /// The kinds of fix that its rule can offer.
+    Button(Vec<FixKind>),
+    /// Software could cure it. Holds why GPU Ready does not.
+    Steps(String),
+    BeyondSoftware(String),
 }
 
 /// The least that a check must test in order to meet a cause.

@@ -441,7 +441,7 @@ pub(super) fn outline(value: &Value) -> Vec<String> {
 pub(super) fn fix_label(fix: &Fix) -> &'static str {
     match fix.kind {
         _ if fix.proven => "Fix, tried and proven",
-        FixKind::Manual => "What to do",
+        FixKind::Manual | FixKind::System => "What to do",
         _ => "Fix, not tried",
     }
 }

@@ -3,8 +3,8 @@
 mod explain;
 mod interop;
 mod linux;
-mod system;
-mod windows;
+pub mod system;
+pub mod windows;
 mod wsl;
 
 use std::fmt::Display;

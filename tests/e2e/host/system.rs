@@ -6,12 +6,14 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{Libraries, Machine, Outcome};
+use crate::support::{Libraries, Machine, Outcome, succeed};
 
 const APP: &str = env!("CARGO_BIN_EXE_gpu-ready");
+pub const HELPER: &str = env!("CARGO_BIN_EXE_gpu-ready-root");
 const HOST_USR: &str = "/host/usr";
 const LEFT_OUT: [&str; 8] = [
     "local", "wsl", "modules", "libcu", "libnv", "nvidia", "docker", "wslinfo",
@@ -95,6 +97,13 @@ impl System {
         system
     }
 
+    /// With the helper beside the app, and a `/usr/sbin` that a test can add to.
+    pub fn with_helper(self) -> Self {
+        succeed(Command::new("install").arg(HELPER).arg(self.path(HELPER)));
+        self.mirror("/usr/sbin");
+        self
+    }
+
     /// Turns a link to the host's folder into a folder of links, which a test can add to.
     fn mirror(&self, folder: &str) {
         let own = self.path(folder);
@@ -172,7 +181,7 @@ impl System {
         self.enter(&["/bin/bash", "-lic", command])
     }
 
-    fn enter(&self, command: &[&str]) -> Outcome {
+    pub fn enter(&self, command: &[&str]) -> Outcome {
         let mut unshare = self.machine.launch("unshare");
         unshare.args(["--map-root-user", "--mount", "sh", "-c", ENTER, "sh"]);
         unshare

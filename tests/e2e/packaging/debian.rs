@@ -13,7 +13,7 @@ use crate::support::{Machine, succeed};
 /// The mounts are private, so they are gone before the folder is deleted.
 const ENTER: &str = r#"mount -t proc proc "$0/proc" && exec chroot "$0" /bin/sh -ec "$1""#;
 
-static ARCHIVE: LazyLock<PathBuf> = LazyLock::new(|| {
+pub static ARCHIVE: LazyLock<PathBuf> = LazyLock::new(|| {
     assert!(
         rustix::process::geteuid().is_root(),
         "only root can make and enter a Debian root"

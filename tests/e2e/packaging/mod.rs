@@ -1,6 +1,6 @@
 //! The packages, the menu entry and the Windows launcher, used as a user would.
 
-mod debian;
+pub mod debian;
 mod entry;
 mod linux;
 mod manual;

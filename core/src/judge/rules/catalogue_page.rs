@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::{env, fs};
 
 use crate::judge::rules;
-use crate::model::catalogue::{ShownBy, cause, families};
+use crate::model::catalogue::{Cure, ShownBy, cause, families};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/causes.md");
 const INTRODUCTION: &str = "\
@@ -17,6 +17,10 @@ The fix on this page is the general one. A finding gives the one for the machine
 setting that passed a trial, a package change, or numbered steps for its distribution and its \
 card. A finding says \"probably\" where the evidence is only a hint.
 
+\"Made by\" gives the kinds of fix that have a button: a [setting](fixes.md), a \
+[package](packages.md) repair or a [system](system-changes.md) change. A button may cover only some \
+cases of its cause, and the others get steps. {share}
+
 The last column is what a check must include to meet the cause. A workload is a Python framework \
 or your own program, which `check --run` tests.
 
@@ -24,10 +28,43 @@ This page is generated from `resources/causes` and `resources/apps`, and a test 
 rules to those files. After a change, run `UPDATE_DOCS=1 cargo test --workspace --lib catalogue`.
 ";
 
+/// How many causes have a button, of those that software can cure.
+fn share() -> (usize, usize) {
+    let cures = || {
+        families()
+            .iter()
+            .flat_map(|family| &family.causes)
+            .map(|cause| &cause.cure)
+    };
+    (
+        cures()
+            .filter(|cure| matches!(cure, Cure::Button(_)))
+            .count(),
+        cures()
+            .filter(|cure| !matches!(cure, Cure::BeyondSoftware(_)))
+            .count(),
+    )
+}
+
+fn made_by(cure: &Cure) -> String {
+    match cure {
+        Cure::Button(kinds) => {
+            let kinds = Vec::from_iter(kinds.iter().map(|kind| format!("{kind:?}").to_lowercase()));
+            format!("Button: {}", kinds.join(", "))
+        }
+        Cure::Steps(reason) => format!("Steps. {reason}"),
+        Cure::BeyondSoftware(reason) => format!("Beyond software. {reason}"),
+    }
+}
+
 fn page() -> String {
-    let mut page = INTRODUCTION.to_owned();
+    let (with_button, curable) = share();
+    let mut page = INTRODUCTION.replace(
+        "{share}",
+        &format!("Of the {curable} causes that software can cure, {with_button} have a button."),
+    );
     for family in families() {
-        let header = "| Id | Meaning | Fix | Needs |\n|---|---|---|---|";
+        let header = "| Id | Meaning | Fix | Made by | Needs |\n|---|---|---|---|---|";
         writeln!(page, "\n## {}\n\n{header}", family.name).unwrap();
         for cause in &family.causes {
             let needs = match cause.shown_by {
@@ -39,7 +76,8 @@ fn page() -> String {
                 (&cause.id, &cause.title, &cause.meaning, &cause.advice);
             writeln!(
                 page,
-                "| `{id}` | **{title}.** {meaning} | {fix} | {needs} |"
+                "| `{id}` | **{title}.** {meaning} | {fix} | {} | {needs} |",
+                made_by(&cause.cure)
             )
             .unwrap();
         }
@@ -72,4 +110,10 @@ fn each_rule_is_in_the_catalogue_and_each_cause_has_a_rule() {
             cause.id
         );
     }
+}
+
+#[test]
+fn four_in_five_of_the_causes_that_software_can_cure_have_a_button() {
+    let (with_button, curable) = share();
+    assert!(with_button * 5 >= curable * 4, "{with_button} of {curable}");
 }

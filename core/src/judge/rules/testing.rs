@@ -1,6 +1,7 @@
 //! Small machines for the rules' tests.
 
 use super::{Experiment, Failure, findings, proposals};
+use crate::model::catalogue;
 use crate::model::diagnosis::{Finding, Severity};
 use crate::model::snapshot::{
     Cure, Edit, Ending, Library, Round, Run, Snapshot, Stage, StageName, StageStatus, Target,
@@ -124,8 +125,32 @@ impl Snapshot {
         alarms.map(|finding| finding.id).collect()
     }
 
+    /// What the button of that finding asks of root and Windows, as `Debug` spells it.
+    pub fn button(&self, id: &str) -> String {
+        let finding = self.finding(id).unwrap();
+        format!(
+            "{:?}",
+            finding
+                .system_fix()
+                .map_or(&[][..], |fix| fix.system_actions())
+        )
+    }
+
     pub fn finding(&self, id: &str) -> Option<Finding> {
         assert_redaction_keeps_judgement(self);
-        findings(self).into_iter().find(|finding| finding.id == id)
+        let finding = findings(self)
+            .into_iter()
+            .find(|finding| finding.id == id)?;
+        for fix in finding.fixes.iter().filter(|fix| fix.automatic.is_some()) {
+            let cure = &catalogue::cause(id).unwrap().cure;
+            let is_listed =
+                matches!(cure, catalogue::Cure::Button(kinds) if kinds.contains(&fix.kind));
+            assert!(
+                is_listed,
+                "the catalogue lacks the {:?} fix of {id}",
+                fix.kind
+            );
+        }
+        Some(finding)
     }
 }

@@ -14,6 +14,7 @@ use crate::base::Error;
 use crate::machine::process::{Cancel, Environment, Job};
 use crate::machine::system::host::windows::Windows;
 use crate::model::diagnosis::Place;
+use crate::model::snapshot::host::DRIVER_TOOLS;
 
 const TOOL_TIMEOUT: Duration = Duration::from_secs(2);
 const OPENERS: [&[&str]; 2] = [&["xdg-open"], &["gio", "open"]];
@@ -57,6 +58,21 @@ pub(crate) fn open_local_page(port: u16, path: &str) -> Result<(), Error> {
 /// Opens a terminal: PowerShell for a step in Windows, and else this Linux's own shell.
 pub fn open_terminal(place: Place) -> Result<(), Error> {
     Desktop::current().open_terminal(place)
+}
+
+/// Opens the distribution's own tool for drivers, which a step's `driver_tool` names.
+pub fn open_driver_tool() -> Result<(), Error> {
+    let desktop = Desktop::current();
+    let found = DRIVER_TOOLS.iter().find_map(|(_, program, option)| {
+        Some((desktop.environment.which(program)?, option.map(OsStr::new)))
+    });
+    let started = found.ok_or("none was found".to_owned());
+    (started.and_then(|(program, option)| desktop.start(&program, option.as_slice()))).map_err(
+        refusal(
+            "open the tool for drivers",
+            "Open it from the applications menu.",
+        ),
+    )
 }
 
 /// Shows a file in Explorer, or its folder in the file manager.

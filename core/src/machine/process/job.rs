@@ -242,7 +242,8 @@ impl<'a> Job<'a> {
         Ok(id)
     }
 
-    fn command(&self) -> Command {
+    /// For a child that is talked to, and that must not be killed.
+    pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command
             .args(&self.arguments)

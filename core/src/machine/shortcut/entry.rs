@@ -39,20 +39,12 @@ impl Entry {
             _ => format!("{line}\n"),
         };
         let text = TEMPLATE.lines().map(line).collect::<String>() + MARK + "1\n";
-        for (path, contents) in [(&self.icon, ICON), (&self.file, text.as_bytes())] {
-            let folder = path.parent().unwrap_or(path);
-            fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
-            write_atomically(path, contents)?;
-        }
-        Ok(())
+        write(&self.icon, ICON)?;
+        write(&self.file, text.as_bytes())
     }
 
     /// Tells whether there was one.
     pub fn remove(&self) -> Result<bool, Error> {
-        let delete = |path| match fs::remove_file(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-            result => result.map(|()| true).map_err(Error::file("remove", path)),
-        };
         if self.is_foreign() {
             return Ok(false);
         }
@@ -71,6 +63,26 @@ impl Entry {
 
     fn text(&self) -> String {
         fs::read_to_string(&self.file).unwrap_or_default()
+    }
+}
+
+pub(super) fn write_resuming(file: &Path, program: &str) -> Result<(), Error> {
+    let exec = exec_line(program);
+    let text = format!("[Desktop Entry]\nType=Application\nName=GPU Ready\n{exec} --resume\n");
+    write(file, text.as_bytes())
+}
+
+fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
+    write_atomically(path, contents)
+}
+
+/// Tells whether it was there.
+pub(super) fn delete(path: &Path) -> Result<bool, Error> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        result => result.map(|()| true).map_err(Error::file("remove", path)),
     }
 }
 

@@ -86,6 +86,28 @@ pub fn has_shortcut() -> bool {
     }
 }
 
+/// Adds or removes the entry that opens the window with `--resume` when the user signs in.
+pub(crate) fn start_at_sign_in(is_wanted: bool) -> Result<(), Error> {
+    let folders = Folders::locate()?;
+    let file = folders
+        .config
+        .with_file_name("autostart/gpu-ready-resume.desktop");
+    let environment = Environment::current();
+    if !is_wanted {
+        entry::delete(&file).map(drop)
+    } else if ["DISPLAY", "WAYLAND_DISPLAY"]
+        .iter()
+        .any(|name| environment.contains(name))
+    {
+        ensure_owned(&folders.home)?;
+        entry::write_resuming(&file, &program()?)
+    } else {
+        Err(Error::Refused(
+            "there is no desktop to open it on".to_owned(),
+        ))
+    }
+}
+
 fn program() -> Result<String, Error> {
     let path = std::env::current_exe().map_err(Error::file("find", "GPU Ready"))?;
     let text = path

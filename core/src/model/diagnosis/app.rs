@@ -99,7 +99,10 @@ impl Finding {
     /// driver's test, and the driver is sound.
     pub fn link(&self) -> Link {
         let of_cause = catalogue::link_of(&self.id);
-        let is_set_by_user = self.fixes.iter().any(|fix| fix.kind != FixKind::Manual);
+        let is_set_by_user = self
+            .fixes
+            .iter()
+            .any(|fix| matches!(fix.kind, FixKind::Setting | FixKind::Package));
         match (of_cause, self.area) {
             (_, Area::GraphicsCard) => Link::Card,
             (Some(Link::Driver), _) if is_set_by_user => Link::Software,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Area;
+use super::{Area, SystemAction};
 use crate::base::quoting::quote;
 use crate::model::apps::found::FileEdit;
 use crate::model::snapshot::{Edit, Scope, Target};
@@ -81,6 +81,8 @@ pub enum FixKind {
     Setting,
     Package,
     Manual,
+    /// It needs root or Windows. Its steps do the same by hand.
+    System,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +94,12 @@ pub struct Step {
     pub command: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
+    /// The name of the system's own driver tool, if the step is taken there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub driver_tool: Option<String>,
+    /// It has the user restart the computer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_restart: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -132,6 +140,7 @@ pub(crate) enum Automatic {
     Packages(crate::model::packages::Repair),
     /// Edits one value in an app's own options file.
     AppOption(FileEdit),
+    System(Vec<SystemAction>),
 }
 
 impl Finding {
@@ -195,7 +204,9 @@ impl Finding {
 
     /// The fix that GPU Ready can apply by itself.
     pub fn automatic_fix(&self) -> Option<&Fix> {
-        self.fixes.iter().find(|fix| fix.automatic.is_some())
+        self.fixes
+            .iter()
+            .find(|fix| fix.automatic.is_some() && fix.kind != FixKind::System)
     }
 }
 
@@ -251,6 +262,8 @@ impl Step {
             place: Place::Linux,
             command: None,
             link: None,
+            driver_tool: None,
+            is_restart: false,
         }
     }
 

@@ -2,12 +2,14 @@
 
 mod app;
 mod finding;
+mod system;
 
 pub use app::{AppActivity, AppListing, Link};
 pub(crate) use finding::Automatic;
 pub use finding::{Consent, Evidence, Finding, Fix, FixKind, Place, Severity, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub(crate) use system::{SystemAction, restart_advice};
 
 use crate::model::packages::size::Transfer;
 

@@ -10,6 +10,20 @@ pub(crate) const WSL_LIBRARIES: &str = "/usr/lib/wsl/lib";
 pub(crate) const CONTROL_NODE: &str = "/dev/nvidiactl";
 pub(crate) const MEMORY_NODE: &str = "/dev/nvidia-uvm";
 pub(crate) const WSL_NODE: &str = "/dev/dxg";
+/// The name, program and option of each window that installs drivers on Ubuntu and its relatives.
+pub(crate) const DRIVER_TOOLS: [(&str, &str, Option<&str>); 3] = [
+    ("Driver Manager", "driver-manager", None),
+    (
+        "Additional Drivers",
+        "software-properties-gtk",
+        Some("--open-tab=4"),
+    ),
+    (
+        "Additional Drivers",
+        "software-properties-qt",
+        Some("--open-tab=4"),
+    ),
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,6 +39,9 @@ pub(crate) struct Host {
     pub containers: Containers,
     /// Absent on a machine with no NVSwitch.
     pub fabric: Fact<Fabric>,
+    /// The name of the first of [`DRIVER_TOOLS`] that is installed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub driver_tool: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -53,6 +70,9 @@ pub(crate) struct Kernel {
     pub log: Fact<Vec<String>>,
     pub times_slept: Fact<u64>,
     pub uses_hmm: Fact<bool>,
+    /// The module is loaded and no display holds it, so it can be replaced without a restart.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub draws_no_screen: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! The server looks for GPUs only as it starts, and found none then, though there is one now.
 
+use gpu_ready_root::Action;
+
 use super::state::State;
 use super::{state, steps};
 use crate::base::quoting::quote;
@@ -45,8 +47,10 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         "Ollama did not find the graphics card",
         cause,
     );
-    Some(finding.with_fix(Fix::manual(
-        "Restart Ollama, so that it looks again.",
-        steps,
-    )))
+    Some(finding.with_fix(
+        Fix::manual("Restart Ollama, so that it looks again.", steps).with_button(
+            snapshot,
+            steps::is_standard_service(ollama).then_some(Action::RestartOllama),
+        ),
+    ))
 }

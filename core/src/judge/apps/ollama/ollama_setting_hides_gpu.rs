@@ -1,5 +1,7 @@
 //! A variable of the server keeps it off the GPU. No start-up file reaches a service's variables.
 
+use gpu_ready_root::{Action, OllamaVariable};
+
 use super::state::{LIBRARY_VARIABLE, State};
 use super::{state, steps};
 use crate::judge::rules::Rule;
@@ -53,5 +55,8 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     }
     let steps = vec![edit, steps::restart(ollama), steps::check_again()];
     let summary = "Unless you meant Ollama to use the processor, take that setting out.";
-    Some(finding.with_fix(Fix::manual(summary, steps)))
+    let variable = OllamaVariable::named(name).filter(|_| steps::is_standard_service(ollama));
+    Some(finding.with_fix(
+        Fix::manual(summary, steps).with_button(snapshot, variable.map(Action::UnsetForOllama)),
+    ))
 }

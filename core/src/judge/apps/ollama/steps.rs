@@ -13,6 +13,12 @@ pub(super) fn systemctl(service: &Service, action: &str) -> String {
     format!("{tool} {action}")
 }
 
+/// The only service that root's helper knows.
+pub(super) fn is_standard_service(ollama: &Ollama) -> bool {
+    (ollama.service.as_ref())
+        .is_some_and(|service| !service.is_users && service.unit == "ollama.service")
+}
+
 pub(super) fn restart(ollama: &Ollama) -> Step {
     match &ollama.service {
         Some(service) => {

@@ -161,6 +161,7 @@ pub(super) fn hazards(snapshot: &Snapshot, card: Capability) -> Vec<Hazard> {
                 "Unsupported gpu architecture",
             ]),
             remedies: longer.into_iter().chain([unset(name, value)]).collect(),
+            packages: None,
             steps: Vec::new(),
         })
     };

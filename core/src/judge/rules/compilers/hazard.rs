@@ -1,6 +1,8 @@
 //! A fault that will break compiling, and is known before anything is compiled. It is a warning
 //! with steps until a test runs into it, and then an error whose fix a trial has proven.
 
+use gpu_ready_root::{Action, PackageSet};
+
 use super::{architecture_list_wrong, obstacles, wrong_ptxas, wrong_toolkit};
 use crate::base::quoting::quote;
 use crate::judge::rules::{Cured, Experiment, Failure};
@@ -25,6 +27,8 @@ pub(super) struct Hazard {
     pub remedies: Vec<Edit>,
     /// For when no variable can.
     pub steps: Vec<Step>,
+    /// What those steps install.
+    pub packages: Option<PackageSet>,
 }
 
 pub(super) fn unset(name: &str, value: &str) -> Edit {
@@ -189,7 +193,12 @@ fn with_steps(mut finding: Finding, hazards: &[Hazard], snapshot: &Snapshot) -> 
     } else {
         "Install what compiling needs."
     };
-    finding.with_fix(Fix::manual(summary, steps))
+    let missing = hazards
+        .iter()
+        .find_map(|hazard| hazard.packages)
+        .filter(|_| !has_setting);
+    finding
+        .with_fix(Fix::manual(summary, steps).with_button(snapshot, missing.map(Action::Install)))
 }
 
 impl Hazard {

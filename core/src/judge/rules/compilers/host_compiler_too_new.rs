@@ -1,5 +1,7 @@
 //! nvcc refuses the system's C++ compiler. The system's default stays: DKMS uses it too.
 
+use gpu_ready_root::{Action, PackageSet};
+
 use super::hazard::{self, Hazard, signs};
 use super::line_with;
 use crate::judge::rules::{Failure, Rule};
@@ -26,6 +28,13 @@ fn newest_gcc(line: &str) -> Option<u32> {
         .next()?
         .parse()
         .ok()
+}
+
+/// Once it is installed, a trial can prove the setting that chooses it.
+fn older_compiler(line: &str) -> Option<PackageSet> {
+    Some(PackageSet::OlderCompiler(
+        newest_gcc(line)?.try_into().ok()?,
+    ))
 }
 
 fn steps(line: &str, snapshot: &Snapshot) -> Vec<Step> {
@@ -64,6 +73,7 @@ pub(super) fn hazard(answer: &str, snapshot: &Snapshot) -> Option<Hazard> {
         // PyTorch's own test of the version comes before nvcc's.
         signs: signs(&[PHRASES, &["greater than the maximum required version"]].concat()),
         steps: steps(answer, snapshot),
+        packages: older_compiler(answer),
         ..Hazard::default()
     })
 }
@@ -77,10 +87,15 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         TITLE,
         format!("The compiler nvcc refuses it: {line}"),
     );
-    Some(finding.with_fix(Fix::manual(
-        "Use an older compiler for this one build.",
-        steps(&line, failure.snapshot),
-    )))
+    Some(
+        finding.with_fix(
+            Fix::manual(
+                "Use an older compiler for this one build.",
+                steps(&line, failure.snapshot),
+            )
+            .with_button(failure.snapshot, older_compiler(&line).map(Action::Install)),
+        ),
+    )
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Compiling at run time needs a tool or a header that is not installed.
 
+use gpu_ready_root::{Action, PackageSet};
+
 use super::hazard::{self, Hazard, signs};
 use super::line_with;
 use crate::base::version;
@@ -20,6 +22,8 @@ struct Prerequisite {
     phrases: &'static [&'static str],
     /// Its package for apt and for dnf. `@` stands for Python's version.
     packages: Option<(&'static str, &'static str)>,
+    /// Takes the minor version of Python.
+    set: fn(Option<u8>) -> Option<PackageSet>,
 }
 
 const COMPILER: Prerequisite = Prerequisite {
@@ -35,6 +39,7 @@ const COMPILER: Prerequisite = Prerequisite {
         "limits.h: No such file",
     ],
     packages: Some(("build-essential", "gcc-c++")),
+    set: |_| Some(PackageSet::Compiler),
 };
 
 const PREREQUISITES: &[Prerequisite] = &[
@@ -42,12 +47,14 @@ const PREREQUISITES: &[Prerequisite] = &[
         name: "Python's header files (Python.h)",
         phrases: &["Python.h: No such file", "'Python.h' file not found"],
         packages: Some(("python@-dev", "python@-devel")),
+        set: |minor| minor.map(PackageSet::PythonHeaders),
     },
     COMPILER,
     Prerequisite {
         name: "the build tool Ninja",
         phrases: &["Ninja is required", "No such file or directory: 'ninja'"],
         packages: Some(("ninja-build", "ninja-build")),
+        set: |_| Some(PackageSet::Ninja),
     },
     // Debian's toolkit package pulls in a Linux driver, which breaks WSL, so none is named.
     Prerequisite {
@@ -58,6 +65,7 @@ const PREREQUISITES: &[Prerequisite] = &[
             "cuda_runtime.h: No such file",
         ],
         packages: None,
+        set: |_| None,
     },
     Prerequisite {
         name: "the CUDA toolkit's compiler (nvcc)",
@@ -68,6 +76,7 @@ const PREREQUISITES: &[Prerequisite] = &[
             "Could not find nvcc",
         ],
         packages: None,
+        set: |_| None,
     },
 ];
 
@@ -78,6 +87,14 @@ impl Prerequisite {
         step
     }
 
+    fn package_set(&self, snapshot: &Snapshot) -> Option<PackageSet> {
+        let minor = snapshot
+            .python
+            .value()
+            .and_then(|python| python.version.split('.').nth(1)?.parse().ok());
+        (self.set)(minor)
+    }
+
     fn hazard(&self, snapshot: &Snapshot) -> Hazard {
         Hazard {
             id: RULE.id,
@@ -85,6 +102,7 @@ impl Prerequisite {
             cause: format!("Compiling GPU code needs {}.", self.name),
             signs: signs(self.phrases),
             steps: vec![self.step(snapshot)],
+            packages: self.package_set(snapshot),
             ..Hazard::default()
         }
     }
@@ -115,7 +133,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     );
     let cause = format!("Compiling GPU code needs {}: {line}", missing.name);
     let finding = failure.finding(RULE.id, title, cause);
-    Some(finding.with_fix(Fix::manual("Install the missing tool.", vec![step])))
+    let install = missing.package_set(failure.snapshot).map(Action::Install);
+    Some(finding.with_fix(
+        Fix::manual("Install the missing tool.", vec![step]).with_button(failure.snapshot, install),
+    ))
 }
 
 fn command(snapshot: &Snapshot, (apt, dnf): (&str, &str)) -> Option<String> {

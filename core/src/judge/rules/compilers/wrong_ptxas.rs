@@ -73,6 +73,7 @@ pub(super) fn hazard(snapshot: &Snapshot, (major, minor): Capability) -> Option<
         ),
         signs: signs(PHRASES),
         remedies: remedy.into_iter().collect(),
+        packages: None,
         steps: vec![Step::linux(
             "Install a release of PyTorch, with its Triton, that supports your graphics card.",
         )],

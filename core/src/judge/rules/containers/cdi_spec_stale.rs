@@ -1,5 +1,7 @@
 //! A CDI specification names a file that a driver update has removed.
 
+use gpu_ready_root::Action;
+
 use crate::base::quoting::quote;
 use crate::judge::explain;
 use crate::judge::rules::{Failure, Rule};
@@ -36,7 +38,14 @@ fn finding(snapshot: &Snapshot) -> Option<Finding> {
             format!("sudo nvidia-ctk cdi generate --output={}", quote(&one.file)),
         )
     });
-    Some(finding.with_fix(Fix::manual("Bring the list up to date.", steps.collect())))
+    let refresh = snapshot
+        .host
+        .containers
+        .has_toolkit
+        .then_some(Action::RefreshCdi);
+    Some(finding.with_fix(
+        Fix::manual("Bring the list up to date.", steps.collect()).with_button(snapshot, refresh),
+    ))
 }
 
 fn uncured(failure: &Failure) -> Option<Finding> {
@@ -73,6 +82,13 @@ mod tests {
             missing: "/gone".into(),
         };
         let machine = desktop().changed(|it| it.host.containers.stale_specifications = vec![stale]);
+        assert_eq!(
+            machine
+                .clone()
+                .changed(|it| it.host.containers.has_toolkit = true)
+                .button(RULE.id),
+            "[Root(RefreshCdi)]"
+        );
         assert!(machine.alarms().is_empty() && machine.finding(RULE.id).is_some());
         assert!(
             machine

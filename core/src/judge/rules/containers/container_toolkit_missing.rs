@@ -1,5 +1,7 @@
 //! Docker's engine is here without NVIDIA's toolkit. Docker Desktop and the Snap bring their own.
 
+use gpu_ready_root::Action;
+
 use crate::judge::rules::nvidia::steps::Distribution;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Severity, Step};
@@ -53,7 +55,10 @@ fn finding(snapshot: &Snapshot) -> Option<Finding> {
         "Docker can't hand the graphics card to containers",
         cause,
     );
-    Some(finding.with_fix(Fix::manual("Set Docker up for the graphics card.", steps)))
+    let configure = containers.has_toolkit.then_some(Action::ConfigureDocker);
+    Some(finding.with_fix(
+        Fix::manual("Set Docker up for the graphics card.", steps).with_button(snapshot, configure),
+    ))
 }
 
 fn uncured(failure: &Failure) -> Option<Finding> {
@@ -94,5 +99,20 @@ mod tests {
     fn docker_desktop_and_the_snap_need_no_toolkit() {
         with_docker(Docker::Desktop).spares(RULE.id);
         with_docker(Docker::Snap).spares(RULE.id);
+    }
+
+    #[test]
+    fn docker_is_set_up_only_once_the_toolkit_is_there() {
+        let failing = || {
+            with_docker(Docker::Engine)
+                .with_failing_program("docker: could not select device driver")
+        };
+        assert_eq!(failing().button(RULE.id), "[]");
+        assert_eq!(
+            failing()
+                .changed(|it| it.host.containers.has_toolkit = true)
+                .button(RULE.id),
+            "[Root(ConfigureDocker)]"
+        );
     }
 }

@@ -1,5 +1,7 @@
 //! Error 802 on a machine with an NVSwitch, whose service is stopped or of another version.
 
+use gpu_ready_root::Action;
+
 use crate::judge::rules::nvidia::steps::on_the_host;
 use crate::judge::rules::nvidia::symptoms::{driver_finding, probably};
 use crate::judge::rules::{Failure, Rule};
@@ -55,10 +57,13 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         Step::linux("The administrator then starts it.")
             .with_command("sudo systemctl enable --now nvidia-fabricmanager"),
     ];
-    Some(
-        driver_finding(RULE.id, title, cause)
-            .with_fix(Fix::manual("Have Fabric Manager started.", steps)),
-    )
+    let installed = host
+        .fabric
+        .value()
+        .and_then(|fabric| fabric.manager_version.as_deref());
+    let start = (installed == Some(driver)).then_some(Action::StartFabricManager);
+    let fix = Fix::manual("Have Fabric Manager started.", steps).with_button(snapshot, start);
+    Some(driver_finding(RULE.id, title, cause).with_fix(fix))
 }
 
 #[cfg(test)]
@@ -95,5 +100,14 @@ mod tests {
     #[test]
     fn it_is_never_advised_without_an_nvswitch() {
         desktop().init_gives(802).spares(RULE.id);
+    }
+
+    #[test]
+    fn only_the_drivers_own_version_is_started() {
+        assert_eq!(
+            server("580.95.05", false).button(RULE.id),
+            "[Root(StartFabricManager)]"
+        );
+        assert_eq!(server("570.86.10", false).button(RULE.id), "[]");
     }
 }

@@ -1,5 +1,7 @@
 //! The GPU's device files refuse this user.
 
+use gpu_ready_root::{Action, Group};
+
 use super::steps::{on_the_host, restart_wsl};
 use super::symptoms::driver_finding;
 use crate::base::quoting::quote;
@@ -73,7 +75,14 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         "Your account is not allowed to use the graphics card",
         cause,
     );
-    Some(finding.with_fix(Fix::manual("Get permission to use the card.", steps)))
+    let join = node
+        .missing_group
+        .as_deref()
+        .and_then(Group::named)
+        .map(Action::JoinGroup);
+    Some(finding.with_fix(
+        Fix::manual("Get permission to use the card.", steps).with_button(snapshot, join),
+    ))
 }
 
 #[cfg(test)]
@@ -100,5 +109,26 @@ mod tests {
             .with_control_node(NodeAccess::Withheld, None)
             .init_gives(100)
             .spares(RULE.id);
+    }
+
+    #[test]
+    fn only_the_graphics_groups_have_a_button_and_never_in_a_container() {
+        let denied = |group| {
+            desktop()
+                .with_control_node(NodeAccess::Denied, Some(group))
+                .with_nvml_error(4)
+                .init_gives(100)
+        };
+        assert_eq!(
+            denied("render").button(RULE.id),
+            "[Root(JoinGroup(Render))]"
+        );
+        assert_eq!(denied("docker").button(RULE.id), "[]");
+        assert_eq!(
+            denied("video")
+                .changed(|it| it.platform.in_container = true)
+                .button(RULE.id),
+            "[]"
+        );
     }
 }

@@ -1,5 +1,7 @@
 //! The driver is installed, but has no module for the running kernel.
 
+use gpu_ready_root::Action;
+
 use super::steps::{Distribution, restart, update_driver};
 use super::symptoms::driver_finding;
 use crate::judge::rules::{Failure, Rule};
@@ -45,6 +47,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         )
     } else {
         Fix::manual("Build the driver for this kernel.", rebuild(snapshot))
+            .with_button(snapshot, [Action::BuildDriverModule])
     };
     let cause = format!("There is no nvidia module for the running kernel {running}. {reason}");
     let mut finding = driver_finding(
@@ -109,5 +112,20 @@ mod tests {
             .with_module_unloaded()
             .changed(|it| it.host.kernel.has_headers = false)
             .spares(RULE.id);
+    }
+
+    #[test]
+    fn the_button_builds_with_apt_and_installs_no_other_driver() {
+        assert_eq!(
+            after_kernel_update(None).button(RULE.id),
+            "[Root(BuildDriverModule)]"
+        );
+        assert_eq!(after_kernel_update(Some("error")).button(RULE.id), "[]");
+        assert_eq!(
+            after_kernel_update(None)
+                .changed(|it| it.platform.distribution_ids = strings(&["fedora"]))
+                .button(RULE.id),
+            "[]"
+        );
     }
 }

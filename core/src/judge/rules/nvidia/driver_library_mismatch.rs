@@ -78,6 +78,7 @@ fn finding(snapshot: &Snapshot, round: &Round) -> Finding {
             "Restart WSL, so that it picks up the driver that Windows now has.",
             vec![restart_wsl()],
         )
+        .with_button(snapshot, [gpu_ready_windows::Action::RestartWsl])
     } else if snapshot.platform.in_container {
         let step = Step::linux(
             "If that does not help, the image has driver libraries of its own. Use an image without them.",
@@ -99,6 +100,12 @@ fn finding(snapshot: &Snapshot, round: &Round) -> Finding {
             "Finish the driver update, then restart.",
             vec![finish, restart(snapshot)],
         )
+    } else if kernel.draws_no_screen && on_disk.is_some() {
+        Fix::manual(
+            "Start the updated driver in place of the old one.",
+            vec![restart(snapshot)],
+        )
+        .with_button(snapshot, [gpu_ready_root::Action::ReloadDriver])
     } else {
         Fix::manual(
             "Restart the computer to finish the driver update.",
@@ -150,5 +157,16 @@ mod tests {
     fn it_is_a_note_while_cuda_works() {
         let machine = desktop().with_nvml_error(18);
         assert!(machine.alarms().is_empty() && machine.finding(RULE.id).is_some());
+    }
+
+    #[test]
+    fn the_driver_is_reloaded_only_where_it_draws_no_screen() {
+        assert_eq!(updated().button(RULE.id), "[]");
+        assert_eq!(
+            updated()
+                .changed(|it| it.host.kernel.draws_no_screen = true)
+                .button(RULE.id),
+            "[Root(ReloadDriver)]"
+        );
     }
 }

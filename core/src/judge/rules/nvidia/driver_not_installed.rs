@@ -97,4 +97,17 @@ mod tests {
     fn an_installed_driver_that_is_not_loaded_is_another_fault() {
         desktop().with_module_unloaded().spares(RULE.id);
     }
+
+    #[test]
+    fn the_distributions_own_tool_is_opened_and_nothing_is_installed() {
+        let machine = fresh().changed(|it| it.host.driver_tool = Some("Additional Drivers".into()));
+        assert!(
+            machine
+                .told(RULE.id)
+                .contains("Open Additional Drivers, and choose the NVIDIA entry")
+        );
+        assert_eq!(machine.button(RULE.id), "[]");
+        let steps = machine.finding(RULE.id).unwrap().fixes.remove(0).steps;
+        assert!(steps[0].driver_tool.is_some() && steps[1].is_restart);
+    }
 }

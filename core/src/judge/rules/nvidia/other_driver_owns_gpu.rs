@@ -1,5 +1,7 @@
 //! The card is bound to nouveau or Nova, or set aside for a virtual machine.
 
+use gpu_ready_root::{Action, DropIn};
+
 use super::steps::{rebuild_boot_image, restart};
 use super::symptoms::driver_finding;
 use crate::judge::rules::{Failure, Rule};
@@ -47,7 +49,11 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         "Another driver has taken your graphics card",
         cause,
     );
-    Some(finding.with_fix(Fix::manual("Let NVIDIA's driver have the card.", steps)))
+    // Secure Boot may refuse NVIDIA's module, and with neither driver the screen would hide Undo.
+    let action = (!kernel.enforces_signatures).then_some(Action::AddDropIn(DropIn::PreferNvidia));
+    Some(finding.with_fix(
+        Fix::manual("Let NVIDIA's driver have the card.", steps).with_button(snapshot, action),
+    ))
 }
 
 #[cfg(test)]
@@ -78,5 +84,15 @@ mod tests {
             .with_cards(cards.into())
             .init_gives(100)
             .spares(RULE.id);
+    }
+
+    #[test]
+    fn there_is_no_button_where_the_screen_could_stay_dark() {
+        assert_eq!(
+            owned_by("nouveau").button(RULE.id),
+            "[Root(AddDropIn(PreferNvidia))]"
+        );
+        let locked = owned_by("nouveau").changed(|it| it.host.kernel.enforces_signatures = true);
+        assert_eq!(locked.button(RULE.id), "[]");
     }
 }

@@ -49,13 +49,15 @@ impl Distribution {
 }
 
 pub(in crate::judge::rules) fn restart(snapshot: &Snapshot) -> Step {
-    if snapshot.platform.is_wsl() {
+    let mut step = if snapshot.platform.is_wsl() {
         Step::windows("Save your work, restart the computer, and check again.")
     } else if snapshot.platform.in_container {
         Step::linux("Restart the computer that runs this container, and check again.")
     } else {
         Step::linux("Save your work, restart the computer, and check again.")
-    }
+    };
+    step.is_restart = !snapshot.platform.in_container;
+    step
 }
 
 pub(in crate::judge::rules) fn restart_wsl() -> Step {
@@ -87,8 +89,32 @@ pub(in crate::judge::rules) fn update_driver(snapshot: &Snapshot) -> Vec<Step> {
     } else {
         linux_driver(Distribution::of(snapshot), generation)
     };
+    if let Some(tool) = &snapshot.host.driver_tool
+        && Distribution::of(snapshot) == Distribution::Ubuntu
+        && steps[0].command.is_some()
+    {
+        steps[0].text = format!(
+            "Open {tool}, and choose {}. Press Apply Changes, and wait until it has finished.",
+            entry_in_tool(generation)
+        );
+        steps[0].driver_tool = Some(tool.clone());
+    }
     steps.push(restart(snapshot));
     steps
+}
+
+/// The entries are named after their packages, such as `nvidia-driver-580-open`.
+fn entry_in_tool(generation: Option<Generation>) -> String {
+    match generation.and_then(Generation::last_branch) {
+        Some(branch) => format!(
+            "the NVIDIA entry with the highest number up to {branch} that says neither \"open\" nor \"server\""
+        ),
+        None if generation == Some(Generation::Blackwell) => {
+            "the NVIDIA entry with the highest number that says \"open\" and not \"server\""
+                .to_owned()
+        }
+        None => "the NVIDIA entry with the highest number that does not say \"server\"".to_owned(),
+    }
 }
 
 fn linux_driver(distribution: Distribution, generation: Option<Generation>) -> Vec<Step> {

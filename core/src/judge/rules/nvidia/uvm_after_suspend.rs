@@ -1,6 +1,8 @@
 //! After a sleep, `nvidia_uvm` can refuse CUDA while NVML still works.
 //! See <https://github.com/ollama/ollama/issues/6647>.
 
+use gpu_ready_root::Action;
+
 use super::steps::{on_the_host, restart};
 use super::symptoms::driver_finding;
 use crate::judge::rules::{Failure, Rule};
@@ -34,7 +36,10 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         "The NVIDIA driver probably did not recover from sleep",
         cause,
     );
-    let finding = finding.with_fix(Fix::manual("Wake the driver up.", vec![reload]));
+    let finding = finding.with_fix(
+        Fix::manual("Wake the driver up.", vec![reload])
+            .with_button(snapshot, [Action::ReloadMemoryModule]),
+    );
     Some(finding.with_fix(Fix::manual(
         "Or restart the computer.",
         vec![restart(snapshot)],
@@ -52,6 +57,7 @@ mod tests {
             .init_gives(999)
             .changed(|it| it.host.kernel.times_slept = Fact::Value(2));
         assert!(slept.told(RULE.id).contains("probably"));
+        assert_eq!(slept.button(RULE.id), "[Root(ReloadMemoryModule)]");
         desktop().init_gives(999).spares(RULE.id);
     }
 }

@@ -1,6 +1,8 @@
 //! With HMM on, some kernels and drivers fail `cuInit`. Nothing proves it short of turning HMM off.
 //! See <https://github.com/ollama/ollama/issues/11593>.
 
+use gpu_ready_root::{Action, DropIn};
+
 use super::steps::{on_the_host, rebuild_boot_image, restart, update_driver};
 use super::symptoms::driver_finding;
 use crate::judge::rules::{Failure, Rule};
@@ -39,7 +41,12 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         "Update the NVIDIA driver.",
         update_driver(snapshot),
     ));
-    Some(finding.with_fix(Fix::manual("Or turn the feature off.", steps)))
+    Some(
+        finding.with_fix(
+            Fix::manual("Or turn the feature off.", steps)
+                .with_button(snapshot, [Action::AddDropIn(DropIn::NoHmm)]),
+        ),
+    )
 }
 
 #[cfg(test)]
@@ -51,6 +58,10 @@ mod tests {
     fn hmm_must_be_on() {
         let with_hmm = || desktop().changed(|it| it.host.kernel.uses_hmm = Fact::Value(true));
         assert!(with_hmm().init_gives(3).told(RULE.id).contains("probably"));
+        assert_eq!(
+            with_hmm().init_gives(3).button(RULE.id),
+            "[Root(AddDropIn(NoHmm))]"
+        );
         with_hmm().spares(RULE.id);
         desktop().init_gives(3).spares(RULE.id);
     }

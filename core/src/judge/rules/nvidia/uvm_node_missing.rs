@@ -1,5 +1,7 @@
 //! `/dev/nvidia-uvm` is made on first use, and is still absent after `cuInit` has failed.
 
+use gpu_ready_root::Action;
+
 use super::steps::on_the_host;
 use super::symptoms::driver_finding;
 use crate::judge::rules::{Failure, Rule};
@@ -39,7 +41,12 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         "A part of the NVIDIA driver that computing needs has not started",
         cause,
     );
-    Some(finding.with_fix(Fix::manual("Start that part of the driver.", steps)))
+    Some(
+        finding.with_fix(
+            Fix::manual("Start that part of the driver.", steps)
+                .with_button(snapshot, [Action::MakeDeviceFiles]),
+        ),
+    )
 }
 
 #[cfg(test)]
@@ -55,6 +62,10 @@ mod tests {
                 .init_gives(999)
                 .told(RULE.id)
                 .contains("nvidia-modprobe")
+        );
+        assert_eq!(
+            without().init_gives(999).button(RULE.id),
+            "[Root(MakeDeviceFiles)]"
         );
         without().spares(RULE.id);
         without().init_gives(34).spares(RULE.id);

@@ -1,5 +1,7 @@
 //! WSL 1 translates system calls, and has no GPU.
 
+use gpu_ready_windows::Action;
+
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Step};
 use crate::model::snapshot::PlatformKind;
@@ -47,7 +49,12 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         "This version of WSL can't use a graphics card",
         cause,
     );
-    Some(finding.with_fix(Fix::manual("Convert this Linux to WSL 2.", steps)))
+    Some(
+        finding.with_fix(
+            Fix::manual("Convert this Linux to WSL 2.", steps)
+                .with_button(failure.snapshot, name.map(|_| Action::ConvertToWsl2)),
+        ),
+    )
 }
 
 #[cfg(test)]
@@ -67,6 +74,7 @@ mod tests {
                 .told(RULE.id)
                 .contains("wsl --set-version Ubuntu-24.04 2")
         );
+        assert_eq!(first.button(RULE.id), "[Windows(ConvertToWsl2)]");
         wsl().without_libcuda().with_nodes(&[]).spares(RULE.id);
     }
 }

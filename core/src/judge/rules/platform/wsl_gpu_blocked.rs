@@ -1,6 +1,8 @@
 //! Windows withholds the GPU: a card is in TCC mode, or WSL runs in an elevated session.
 //! See <https://github.com/microsoft/WSL/issues/12835>.
 
+use gpu_ready_windows::{Action, Key};
+
 use super::wsl_gpu_disabled::comment_out;
 use crate::judge::rules::nvidia::steps::{restart, restart_wsl, update_driver};
 use crate::judge::rules::{Failure, Rule};
@@ -61,7 +63,7 @@ fn uncured(failure: &Failure) -> Option<Finding> {
         (None, Fact::Value(true), _) => ("This is probably because WSL was started as Administrator.".to_owned(), vec![unelevated()]),
         _ if let Some(kernel) = wsl.setting("wsl2.kernel") => (
             "The custom kernel that .wslconfig names is probably at fault.".to_owned(),
-            vec![Fix::manual("Go back to WSL's own kernel.", vec![comment_out(kernel), restart_wsl()]), update()],
+            vec![Fix::manual("Go back to WSL's own kernel.", vec![comment_out(kernel), restart_wsl()]).with_button(snapshot, [Action::SetAside(Key::Kernel)]), update()],
         ),
         (None, _, Fact::Value(_)) => ("No card is in TCC mode, so the Windows driver is probably at fault.".to_owned(), vec![update()]),
         _ => (
@@ -113,6 +115,7 @@ mod tests {
             "wsl2.kernel",
             "bzImage",
         );
+        assert_eq!(custom.button(RULE.id), "[Windows(SetAside(Kernel))]");
         assert!(
             custom
                 .told(RULE.id)

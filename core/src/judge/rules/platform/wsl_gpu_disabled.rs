@@ -1,11 +1,14 @@
 //! WSL 2 has no `/dev/dxg` or no GPU mounts.
 
+use gpu_ready_root::{Action as Root, WslKey};
+use gpu_ready_windows::{Action as Windows, Key};
+
 use super::where_set;
 use crate::judge::rules::nvidia::steps::restart_wsl;
 use crate::judge::rules::{Failure, Rule};
-use crate::model::diagnosis::{Area, Finding, Fix, Step};
-use crate::model::snapshot::Fact;
+use crate::model::diagnosis::{Area, Finding, Fix, Step, SystemAction};
 use crate::model::snapshot::host::{WSL_LIBRARIES, WSL_NODE, Wsl, WslSetting};
+use crate::model::snapshot::{Fact, Snapshot};
 
 pub(super) const RULE: Rule = Rule {
     id: "wsl-gpu-disabled",
@@ -13,11 +16,26 @@ pub(super) const RULE: Rule = Rule {
     ..Rule::SILENT
 };
 
-/// A setting, its spelling in the file, and the state that turns the GPU off.
-const SWITCHES: [(&str, &str, bool); 3] = [
-    ("gpu.enabled", "enabled", false),
-    ("wsl2.gpusupport", "gpuSupport", false),
-    ("wsl2.safemode", "safeMode", true),
+/// A setting, its spelling in the file, the state that turns the GPU off, and what undoes that.
+const SWITCHES: [(&str, &str, bool, SystemAction); 3] = [
+    (
+        "gpu.enabled",
+        "enabled",
+        false,
+        SystemAction::Root(Root::TurnOnInWsl(WslKey::Gpu)),
+    ),
+    (
+        "wsl2.gpusupport",
+        "gpuSupport",
+        false,
+        SystemAction::Windows(Windows::SetAside(Key::GpuSupport)),
+    ),
+    (
+        "wsl2.safemode",
+        "safeMode",
+        true,
+        SystemAction::Windows(Windows::SetAside(Key::SafeMode)),
+    ),
 ];
 const OPEN_WSLCONFIG: &str = "notepad \"$env:USERPROFILE\\.wslconfig\"";
 
@@ -33,13 +51,17 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     } else {
         return None;
     };
-    let culprits: Vec<(&WslSetting, String)> = (SWITCHES.iter())
-        .filter_map(|(name, key, state)| {
-            Some((wsl.switch(name, *state)?, format!("{key}={}", !state)))
+    let culprits: Vec<(&WslSetting, String, SystemAction)> = (SWITCHES.iter())
+        .filter_map(|(name, key, state, action)| {
+            Some((
+                wsl.switch(name, *state)?,
+                format!("{key}={}", !state),
+                *action,
+            ))
         })
         .collect();
-    let Some((first, _)) = culprits.first() else {
-        return Some(unswitched(wsl, &missing));
+    let Some((first, ..)) = culprits.first() else {
+        return Some(unswitched(failure.snapshot, wsl, &missing));
     };
     let cause = format!(
         "{missing} Line {} of {} turns WSL's GPU support off.",
@@ -53,14 +75,22 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     );
     finding
         .evidence
-        .extend(culprits.iter().map(|(setting, _)| where_set(setting)));
-    let edits = culprits
-        .iter()
-        .map(|(setting, line)| edit(setting, &format!("change line {} to {line}", setting.line)));
-    Some(finding.with_fix(Fix::manual(
-        "Turn GPU support back on.",
-        edits.chain([restart_wsl()]).collect(),
-    )))
+        .extend(culprits.iter().map(|(setting, ..)| where_set(setting)));
+    let edits = culprits.iter().map(|(setting, line, _)| {
+        edit(setting, &format!("change line {} to {line}", setting.line))
+    });
+    Some(
+        finding.with_fix(
+            Fix::manual(
+                "Turn GPU support back on.",
+                edits.chain([restart_wsl()]).collect(),
+            )
+            .with_button(
+                failure.snapshot,
+                culprits.iter().map(|(.., action)| *action),
+            ),
+        ),
+    )
 }
 
 pub(super) fn edit(setting: &WslSetting, edit: &str) -> Step {
@@ -81,7 +111,7 @@ pub(super) fn comment_out(setting: &WslSetting) -> Step {
     )
 }
 
-fn unswitched(wsl: &Wsl, missing: &str) -> Finding {
+fn unswitched(snapshot: &Snapshot, wsl: &Wsl, missing: &str) -> Finding {
     let custom_kernel = wsl.setting("wsl2.kernel");
     let (reason, first) = match (custom_kernel, &wsl.windows_config) {
         (Some(kernel), _) => (
@@ -105,10 +135,18 @@ fn unswitched(wsl: &Wsl, missing: &str) -> Finding {
         format!("{missing} {reason}"),
     );
     finding.evidence.extend(custom_kernel.map(where_set));
-    finding.with_fix(Fix::manual(
-        "Get WSL to share the card.",
-        first.into_iter().chain([update, restart_wsl()]).collect(),
-    ))
+    let action = match (custom_kernel, &wsl.windows_config) {
+        (Some(_), _) => Some(Windows::SetAside(Key::Kernel)),
+        (None, Fact::Unreadable(_)) => None,
+        _ => Some(Windows::UpdateWsl),
+    };
+    finding.with_fix(
+        Fix::manual(
+            "Get WSL to share the card.",
+            first.into_iter().chain([update, restart_wsl()]).collect(),
+        )
+        .with_button(snapshot, action),
+    )
 }
 
 #[cfg(test)]
@@ -145,5 +183,17 @@ mod tests {
             .with_gpus(0)
             .init_gives(999)
             .spares(RULE.id);
+    }
+
+    #[test]
+    fn one_button_covers_the_switches_of_both_sides() {
+        let both = unshared()
+            .with_wsl_setting("/etc/wsl.conf", "gpu.enabled", "0")
+            .with_wsl_setting(".wslconfig", "wsl2.gpusupport", "false");
+        assert_eq!(
+            both.button(RULE.id),
+            "[Root(TurnOnInWsl(Gpu)), Windows(SetAside(GpuSupport))]"
+        );
+        assert_eq!(unshared().button(RULE.id), "[Windows(UpdateWsl)]");
     }
 }

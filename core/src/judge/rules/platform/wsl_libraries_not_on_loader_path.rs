@@ -1,5 +1,7 @@
 //! WSL's libcuda is there, and the loader has not been told of its folder.
 
+use gpu_ready_root::{Action, DropIn, WslKey};
+
 use super::wsl_gpu_disabled::edit;
 use super::{where_set, wsl_driver_first};
 use crate::judge::rules::nvidia::steps::restart_wsl;
@@ -52,11 +54,16 @@ fn cured(cured: &Cured) -> Option<Finding> {
             "echo {WSL_LIBRARIES} | sudo tee /etc/ld.so.conf.d/00-wsl-gpu.conf && sudo ldconfig"
         ))],
         };
+    let action = setting.map_or(Action::AddDropIn(DropIn::WslLoader), |_| {
+        Action::TurnOnInWsl(WslKey::Ldconfig)
+    });
     let finding = finding.with_fix(cured.fix("Tell programs where the driver is."));
-    Some(finding.with_fix(Fix::manual(
-        "Or register the folder for the whole system.",
-        lasting,
-    )))
+    Some(
+        finding.with_fix(
+            Fix::manual("Or register the folder for the whole system.", lasting)
+                .with_button(cured.snapshot, [action]),
+        ),
+    )
 }
 
 #[cfg(test)]

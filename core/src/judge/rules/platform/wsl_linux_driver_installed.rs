@@ -1,6 +1,8 @@
 //! A Linux driver package's libcuda or JIT library is loaded in place of WSL's.
 //! See <https://github.com/numba/numba/issues/9032>.
 
+use gpu_ready_root::Action;
+
 use super::{first_on_loader_path, wsl_driver_first};
 use crate::base::quoting::quote;
 use crate::judge::rules::nvidia::steps::Distribution;
@@ -206,7 +208,10 @@ fn removal(snapshot: &Snapshot) -> Fix {
         let text = "Remove the Linux driver package. Before you agree, read the list of what goes with it.";
         Distribution::of(snapshot).step(text, commands.each_ref().map(String::as_str))
     };
-    Fix::manual("For a lasting cure, remove the Linux driver.", vec![step])
+    Fix::manual("For a lasting cure, remove the Linux driver.", vec![step]).with_button(
+        snapshot,
+        names.first().map(|_| Action::RemoveLinuxDriverFromWsl),
+    )
 }
 
 #[cfg(test)]

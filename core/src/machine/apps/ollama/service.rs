@@ -17,6 +17,7 @@ const UNITS: [(&str, bool); 3] = [
     ("ollama.service", true),
 ];
 const PROPERTIES: &str = "--property=LoadState,ActiveState,InvocationID,ExecStart,Environment,\
+                          UnsetEnvironment,\
                           EnvironmentFiles,FragmentPath,DropInPaths";
 
 struct Tools<'a> {
@@ -86,6 +87,9 @@ fn read(unit: &str, tools: &Tools) -> Option<Server> {
         if let Some((name, value)) = assignment.split_once('=') {
             environment.set(name, value);
         }
+    }
+    for name in value("UnsetEnvironment").split(' ') {
+        environment.remove(name);
     }
     let drop_ins = shlex::split(value("DropInPaths")).unwrap_or_default();
     let unit_files = [value("FragmentPath")]

@@ -15,6 +15,7 @@ pub(crate) use reader::Reader;
 
 use crate::machine::process::{Cancel, Environment};
 use crate::machine::vendors::VENDORS;
+use crate::model::snapshot::host::DRIVER_TOOLS;
 use crate::model::snapshot::{Fact, Host, Platform};
 
 const DISPLAY_CLASS: &str = "0x03";
@@ -49,6 +50,10 @@ fn collect_from(reader: &Reader, platform: &Platform) -> Host {
         host.wsl = Fact::Value(wsl::collect(reader, platform, &host.driver_files));
     } else {
         host.cards = devices::on_the_bus(reader, DISPLAY_CLASS);
+        let tool = DRIVER_TOOLS
+            .iter()
+            .find(|(_, program, _)| reader.system_tool(program).is_some());
+        host.driver_tool = tool.map(|(name, ..)| (*name).to_owned());
     }
     host
 }

@@ -142,7 +142,7 @@ impl<'a> Windows<'a> {
         }
     }
 
-    fn job(&self, program: &str, timeout: Duration) -> Answer<Job<'a>> {
+    pub fn job(&self, program: &str, timeout: Duration) -> Answer<Job<'a>> {
         let path = self
             .reader
             .path(&format!("{}/Windows/{program}", self.drive));

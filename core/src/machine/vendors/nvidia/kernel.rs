@@ -51,6 +51,16 @@ pub(super) fn investigate(reader: &Reader, kernel: &mut Kernel, release: &str) {
     kernel.installed_module = installed_module(reader);
     kernel.has_headers = reader.exists(&format!("/lib/modules/{release}/build/Makefile"));
     kernel.source = module_source(reader);
+    let users = |module| {
+        reader
+            .content(&format!("/sys/module/{module}/refcnt"))
+            .parse::<u32>()
+            .ok()
+    };
+    // nvidia_drm itself is one user of nvidia_modeset.
+    kernel.draws_no_screen = users("nvidia").is_some()
+        && users("nvidia_drm").unwrap_or(0) == 0
+        && users("nvidia_modeset").unwrap_or(0) <= 1;
     // An administrator's account can often read the journal where it cannot read the buffer.
     if kernel.log.value().is_none()
         && let Some(journal) = reader.run("journalctl", &["-k", "-q", "-o", "cat", "-n", "20000"])
