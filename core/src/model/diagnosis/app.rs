@@ -107,7 +107,10 @@ impl Finding {
             return link;
         }
         let of_cause = catalogue::link_of(&self.id);
-        let is_set_by_user = self.fixes.iter().any(|fix| fix.kind != FixKind::Manual);
+        let is_set_by_user = self
+            .fixes
+            .iter()
+            .any(|fix| matches!(fix.kind, FixKind::Setting | FixKind::Package));
         match (of_cause, self.area) {
             (_, Area::GraphicsCard) => Link::Card,
             (Some(Link::Driver), _) if is_set_by_user => Link::Software,
