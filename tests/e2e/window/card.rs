@@ -80,6 +80,13 @@ fn watching_slow_work_finds_an_idle_card_and_then_a_hot_one_which_home_shows_too
     let machine = Machine::new();
     let window = Window::open(machine.app());
     window.wait_for(READY);
+    let error = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 20.00 GiB";
+    window.neighbour().copy(error.to_owned()).unwrap();
+    window.press("ctrl+v");
+    window.wait_for("The graphics card ran out of memory");
+    window.click("See what holds the memory");
+    window.wait_for("The card has room right now");
+    window.click("Home");
     window.click("It's slow");
     window.click("Show the result");
     window.wait_for("was not used");

@@ -11,8 +11,11 @@ fn the_users_program_runs_only_on_a_click_with_its_arguments_in_its_folder() {
     machine.write("my work/job.sh", "echo \"$1\" > ran\n");
     let ran = machine.home().join("my work/ran");
     let window = Window::open(machine.app());
+    window.wait_for("Check again");
     window.click("It crashes");
-    window.click("Test my program");
+    window.click("Choose a log…");
+    window.click("my work");
+    window.click("job.sh");
     window.click("Choose the program");
     window.click("my work");
     window.click("job.sh");

@@ -33,16 +33,17 @@ const TITLE: &str = "GPU Ready";
 /// WSLg matches a window to its Start menu entry by this name, which must have no dot.
 const APP_ID: &str = "gpu-ready";
 
+/// It fits between a title bar and the taskbar on a screen of 1080 lines.
+const TALLEST: f32 = 930.0;
+
 type Fallible<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
 fn viewport() -> ViewportBuilder {
     let scale = appearance::display_scale();
-    // Scaled up, the usual height would not fit on a laptop's screen.
-    let height = if scale > 1.0 { 620.0 } else { 760.0 };
     let mut viewport = ViewportBuilder::default()
         .with_title(TITLE)
         .with_app_id(APP_ID)
-        .with_inner_size([1040.0 * scale, height * scale])
+        .with_inner_size([1040.0 * scale, (760.0 * scale).min(TALLEST)])
         .with_min_inner_size([400.0, 320.0]);
     viewport.icon = eframe::icon_data::from_png_bytes(ICON).ok().map(Into::into);
     viewport

@@ -85,9 +85,11 @@ impl<'a> CheckView<'a> {
         }
         let is_question = self.asks_for_environment && app.is_none();
         let (mark, headline, lead) = match overview {
-            Some(it) if is_question && it.status == CardStatus::Working => {
-                (Mark::QUESTION, &*it.headline, "")
-            }
+            Some(it) if is_question && it.status == CardStatus::Working => (
+                Mark::QUESTION,
+                "Which Python environment do you work in?",
+                "Your graphics card works. Each environment has its own software to test.",
+            ),
             Some(it) => (it.status.into(), &*it.headline, &*it.lead),
             None => (Mark::ATTENTION, "The check could not be made", ""),
         };

@@ -97,6 +97,7 @@ impl Answer {
             .origin
             .as_ref()
             .filter(|it| it.needs_test && self.found.is_empty());
+        let is_only_memory = self.is_about_memory() && self.found.is_empty();
         let (mark, summary) = match explanation.outcome {
             _ if check.activity.is_some() => (Mark::Busy, "Testing this computer for it…"),
             ExplanationOutcome::Harmless => (Mark::WORKING, &*explanation.summary),
@@ -108,6 +109,10 @@ impl Answer {
             _ if !self.found.is_empty() => (
                 Mark::ATTENTION,
                 "The tests found this problem, which may be behind it.",
+            ),
+            _ if is_only_memory => (
+                Mark::ATTENTION,
+                "Another program holds the card's memory, or the job is too large for the card.",
             ),
             _ if untested.is_some() => (
                 Mark::QUESTION,
@@ -132,6 +137,7 @@ impl Answer {
                     text::title(ui, &format!("This probably came from {}", origin.name))
                 }
                 Some(origin) => text::title(ui, &format!("This came from {}", origin.name)),
+                None if is_only_memory => text::title(ui, "The graphics card ran out of memory"),
                 None => text::title(ui, &explanation.headline),
             }
             ui.add_space(-TINY_GAP);
@@ -143,12 +149,12 @@ impl Answer {
             let shows_line = button_row(ui, CARD_PADDING, |ui| {
                 if let Some(origin) = untested.filter(|_| check.activity.is_none()) {
                     let test = Action::Blame(origin.page.clone());
-                    Button::filled(&format!("Test {}", origin.name))
+                    Button::filled_if(!is_only_memory, &format!("Test {}", origin.name))
                         .icon(Icon::Play)
                         .asks(ui, actions, test);
                 }
                 if self.is_about_memory() {
-                    Button::outlined("See what holds the memory").asks(
+                    Button::filled_if(is_only_memory, "See what holds the memory").asks(
                         ui,
                         actions,
                         Action::Go(Page::OutOfMemory),
@@ -171,7 +177,11 @@ impl Answer {
         if self.is_confirmed {
             return;
         }
-        if self.origin.is_none() && explanation.outcome != ExplanationOutcome::Harmless {
+        let needs_no_test = matches!(
+            explanation.outcome,
+            ExplanationOutcome::Harmless | ExplanationOutcome::NotSetup
+        );
+        if self.origin.is_none() && !needs_no_test && !is_only_memory {
             apps::show_suspects(
                 ui,
                 check,

@@ -21,7 +21,9 @@ pub fn show_one(
     let last = steps.len().checked_sub(1)?;
     let shown = ui.data(|data| data.get_temp(id)).unwrap_or(0).min(last);
     let step = &steps[shown];
-    let names_place = machine == Machine::Wsl || step.place == Place::Windows;
+    // Cleaning a fan happens in neither.
+    let names_place =
+        step.place == Place::Windows || (machine == Machine::Wsl && step.command.is_some());
     if last > 0 || names_place {
         button_row(ui, GAP, |ui| {
             if last > 0 {

@@ -30,6 +30,12 @@ const POLL_INTERVAL: Timespec = Timespec {
     tv_sec: 0,
     tv_nsec: 20_000_000,
 };
+/// A job with no deadline may run all day, and should then wake its parent seldom.
+const SETTLED_AFTER: Duration = Duration::from_secs(2);
+const RESIDENT_POLL_INTERVAL: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 250_000_000,
+};
 const NO_WAIT: Timespec = Timespec {
     tv_sec: 0,
     tv_nsec: 0,
@@ -166,7 +172,13 @@ impl<'a> Job<'a> {
             Pipe::new(child.stderr.take()),
         ];
         let interruption = loop {
-            read_ready(&mut pipes, &POLL_INTERVAL);
+            let is_resident = self.timeout == Duration::MAX && start.elapsed() > SETTLED_AFTER;
+            let wait = if is_resident {
+                &RESIDENT_POLL_INTERVAL
+            } else {
+                &POLL_INTERVAL
+            };
+            read_ready(&mut pipes, wait);
             if let Some(watcher) = self.watcher {
                 pipes
                     .iter_mut()

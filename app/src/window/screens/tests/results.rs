@@ -176,8 +176,7 @@ pub fn full(ui: &mut Ui, actions: &mut Actions) {
 }
 
 pub fn question(ui: &mut Ui, actions: &mut Actions) {
-    let mut known = Known::of(&[]).with_pythons();
-    known.diagnosis.headline += ". Which Python environment do you work in?";
+    let known = Known::of(&[]).with_pythons();
     home::show(
         ui,
         &CheckView {
