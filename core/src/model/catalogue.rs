@@ -43,7 +43,7 @@ pub(crate) enum Cure {
 }
 
 /// The least that a check must test in order to meet a cause.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ShownBy {
     #[default]
@@ -51,6 +51,8 @@ pub(crate) enum ShownBy {
     /// A framework, or the user's program.
     Workload,
     Program,
+    /// It has no rule, so only `explain` names it.
+    Message,
 }
 
 #[derive(Debug, Deserialize)]
@@ -70,7 +72,7 @@ pub(crate) struct Family {
     pub causes: Vec<Cause>,
 }
 
-const FAMILY_FILES: [&str; 11] = [
+const FAMILY_FILES: [&str; 13] = [
     include_str!("../../../resources/causes/platform.toml"),
     include_str!("../../../resources/causes/driver.toml"),
     include_str!("../../../resources/causes/loading.toml"),
@@ -79,6 +81,8 @@ const FAMILY_FILES: [&str; 11] = [
     include_str!("../../../resources/causes/compilers.toml"),
     include_str!("../../../resources/causes/memory.toml"),
     include_str!("../../../resources/causes/containers.toml"),
+    include_str!("../../../resources/causes/graphics.toml"),
+    include_str!("../../../resources/causes/vendors.toml"),
     include_str!("../../../resources/causes/apps.toml"),
     include_str!("../../../resources/causes/general.toml"),
     include_str!("../../../resources/causes/fixes.toml"),

@@ -105,6 +105,9 @@ impl Explanation {
         };
         self.summary = match diagnosis.verdict {
             _ if is_confirmed(first) => "The tests on this computer confirm the first cause below.",
+            _ if shown_by(&first.id) == ShownBy::Message => {
+                "GPU Ready has no test for the first cause below, so it rests on the text alone."
+            }
             Verdict::Problem => "The tests on this computer found a different problem.",
             Verdict::Incomplete => "The tests on this computer did not finish.",
             Verdict::Ready if first.status == Some(CandidateStatus::NotChecked) => {
@@ -197,12 +200,16 @@ fn could_have_shown(id: &str, diagnosis: &Diagnosis) -> bool {
             test.target == target && matches!(test.status, TestStatus::Passed | TestStatus::Failed)
         })
     };
-    match catalogue::cause(id)
-        .map(|cause| cause.shown_by)
-        .unwrap_or_default()
-    {
+    match shown_by(id) {
         ShownBy::AnyCheck => true,
+        ShownBy::Message => false,
         ShownBy::Workload if frameworks().any(|framework| ran(framework.module)) => true,
         ShownBy::Workload | ShownBy::Program => ran(Target::Program.id()),
     }
+}
+
+fn shown_by(id: &str) -> ShownBy {
+    catalogue::cause(id)
+        .map(|cause| cause.shown_by)
+        .unwrap_or_default()
 }

@@ -16,7 +16,7 @@ const LEAST_TELLING_WEIGHT: u32 = 40;
 /// For each phrase, of which a long log can bring hundreds into use.
 const SEARCH_CACHE_BYTES: usize = 64 << 10;
 
-const SOURCES: [&str; 11] = [
+const SOURCES: [&str; 13] = [
     include_str!("../../../../resources/patterns/terms.toml"),
     include_str!("../../../../resources/patterns/platform.toml"),
     include_str!("../../../../resources/patterns/driver.toml"),
@@ -26,6 +26,8 @@ const SOURCES: [&str; 11] = [
     include_str!("../../../../resources/patterns/compilers.toml"),
     include_str!("../../../../resources/patterns/memory.toml"),
     include_str!("../../../../resources/patterns/containers.toml"),
+    include_str!("../../../../resources/patterns/graphics.toml"),
+    include_str!("../../../../resources/patterns/vendors.toml"),
     include_str!("../../../../resources/patterns/general.toml"),
     include_str!("../../../../resources/patterns/other.toml"),
 ];

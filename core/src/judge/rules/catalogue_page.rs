@@ -22,18 +22,19 @@ card. A finding says \"probably\" where the evidence is only a hint.
 cases of its cause, and the others get steps. {share}
 
 The last column is what a check must include to meet the cause. A workload is a Python framework \
-or your own program, which `check --run` tests.
+or your own program, which `check --run` tests. {untested}
 
 This page is generated from `resources/causes` and `resources/apps`, and a test holds it and the \
 rules to those files. After a change, run `UPDATE_DOCS=1 cargo test --workspace --lib catalogue`.
 ";
 
-/// How many causes have a button, of those that software can cure.
+/// How many causes have a button, of those that a check finds and software can cure.
 fn share() -> (usize, usize) {
     let cures = || {
         families()
             .iter()
             .flat_map(|family| &family.causes)
+            .filter(|cause| cause.shown_by != ShownBy::Message)
             .map(|cause| &cause.cure)
     };
     (
@@ -59,10 +60,17 @@ fn made_by(cure: &Cure) -> String {
 
 fn page() -> String {
     let (with_button, curable) = share();
-    let mut page = INTRODUCTION.replace(
-        "{share}",
-        &format!("Of the {curable} causes that software can cure, {with_button} have a button."),
+    let share = format!(
+        "Of the {curable} causes that a check finds and software can cure, {with_button} have a \
+         button."
     );
+    let causes = families().iter().flat_map(|family| &family.causes);
+    let untested = format!(
+        "No check finds the {} causes marked \"A message\": only [`explain`](explain.md) names \
+         them. They have no button, and the share above leaves them out.",
+        (causes.filter(|cause| cause.shown_by == ShownBy::Message)).count()
+    );
+    let mut page = (INTRODUCTION.replace("{share}", &share)).replace("{untested}", &untested);
     for family in families() {
         let header = "| Id | Meaning | Fix | Made by | Needs |\n|---|---|---|---|---|";
         writeln!(page, "\n## {}\n\n{header}", family.name).unwrap();
@@ -71,6 +79,7 @@ fn page() -> String {
                 ShownBy::AnyCheck => "",
                 ShownBy::Workload => "A workload",
                 ShownBy::Program => "Your program",
+                ShownBy::Message => "A message",
             };
             let (id, title, meaning, fix) =
                 (&cause.id, &cause.title, &cause.meaning, &cause.advice);
@@ -104,11 +113,14 @@ fn each_rule_is_in_the_catalogue_and_each_cause_has_a_rule() {
     // The review of earlier fixes gives the `fix-` findings.
     let causes = families().iter().flat_map(|family| &family.causes);
     for cause in causes.filter(|cause| !cause.id.starts_with("fix-")) {
-        assert!(
-            rules::all().any(|rule| rule.id == cause.id),
-            "{} has no rule",
+        let has_rule = rules::all().any(|rule| rule.id == cause.id);
+        assert_eq!(
+            has_rule,
+            cause.shown_by != ShownBy::Message,
+            "{} needs either a rule or shown_by = \"message\"",
             cause.id
         );
+        assert!(has_rule || !matches!(cause.cure, Cure::Button(_)));
     }
 }
 
