@@ -26,6 +26,7 @@ pub(crate) use apps::fix_where_it_looks;
 pub(crate) use compilers::hazard::compiler_suspects;
 pub(crate) use failure::{Cured, Failure};
 pub(crate) use findings::findings;
+pub(super) use nvidia::steps::update_driver;
 pub(crate) use packages::is_settled_by_files;
 pub(super) use packages::{conda_cuda_install, repair_fix};
 pub(crate) use platform::{coverage, details};

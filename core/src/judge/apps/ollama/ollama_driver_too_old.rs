@@ -4,7 +4,7 @@
 use super::state::State;
 use super::{state, steps};
 use crate::judge::rules::Rule;
-use crate::model::diagnosis::{Finding, Fix};
+use crate::model::diagnosis::Finding;
 use crate::model::snapshot::Snapshot;
 
 pub(super) const RULE: Rule = Rule {
@@ -19,16 +19,11 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     };
     let cause =
         format!("Its log says that it needs NVIDIA driver {version} or newer for this card.");
-    let steps = vec![
-        steps::update_driver(snapshot),
-        steps::restart(ollama),
-        steps::check_again(),
-    ];
     let finding = super::finding(
         ollama,
         RULE.id,
         "The NVIDIA driver is too old for Ollama",
         cause,
     );
-    Some(finding.with_fix(Fix::manual("Update the NVIDIA driver.", steps)))
+    Some(finding.with_fix(steps::update_driver(snapshot)))
 }
