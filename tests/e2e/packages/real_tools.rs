@@ -293,7 +293,7 @@ fn uv_keeps_one_onnx_runtime_under_fastembed() {
 #[test]
 #[ignore = "downloads JAX and CUDA"]
 fn poetry_adds_the_cuda_plugin_of_jax() {
-    let make = "python3 -m venv .venv && . .venv/bin/activate && poetry init --no-interaction --python '>=3.11,<3.14' && poetry add 'jax<0.10'";
+    let make = "python3 -m venv .venv && . .venv/bin/activate && poetry init --no-interaction --python '>=3.11,<3.14' && poetry add 'jax<0.10' && poetry sync --no-root";
     let home = Home::with(make, ".venv/bin", failing_driver);
     home.repair(
         "cpu-only-build",
