@@ -40,10 +40,14 @@ pub use flow::setup::{NewEnvironment, SetupPlan};
 pub use flow::system::{SystemPlan, reopen_after_restart};
 pub use judge::comparison::{ComparedValue, Comparison, Contrast, MachineGroup, UnreadableReport};
 pub use judge::explain::{Candidate, CandidateStatus, Explanation, ExplanationOutcome};
+pub use judge::health::fits::Fit;
+pub use judge::health::watch::{Observation, Pace};
+pub use judge::overview::{Chain, ChainLink, Circumstances, Concern, Overview, Source};
 pub use machine::desktop::{
     downloads_folder, is_wsl, open_driver_tool, open_link, open_terminal, prefers_dark,
     reveal_file, show_alert,
 };
+pub use machine::desktop::{missing_display_scale, windows_fonts_folder};
 pub use machine::environments::{
     InstalledFramework, LastResult, PythonKind, PythonListing, add_environment, choose_environment,
     list_environments,
@@ -57,7 +61,10 @@ pub use model::diagnosis::{
     AppActivity, AppListing, Area, Card, CardStatus, Consent, Diagnosis, Evidence, Finding, Fix,
     FixKind, Link, Place, Progress, Severity, Step, Test, TestStatus, Verdict,
 };
-pub use model::health::{GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, Reading};
+pub use model::health::{
+    GpuHealth, Health, HealthProgress, HealthVerdict, Measurement, NormalReadings, Reading,
+};
+pub use model::live::{CardMemory, Holder, LiveCard};
 pub use model::packages::Solution;
 pub use model::packages::size::Transfer;
 pub use report::{HiddenCount, OpenedReport, Report, ReportFormat, ReportNotes};

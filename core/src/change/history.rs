@@ -9,6 +9,7 @@ use super::{
 };
 use crate::base::{Error, Folders, time};
 use crate::machine::process::Cancel;
+use crate::model::catalogue;
 
 /// One change that GPU Ready made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -42,6 +43,22 @@ pub struct HistoryEntry {
     pub reopen: Vec<String>,
     /// That it was rolled back, or which line could not be removed.
     pub notes: Vec<String>,
+}
+
+impl HistoryEntry {
+    /// What was done, in the past tense.
+    pub fn deed(&self) -> String {
+        let cause = catalogue::cause(&self.cause);
+        let done = cause.and_then(|cause| cause.done.as_deref());
+        let repaired = cause.and_then(|cause| cause.repaired.as_deref());
+        match self.kind {
+            ChangeKind::Setup => self.summary.trim_end_matches('.'),
+            ChangeKind::Package => repaired.unwrap_or("Repaired the packages that use the card"),
+            ChangeKind::AppOption => "Changed one of an app's options",
+            _ => done.unwrap_or("Changed a setting"),
+        }
+        .to_owned()
+    }
 }
 
 /// Every change, the newest first. It changes nothing and waits for no other copy.

@@ -1,5 +1,6 @@
 //! The real binary's window on an X server of its own, with a mouse and a keyboard.
 
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
@@ -121,6 +122,22 @@ impl Window {
         self.texts().iter().any(|text| text.contains(part))
     }
 
+    /// It shows no path or variable, and no sentence twice.
+    #[track_caller]
+    pub fn assert_plain(&self) {
+        let mut nodes = self.reader.nodes();
+        nodes.retain(|node| !node.is_group);
+        let texts: Vec<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
+        assert_eq!(texts.iter().find(|it| it.contains(['/', '_', '$'])), None);
+        let sentences = texts.iter().flat_map(|text| text.split(". "));
+        let mut sentences = sentences.filter(|it| it.split(' ').count() > 5);
+        let mut said = HashSet::new();
+        assert_eq!(
+            sentences.find(|it| !said.insert(it.trim_end_matches('.'))),
+            None
+        );
+    }
+
     pub fn wait_for(&self, part: &str) {
         let failure = || format!("the window never showed {part:?}: {:#?}", self.texts());
         wait_until(|| self.shows(part).then_some(()), failure);
@@ -131,6 +148,14 @@ impl Window {
         wait_until(
             || self.reader.nodes().into_iter().find(is_it),
             || format!("{name:?} never had the keyboard"),
+        );
+    }
+
+    pub fn wait_for_choice(&self, name: &str) {
+        let is_it = |node: &Node| node.is_chosen && node.name == name;
+        wait_until(
+            || self.reader.nodes().into_iter().find(is_it),
+            || format!("{name:?} is not chosen"),
         );
     }
 
@@ -151,7 +176,7 @@ impl Window {
                 y if y >= SCREEN.1 => "5",
                 _ => return Some(centre),
             };
-            self.xdotool(&["mousemove", "1020", "400", "click", "--repeat", "3", wheel]);
+            self.xdotool(&["mousemove", "1030", "400", "click", "--repeat", "3", wheel]);
             None
         };
         let (x, y) = wait_until(find, || {
@@ -182,6 +207,17 @@ impl Window {
 
     pub fn neighbour(&self) -> Neighbour {
         Neighbour::connect(&self.display).expect("the display answers")
+    }
+
+    /// With `UPDATE_DOCS=1`, takes one of the guide's pictures.
+    pub fn photograph(&self, name: &str) {
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            self.xdotool(&["mousemove", "100", "500"]);
+            // The window is drawn a frame after the screen reader hears of a change.
+            thread::sleep(Duration::from_secs(3));
+            let path = crate::support::repository().join(format!("docs/images/{name}.png"));
+            self.neighbour().save_screenshot(&path).unwrap();
+        }
     }
 
     pub fn wait_for_clipboard(&self, part: &str) -> String {

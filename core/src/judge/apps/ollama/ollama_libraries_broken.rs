@@ -51,13 +51,15 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
             .any(|run| run.code() == Some(INSUFFICIENT_DRIVER))
     };
     // The last build is the one for the oldest drivers.
-    let (summary, first) = if ollama.builds.last().is_some_and(wants_newer_driver) {
-        ("Update the NVIDIA driver.", steps::update_driver(snapshot))
-    } else {
-        ("Install Ollama again.", steps::reinstall())
-    };
-    let steps = vec![first, steps::restart(ollama), steps::check_again()];
-    Some(finding.with_fix(Fix::manual(summary, steps)))
+    if ollama.builds.last().is_some_and(wants_newer_driver) {
+        return Some(finding.with_fix(steps::update_driver(snapshot)));
+    }
+    let steps = vec![
+        steps::reinstall(),
+        steps::restart(ollama),
+        steps::check_again(),
+    ];
+    Some(finding.with_fix(Fix::manual("Install Ollama again.", steps)))
 }
 
 fn cuda_build(snapshot: &Snapshot, conda: &FromConda) -> Fix {
