@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use egui::Context;
-use gpu_ready_core::{Cancel, Check, Consent, Error, Finding};
+use gpu_ready_core::{Cancel, Check, Consent, Error, Finding, Fix, SystemPlan};
 
 use super::screens::offer::{Download, Offer, Question};
 use super::task::Task;
@@ -11,6 +11,8 @@ use super::task::Task;
 pub struct Checked {
     pub check: Arc<Check>,
     pub offers: Vec<Offer>,
+    /// Of the question that is open.
+    pub system_plan: Option<Box<SystemPlan>>,
     solving: Option<Solving>,
 }
 
@@ -19,26 +21,38 @@ struct Solving {
     /// The user has said yes to the estimate.
     is_agreed: bool,
     cancel: Cancel,
-    /// Also gives the offer's new preview.
-    task: Task<(Download, String)>,
+    task: Task<Answer>,
+}
+
+enum Answer {
+    /// With the offer's new preview.
+    Download(Download, String),
+    System(Result<Box<SystemPlan>, String>),
 }
 
 impl Checked {
     pub fn new(check: Check) -> Self {
         let diagnosis = check.diagnosis();
         let offer = |(index, finding): (usize, &Finding)| {
-            let fix = finding.automatic_fix()?.clone();
-            let app = diagnosis
-                .apps
-                .iter()
-                .find(|app| finding.app.as_ref() == Some(&app.id));
-            Some(Offer {
+            let mut apps = diagnosis.apps.iter();
+            let app = apps.find(|app| finding.app.as_ref() == Some(&app.id));
+            let of = |fix: &Fix| Offer {
                 finding: index,
-                preview: check.preview(&[index]),
+                preview: String::new(),
                 app: app.map(|app| app.name.clone()),
                 size: fix.download_size(),
                 question: None,
-                fix,
+                fix: fix.clone(),
+                lasting: None,
+            };
+            let system = finding.system_fix().map(of);
+            let Some(fix) = finding.automatic_fix() else {
+                return system;
+            };
+            Some(Offer {
+                preview: check.preview(&[index]),
+                lasting: system.map(Box::new),
+                ..of(fix)
             })
         };
         let offers = diagnosis
@@ -50,6 +64,7 @@ impl Checked {
         Self {
             check: Arc::new(check),
             offers,
+            system_plan: None,
             solving: None,
         }
     }
@@ -88,7 +103,7 @@ impl Checked {
                 removals: solution.removals,
                 notes: solution.notes,
             };
-            Ok::<_, Error>((download, check.preview(&[finding])))
+            Ok::<_, Error>(Answer::Download(download, check.preview(&[finding])))
         });
         self.solving = Some(Solving {
             finding,
@@ -98,17 +113,67 @@ impl Checked {
         });
     }
 
-    pub fn withdraw(&mut self) {
-        self.solving = None;
-        self.offers
+    pub fn ask_system(&mut self, context: &Context, finding: usize) {
+        self.withdraw();
+        let Some(offer) = self.system_offer(finding) else {
+            return;
+        };
+        offer.question = Some(Question::Solving);
+        let (check, cancel) = (Arc::clone(&self.check), Cancel::default());
+        let stop = cancel.clone();
+        let task = Task::start(context, move || {
+            let plan = check.plan_system(finding, &stop).map(Box::new);
+            Ok::<_, Error>(Answer::System(plan.map_err(|error| error.to_string())))
+        });
+        self.solving = Some(Solving {
+            finding,
+            is_agreed: false,
+            cancel,
+            task,
+        });
+    }
+
+    fn system_offer(&mut self, finding: usize) -> Option<&mut Offer> {
+        let offer = self
+            .offers
             .iter_mut()
-            .for_each(|offer| offer.question = None);
+            .find(|offer| offer.finding == finding)?;
+        if offer.is_of_system() {
+            Some(offer)
+        } else {
+            offer.lasting.as_deref_mut()
+        }
+    }
+
+    pub fn withdraw(&mut self) {
+        (self.solving, self.system_plan) = (None, None);
+        for offer in &mut self.offers {
+            offer.question = None;
+            offer.lasting.iter_mut().for_each(|it| it.question = None);
+        }
     }
 
     /// Gives the finding whose repair was agreed to, once it is known to hold no surprise.
     pub fn update(&mut self) -> Option<usize> {
         let result = self.solving.as_ref()?.task.result()?;
         let solving = self.solving.take()?;
+        let result = match result {
+            Ok(Answer::System(plan)) => {
+                let offer = self.system_offer(solving.finding)?;
+                offer.preview = plan
+                    .as_ref()
+                    .map(|it| it.lines.join("\n"))
+                    .unwrap_or_default();
+                offer.question = Some(
+                    plan.clone()
+                        .map_or_else(Question::Unsolved, |it| Question::System(it.words)),
+                );
+                self.system_plan = plan.ok();
+                return None;
+            }
+            Ok(Answer::Download(download, preview)) => Ok((download, preview)),
+            Err(reason) => Err(reason),
+        };
         let offer = self
             .offers
             .iter_mut()

@@ -1,8 +1,8 @@
 //! The words for what came of a fix, an undo, a set-up or a run.
 
 use gpu_ready_core::{
-    AppListing, Diagnosis, Finding, FixOutcome, FixResult, Framework, HistoryEntry, LiveCard,
-    NewEnvironment, SetupPlan, Severity, Verdict,
+    AppListing, ChangeKind, Diagnosis, Finding, FixOutcome, FixResult, Framework, HistoryEntry,
+    LiveCard, NewEnvironment, SetupPlan, Severity, Verdict,
 };
 
 use super::screens::notice::Notice;
@@ -52,6 +52,16 @@ fn outcome_notice(outcome: &FixOutcome, history: &[HistoryEntry]) -> Notice {
             .find(|entry| entry.id == *id)
             .map_or(String::new(), |entry| entry.deed() + ".")
     };
+    // A change to the system says there who is asked for its Undo.
+    let told = |id: &String, rest: &[String]| {
+        let entry = history
+            .iter()
+            .find(|entry| entry.id == *id && entry.kind == ChangeKind::System);
+        let notes = entry.into_iter().flat_map(|entry| entry.notes.clone());
+        let all = [deed(id)].into_iter().chain(rest.to_vec()).chain(notes);
+        Vec::from_iter(all.filter(|paragraph| !paragraph.is_empty()))
+    };
+    let undoable = |id: &String| Some(id.clone()).filter(|id| !id.is_empty());
     let headline = outcome.result.headline();
     let mark = if outcome.result.is_fixed() {
         Mark::WORKING
@@ -62,16 +72,25 @@ fn outcome_notice(outcome: &FixOutcome, history: &[HistoryEntry]) -> Notice {
         FixResult::Applied {
             id, scope, reopen, ..
         } => Notice {
-            fix: Some(id.clone()),
+            fix: undoable(id),
             reopen: reopen.clone(),
             details: format!("This fix reaches {scope}."),
-            ..Notice::new(mark, headline, vec![deed(id)])
+            ..Notice::new(mark, headline, told(id, &[]))
         },
         FixResult::NotEnough { id, scope, caveat } => Notice {
-            fix: Some(id.clone()),
+            fix: undoable(id),
             details: format!("This fix reaches {scope}."),
-            ..Notice::new(mark, headline, vec![deed(id), caveat.clone()])
+            ..Notice::new(mark, headline, told(id, std::slice::from_ref(caveat)))
         },
+        FixResult::AwaitsRestart { id, advice } => Notice {
+            fix: undoable(id),
+            ..Notice::new(
+                Mark::INFORMATION,
+                headline,
+                told(id, std::slice::from_ref(advice)),
+            )
+        },
+        FixResult::NeedsAdministrator { reason, note } => for_administrator(headline, reason, note),
         FixResult::NotApplied {
             reason,
             line_to_copy,
@@ -96,6 +115,21 @@ fn outcome_notice(outcome: &FixOutcome, history: &[HistoryEntry]) -> Notice {
     }
 }
 
+pub fn for_administrator(title: &str, reason: &str, note: &str) -> Notice {
+    let mut notice = Notice::failure(title, reason);
+    notice.paragraphs.push(
+        "Nothing was changed. If someone else looks after this computer, ask them to do it."
+            .to_owned(),
+    );
+    notice.details = format!("{note}\n\n{}", notice.details)
+        .trim_end()
+        .to_owned();
+    Notice {
+        note: Some(note.to_owned()),
+        ..notice
+    }
+}
+
 pub fn undone(entry: Option<HistoryEntry>) -> Notice {
     let reopen = "Programs that are already open keep it until you reopen them.";
     let mut notice = Notice::new(
@@ -103,6 +137,9 @@ pub fn undone(entry: Option<HistoryEntry>) -> Notice {
         FixResult::Removed.headline(),
         vec![reopen.to_owned()],
     );
+    if let Some(entry) = entry.as_ref().filter(|it| it.kind == ChangeKind::System) {
+        notice.paragraphs.clone_from(&entry.reopen);
+    }
     if let Some(notes) = entry
         .map(|entry| entry.notes.join(" "))
         .filter(|it| !it.is_empty())

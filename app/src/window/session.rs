@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Instant;
 
 use egui::Context;
@@ -47,6 +47,8 @@ struct Running {
     start: Instant,
     cancel: Cancel,
     events: Receiver<Event>,
+    /// While the work waits for a password.
+    password: Option<Sender<String>>,
     task: Task<Checked>,
 }
 
@@ -214,6 +216,31 @@ impl Session {
         );
     }
 
+    /// Makes the change whose question is open.
+    pub fn fix_system(&mut self, subject: &Subject) {
+        let checked = self.slot_mut(subject).checked.as_mut();
+        if let Some((plan, check)) =
+            checked.and_then(|it| Some((it.system_plan.take()?, Arc::clone(&it.check))))
+        {
+            self.request(
+                subject,
+                Work::ChangingSystem,
+                Request::FixSystem(check, plan),
+            );
+        }
+    }
+
+    pub fn give_password(&mut self, password: Option<String>) {
+        let Some(running) = &mut self.running else {
+            return;
+        };
+        running.activity.password = None;
+        if let Some((sender, password)) = running.password.take().zip(password) {
+            // The work may have been cancelled meanwhile.
+            sender.send(password).ok();
+        }
+    }
+
     pub fn request(&mut self, subject: &Subject, work: Work, request: Request) {
         self.turn += 1;
         self.slot_mut(subject).notices.clear();
@@ -256,6 +283,9 @@ impl Session {
                 Event::Progress(it) => {
                     (activity.step, activity.cards, activity.transfer) =
                         (it.step, it.cards, it.transfer)
+                }
+                Event::Password(was_wrong, sender) => {
+                    (activity.password, running.password) = (Some(was_wrong), Some(sender))
                 }
                 Event::Notice(notice) => slot
                     .iter_mut()
@@ -345,6 +375,7 @@ impl Session {
             start: Instant::now(),
             cancel,
             events,
+            password: None,
             task,
         });
     }

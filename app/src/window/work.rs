@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::Duration;
 
 use gpu_ready_core::{
-    Cancel, ChangeKind, Check, Error, FixState, HistoryEntry, LiveCard, Options, Progress,
-    PythonListing, SetupPlan,
+    Cancel, ChangeKind, Check, Error, FixOutcome, FixState, HistoryEntry, LiveCard, Options,
+    Progress, PythonListing, SetupPlan, SystemPlan,
 };
 
 use super::checked::Checked;
@@ -31,6 +33,7 @@ pub enum Request {
     ForgetApp(String),
     TestPythons(Vec<PythonListing>),
     Fix(Arc<Check>, Vec<usize>),
+    FixSystem(Arc<Check>, Box<SystemPlan>),
     SetUp(Box<SetupPlan>),
     Undo(String),
     Remove(String),
@@ -40,6 +43,8 @@ pub enum Event {
     Began(Work),
     Progress(Progress),
     Notice(Notice),
+    /// With whether the last one was wrong. Dropping the sender cancels.
+    Password(bool, Sender<String>),
     History(Result<Vec<Record>, String>),
     Environments(Vec<PythonListing>),
     Cards(Vec<LiveCard>),
@@ -82,6 +87,10 @@ impl Worker<'_> {
                 "The fix could not be made",
                 self.fix(check, findings).map(Some),
             ),
+            Request::FixSystem(check, plan) => (
+                "The change could not be made",
+                self.fix_system(check, plan).map(Some),
+            ),
             Request::SetUp(plan) => ("The set-up did not finish", no_check(self.set_up(plan))),
             Request::Undo(id) => ("The fix could not be undone", no_check(self.undo(id))),
             Request::Remove(id) => ("It could not be deleted", no_check(self.remove(id))),
@@ -106,6 +115,15 @@ impl Worker<'_> {
             notices::after_step(before.diagnosis(), *finding, *is_last, check.diagnosis())
                 .into_iter()
                 .for_each(|it| self.tell(it));
+        }
+        if matches!(request, Request::Check)
+            && self.options.python.is_none()
+            && self.options.program.is_none()
+        {
+            let resumed = check
+                .resume()
+                .inspect_err(|error| tracing::warn!(%error, "could not resume"));
+            self.tell_outcomes(resumed.unwrap_or_default().as_slice(), &check);
         }
         (self.report)(Event::Environments(check.environments().to_vec()));
         // Only now have the tests given their own memory back.
@@ -166,10 +184,34 @@ impl Worker<'_> {
 
     fn fix(&self, check: &Check, findings: &[usize]) -> Result<Check, Error> {
         let fixed = check.fix(findings, self.cancel, &|progress| self.show(progress))?;
-        let entries = gpu_ready_core::history().unwrap_or_default();
-        let notices = notices::outcomes(&fixed.outcomes, &entries, &fixed.check.diagnosis().apps);
-        notices.into_iter().for_each(|notice| self.tell(notice));
+        self.tell_outcomes(&fixed.outcomes, &fixed.check);
         Ok(fixed.check)
+    }
+
+    fn fix_system(&self, check: &Check, plan: &SystemPlan) -> Result<Check, Error> {
+        let password = |was_wrong| self.ask_password(was_wrong);
+        let fixed = check.fix_system(plan, Some(&password), self.cancel, &|progress| {
+            self.show(progress)
+        })?;
+        self.tell_outcomes(&fixed.outcomes, &fixed.check);
+        Ok(fixed.check)
+    }
+
+    fn ask_password(&self, was_wrong: bool) -> Option<String> {
+        let (sender, answer) = channel();
+        (self.report)(Event::Password(was_wrong, sender));
+        loop {
+            match answer.recv_timeout(Duration::from_millis(100)) {
+                Err(RecvTimeoutError::Timeout) if !self.cancel.is_cancelled() => {}
+                answer => return answer.ok(),
+            }
+        }
+    }
+
+    fn tell_outcomes(&self, outcomes: &[FixOutcome], after: &Check) {
+        let entries = gpu_ready_core::history().unwrap_or_default();
+        let notices = notices::outcomes(outcomes, &entries, &after.diagnosis().apps);
+        notices.into_iter().for_each(|notice| self.tell(notice));
     }
 
     fn set_up(&self, plan: &SetupPlan) -> Result<(), Error> {
@@ -182,7 +224,11 @@ impl Worker<'_> {
     }
 
     fn undo(&self, id: &str) -> Result<(), Error> {
-        gpu_ready_core::undo(id)?;
+        gpu_ready_core::undo_with_password(
+            id,
+            Some(&|was_wrong| self.ask_password(was_wrong)),
+            self.cancel,
+        )?;
         let entries = gpu_ready_core::history().unwrap_or_default();
         self.tell(notices::undone(
             entries.into_iter().find(|entry| entry.id == id),
@@ -224,7 +270,8 @@ pub fn history() -> Result<Vec<Record>, Error> {
             can_be_undone: entry.active,
             can_be_removed: entry.can_be_removed,
             has_lapsed: entry.has_lapsed,
-            is_in_place: entry.active || entry.state == FixState::Verified,
+            is_in_place: entry.active
+                || matches!(entry.state, FixState::Applied | FixState::Verified),
         }
     };
     Ok(gpu_ready_core::history()?.into_iter().map(record).collect())

@@ -54,6 +54,9 @@ impl HistoryEntry {
         match self.kind {
             ChangeKind::Setup => self.summary.trim_end_matches('.'),
             ChangeKind::Package => repaired.unwrap_or("Repaired the packages that use the card"),
+            ChangeKind::System => cause
+                .and_then(|cause| cause.done_to_system.as_deref())
+                .unwrap_or("Changed the system"),
             ChangeKind::AppOption => "Changed one of an app's options",
             _ => done.unwrap_or("Changed a setting"),
         }

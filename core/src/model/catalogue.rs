@@ -33,6 +33,8 @@ pub(crate) struct Cause {
     pub done: Option<String>,
     /// What its repair of packages did.
     pub repaired: Option<String>,
+    /// What its change to the system did.
+    pub done_to_system: Option<String>,
     /// Where it differs from its family's. It then holds whatever the fix is.
     pub link: Option<Link>,
 }

@@ -18,12 +18,15 @@ mount -t proc proc proc; mount -t tmpfs -o mode=755 tmpfs run; mount -t tmpfs -o
 for name in null zero full random urandom tty; do touch dev/$name; mount --bind /dev/$name dev/$name; done
 mkdir dev/pts dev/shm; mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
 ln -s pts/ptmx dev/ptmx; ln -s /proc/self/fd dev/fd
+bus=${DBUS_SESSION_BUS_ADDRESS#unix:path=}; bus=${bus%/bus*}
+if [ -n "$bus" ]; then mkdir -p ".$bus"; mount --bind "$bus" ".$bus"; fi
 pivot_root . mnt; cd /; umount -l /mnt; exec bash -ec "$2""#;
 
 const PREPARE: &str = r#"
 printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d; chmod +x /usr/sbin/policy-rc.d
 sed -i 's/ main$/ main contrib non-free/' /etc/apt/sources.list
-apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends dbus polkitd pkexec sudo expect
+apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends dbus polkitd pkexec sudo expect \
+    libx11-6 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0
 groupadd -r render; useradd -m -s /bin/bash -G sudo admin; useradd -m -s /bin/bash guest
 printf 'admin:right\nguest:right\n' | chpasswd
 rm -f /var/lib/apt/lists/*_*"#;
@@ -102,6 +105,12 @@ impl Debian {
     /// Runs as root, after the functions of session.sh, and must succeed. Gives all that it printed.
     #[track_caller]
     pub fn run(&self, script: &str) -> String {
+        Outcome::from(self.command(script).output().unwrap())
+            .expect_code(0)
+            .stdout
+    }
+
+    pub fn command(&self, script: &str) -> Command {
         let mut command = Command::new("unshare");
         command.args([
             "--mount",
@@ -120,8 +129,6 @@ impl Debian {
             .env_clear()
             .env("PATH", "/usr/sbin:/usr/bin")
             .stdin(Stdio::null());
-        Outcome::from(command.output().unwrap())
-            .expect_code(0)
-            .stdout
+        command
     }
 }

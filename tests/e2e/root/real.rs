@@ -5,6 +5,7 @@ use gpu_ready_root::{Action, PackageSet, Reply, Request};
 use super::assert_says;
 use super::debian::Debian;
 use crate::support::Fault;
+use crate::window::desktop::Window;
 
 const SYSTEM_LIBRARIES: &str = "/usr/lib/x86_64-linux-gnu";
 const HELPER: &str = "/usr/lib/gpu-ready/gpu-ready-root";
@@ -118,6 +119,49 @@ fn wsls_switch_is_turned_on_through_sudo_when_interop_is_off() {
          typing admin right 'gpu-ready undo y1 --yes'; unchanged"
     ));
     assert_says(&said, &["asked for your Linux password", "[sudo] password"]);
+}
+
+#[test]
+#[ignore = "slow: it makes a Debian, and needs root"]
+fn the_window_asks_for_the_password_itself_and_resumes_after_the_next_login() {
+    let debian = Debian::new();
+    let driver = debian.libraries(SYSTEM_LIBRARIES);
+    driver
+        .add("libcuda.so.1")
+        .steer("cuInit", Fault::Returns(100), &[]);
+    let start = "install -m 660 -g video /dev/null /dev/nvidiactl; ldconfig; start_polkit";
+    let window = Window::open(debian.command(&format!("{start}; remember; as admin gpu-ready")));
+    let agree = || {
+        window.wait_for("joins the group");
+        window.click("Make the change");
+        window.wait_for("This change needs your password");
+    };
+    window.click("Fix this…");
+    window.wait_for("joins the group");
+    window.photograph("system-change");
+    agree();
+    window.click("Not now");
+    window.wait_for("It was cancelled");
+    window.click("Fix this…");
+    agree();
+    window.give_password("no");
+    window.wait_for("That password was not right");
+    window.give_password("right");
+    window.wait_for("One restart is still needed");
+    assert!(window.close().success());
+
+    driver.reset();
+    let entry = "/home/admin/.config/autostart/gpu-ready-resume.desktop";
+    let window = Window::open(debian.command(&format!(
+        "{start}; as admin test -w /dev/nvidiactl; as admin sh -c \"$(sed -n 's/^Exec=//p' {entry})\"
+         fails test -e {entry}; unchanged"
+    )));
+    window.wait_for("Fixed, and tested again");
+    window.click("Undo");
+    window.wait_for("This change needs your password");
+    window.give_password("right");
+    window.wait_for("The fix is undone");
+    assert!(window.close().success());
 }
 
 /// Previews as the user, and gives the shell code that applies and undoes it.

@@ -5,7 +5,8 @@ trap 'echo "failed: $BASH_COMMAND"' ERR
 
 as() {
     setpriv --reuid "$1" --regid "$1" --init-groups env -i -C "/home/$1" HOME="/home/$1" USER="$1" \
-        SHELL=/bin/bash PATH=/usr/bin ${WSL:+WSL_DISTRO_NAME=Debian} "${@:2}"
+        SHELL=/bin/bash PATH=/usr/bin ${WSL:+WSL_DISTRO_NAME=Debian} \
+        ${DISPLAY:+DISPLAY=$DISPLAY DBUS_SESSION_BUS_ADDRESS=$DBUS_SESSION_BUS_ADDRESS WINIT_X11_SCALE_FACTOR=1} "${@:2}"
 }
 
 # typing USER PASSWORD COMMAND: on a terminal, where every prompt gets that password.
@@ -40,10 +41,10 @@ become_wsl() {
     chmod +x /mnt/c/Windows/System32/wsl.exe
 }
 
-# Every file but logs, caches, package records, the journals and the backups that gpasswd makes.
+# Every file but logs, caches, package records, the journals, gpasswd's backups and the fake's rules.
 tree() {
     find / -xdev \( -path /var/log -o -path /var/cache -o -path /var/lib/apt -o -path /var/lib/dpkg \
-        -o -path /var/lib/gpu-ready -o -path /var/lib/sudo -o -path /home -o -path /tmp -o -name __pycache__ \
+        -o -path /var/lib/gpu-ready -o -path /var/lib/sudo -o -path /home -o -path /tmp -o -name __pycache__ -o -name fake.rules \
         -o -path /etc/ld.so.cache -o -path '/etc/*-' \) -prune \
         -o -type f -printf '%p %m %U %G %s\n' -o -printf '%p %y %m %U %G %l\n' | sort
     find /etc -type f ! -name ld.so.cache ! -name '*-' -exec md5sum {} + | sort

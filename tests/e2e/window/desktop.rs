@@ -1,7 +1,9 @@
 //! The real binary's window on an X server of its own, with a mouse and a keyboard.
 
 use std::collections::HashSet;
+use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,6 +15,8 @@ use super::reader::{Node, Reader};
 
 const DEADLINE: Duration = Duration::from_secs(300);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
+const OPEN_BUS: &str = r#"<busconfig><include>/usr/share/dbus-1/session.conf</include>
+    <policy context="default"><allow user="*"/></policy></busconfig>"#;
 /// The window opens at the top left, and fills a screen of this size.
 const SCREEN: (i32, i32) = (1040, 760);
 
@@ -76,9 +80,14 @@ impl Window {
         ];
         let (x_server, number) = serve(Command::new("Xvfb").args(options));
         let sockets = TempDir::new().expect("a scratch folder");
+        // The app may run as another user than the test.
+        let config = sockets.path().join("session.conf");
+        fs::write(&config, OPEN_BUS).expect("a scratch file");
+        fs::set_permissions(&sockets, Permissions::from_mode(0o755)).expect("a scratch folder");
         let (bus, address) = serve(
             Command::new("dbus-daemon")
-                .args(["--session", "--nofork", "--print-address"])
+                .args(["--nofork", "--print-address"])
+                .arg(format!("--config-file={}", config.display()))
                 .arg(format!(
                     "--address=unix:path={}/bus",
                     sockets.path().display()
@@ -230,6 +239,13 @@ impl Window {
         wait_until(copied, || {
             format!("{part:?} was never copied: {:?}", self.neighbour().paste())
         })
+    }
+
+    /// Types into the password box, and presses Enter.
+    pub fn give_password(&self, text: &str) {
+        self.wait_for_focus("Password");
+        self.xdotool(&["type", "--", text]);
+        self.press("Return");
     }
 
     pub fn press(&self, keys: &str) {

@@ -42,6 +42,26 @@ impl App {
                 self.go_to_result();
                 self.session.fix(&subject, findings);
             }
+            Action::AskSystem(finding) => {
+                self.with_checked(&subject, |it| it.ask_system(&context, finding))
+            }
+            Action::FixSystem => {
+                self.go_to_result();
+                self.session.fix_system(&subject);
+            }
+            Action::GivePassword(password) => self.session.give_password(password),
+            Action::OpenDriverTool => self.run_errand(gpu_ready_core::open_driver_tool),
+            Action::ReopenAfterRestart(finding) => {
+                if let Some(check) = self.session.check(&subject).cloned() {
+                    self.run_errand(move || {
+                        gpu_ready_core::reopen_after_restart(&check.diagnosis().findings[finding])
+                    });
+                    self.tell(
+                        Mark::INFORMATION,
+                        "restart when you are ready. GPU Ready then opens by itself",
+                    );
+                }
+            }
             Action::StepDone { finding, is_last } => {
                 if let Some(before) = self.session.check(&subject).cloned() {
                     self.go_to_result();

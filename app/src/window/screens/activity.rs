@@ -5,7 +5,7 @@ use std::time::Duration;
 use egui::Ui;
 use gpu_ready_core::{AppListing, Card, ChainLink, Framework, Transfer};
 
-use super::{Action, heading_with};
+use super::{Action, heading_with, password};
 use crate::window::widgets::{Button, Mark, card, chain, divider, progress_bar, text};
 
 const REASSURE_AFTER: Duration = Duration::from_secs(5);
@@ -16,6 +16,7 @@ pub enum Work {
     /// With the name of an app, a Python or a program.
     Testing(String),
     Fixing,
+    ChangingSystem,
     Repairing(String),
     SettingUp(Framework),
     Undoing,
@@ -33,6 +34,7 @@ impl Work {
             Self::Checking => "Checking your graphics card…".into(),
             Self::Testing(name) => format!("Testing {name}…"),
             Self::Fixing => "Fixing it, and testing again…".into(),
+            Self::ChangingSystem => "Making the change…".into(),
             Self::Repairing(name) => format!("Repairing {name}…"),
             Self::SettingUp(framework) => format!("Setting up {}…", framework.name()),
             Self::Undoing => "Taking the fix back…".into(),
@@ -49,6 +51,8 @@ pub struct Activity {
     pub transfer: Option<Transfer>,
     pub elapsed: Duration,
     pub is_stopping: bool,
+    /// A password is wanted. It holds whether the last one was wrong.
+    pub password: Option<bool>,
 }
 
 impl Activity {
@@ -60,6 +64,7 @@ impl Activity {
             transfer: None,
             elapsed: Duration::ZERO,
             is_stopping: false,
+            password: None,
         }
     }
 
@@ -69,8 +74,11 @@ impl Activity {
         } else {
             &self.step
         };
-        let can_cancel = !self.is_stopping && !matches!(self.work, Work::Undoing | Work::Removing);
-        heading_with(ui, Some(Mark::Busy), &self.work.headline(), step, |ui| {
+        let can_cancel = !self.is_stopping
+            && self.password.is_none()
+            && !matches!(self.work, Work::Undoing | Work::Removing);
+        let mark = self.password.map_or(Mark::Busy, |_| Mark::QUESTION);
+        heading_with(ui, Some(mark), &self.work.headline(), step, |ui| {
             Button::outlined("Cancel")
                 .enabled(can_cancel)
                 .asks(ui, actions, Action::Cancel);
@@ -78,8 +86,11 @@ impl Activity {
     }
 
     /// The links fill in as their tests finish. Of `app`, only the files have been read.
-    pub fn show_progress(&self, ui: &mut Ui, app: Option<&AppListing>) {
+    pub fn show_progress(&self, ui: &mut Ui, app: Option<&AppListing>, actions: &mut Vec<Action>) {
         card(ui, |ui| {
+            if let Some(was_wrong) = self.password {
+                return password::show(ui, was_wrong, actions);
+            }
             if !self.work.changes_files() {
                 chain(ui, &ChainLink::so_far(&self.cards, app));
                 divider(ui);
@@ -101,6 +112,9 @@ impl Activity {
         match self.work {
             Work::Repairing(_) | Work::SettingUp(_) => {
                 "Large downloads take a while. Cancel leaves everything as it was."
+            }
+            Work::ChangingSystem => {
+                "If a password dialog opens, it is for this change. Once the change has begun, it runs to its end."
             }
             _ if self.elapsed >= REASSURE_AFTER => {
                 "Still working. Real tests can take a minute or two."

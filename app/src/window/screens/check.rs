@@ -81,7 +81,7 @@ impl<'a> CheckView<'a> {
         if let Some(activity) = &self.activity {
             activity.show_heading(ui, actions);
             self.show_notices(ui, false, actions);
-            return activity.show_progress(ui, app);
+            return activity.show_progress(ui, app, actions);
         }
         let is_question = self.asks_for_environment && app.is_none();
         let (mark, headline, lead) = match overview {

@@ -7,10 +7,11 @@ use super::offer::Offer;
 use super::{Action, Machine, Page, steps};
 use crate::window::theme::{BADGE_SIZE, CARD_PADDING, TINY_GAP};
 use crate::window::widgets::{
-    Button, beside, button_row, card, code, copy_button, disclosures, group, text,
+    Button, beside, button_row, card, code, copy_button, disclosure, disclosures, group, text,
 };
 
 const STEPS: &str = "Steps";
+const BY_HAND: &str = "I'd rather do it myself";
 const PREVIEW: &str = "What will change";
 const OTHERS: &str = "What else helps";
 const DETAILS: &str = "Details";
@@ -75,7 +76,13 @@ impl FindingCard<'_> {
 
         let links = [
             folded.map(|_| STEPS),
-            self.offer.map(|_| PREVIEW),
+            self.offer.map(|offer| {
+                if offer.is_of_system() {
+                    BY_HAND
+                } else {
+                    PREVIEW
+                }
+            }),
             others.first().map(|_| OTHERS),
             Some(DETAILS),
         ];
@@ -94,6 +101,9 @@ impl FindingCard<'_> {
         });
         match open {
             Some(STEPS) => folded
+                .iter()
+                .for_each(|fix| self.show_steps(ui, fix, false, actions)),
+            Some(BY_HAND) => offered
                 .iter()
                 .for_each(|fix| self.show_steps(ui, fix, false, actions)),
             Some(PREVIEW) => self.offer.iter().for_each(|offer| code(ui, &offer.preview)),
@@ -127,7 +137,19 @@ impl FindingCard<'_> {
 
     fn show_other(&self, ui: &mut Ui, fix: &Fix, actions: &mut Vec<Action>) {
         ui.add_space(TINY_GAP);
-        text::strong(ui, &fix.summary);
+        let lasting = self.offer.and_then(|offer| offer.lasting.as_deref());
+        if let Some(offer) = lasting.filter(|offer| offer.fix == *fix) {
+            offer.describe(ui, false, actions);
+            let is_by_hand = button_row(ui, CARD_PADDING, |ui| {
+                offer.show_button(ui, false, actions);
+                disclosure(ui, BY_HAND, &fix.summary)
+            });
+            if !is_by_hand {
+                return;
+            }
+        } else {
+            text::strong(ui, &fix.summary);
+        }
         if !fix.steps.is_empty() {
             self.show_steps(ui, fix, false, actions);
         } else if !fix.preview.is_empty() {
@@ -140,8 +162,14 @@ impl FindingCard<'_> {
             return steps::show_all(ui, &fix.steps);
         }
         let key = format!("{} {}", self.finding.id, fix.summary);
-        let Some(is_last) = steps::show_one(ui, &key, &fix.steps, self.machine, is_main, actions)
-        else {
+        let Some(is_last) = steps::show_one(
+            ui,
+            &key,
+            &fix.steps,
+            (self.machine, self.source),
+            is_main,
+            actions,
+        ) else {
             return;
         };
         actions.extend(match self.source {

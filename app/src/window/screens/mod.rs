@@ -19,6 +19,7 @@ pub mod notice;
 pub mod offer;
 pub mod opened;
 mod page;
+mod password;
 pub mod picker;
 pub mod program;
 pub mod settings;
@@ -52,6 +53,15 @@ pub enum Action {
     AgreeToEstimate(usize),
     Withdraw,
     Fix(Vec<usize>),
+    /// Works out a change to the system, and opens its question.
+    AskSystem(usize),
+    /// Says yes to that question.
+    FixSystem,
+    /// `None` cancels.
+    GivePassword(Option<String>),
+    OpenDriverTool,
+    /// Has the window open by itself after a restart, and say what became of this finding.
+    ReopenAfterRestart(usize),
     StepDone {
         finding: usize,
         is_last: bool,

@@ -22,6 +22,8 @@ pub struct Notice {
     /// Technical text, for "Details".
     pub details: String,
     pub line_to_copy: Option<String>,
+    /// For someone who is an administrator.
+    pub note: Option<String>,
     /// The id of a fix that has just been made.
     pub fix: Option<String>,
     /// The name of a button for what to do next.
@@ -39,6 +41,7 @@ impl Notice {
             usage,
             details,
             line_to_copy,
+            note: None,
             fix,
             next,
         }
@@ -74,6 +77,11 @@ impl Notice {
             self.usage.iter().for_each(|way| show_way(ui, way));
             if let Some(line) = &self.line_to_copy {
                 steps::show_command(ui, line, Some(Place::Linux), actions);
+            }
+            if let Some(note) = &self.note {
+                copy_button(ui, Button::outlined("Copy a note for them"), || {
+                    note.clone()
+                });
             }
             if self.fix.is_some() || self.next.is_some() || !self.details.is_empty() {
                 self.show_buttons(ui, is_main, actions);

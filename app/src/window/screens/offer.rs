@@ -1,7 +1,7 @@
 //! A fix that GPU Ready can make by itself, and the question that some ask first.
 
 use egui::Ui;
-use gpu_ready_core::{Consent, Fix};
+use gpu_ready_core::{Consent, Fix, FixKind};
 
 use super::{Action, Page};
 use crate::window::theme::{CARD_PADDING, ICON_SIZE, TINY_GAP, Tone, Type};
@@ -23,6 +23,8 @@ pub struct Offer {
     /// Such as "about 2.4 GB", as far as that is known without the network.
     pub size: Option<String>,
     pub question: Option<Question>,
+    /// The same finding's change to the system, where this is a setting that works round it.
+    pub lasting: Option<Box<Offer>>,
 }
 
 #[derive(Clone)]
@@ -34,6 +36,8 @@ pub enum Question {
     Solving,
     Solved(Download),
     Unsolved(String),
+    /// Whether to change the system, as these sentences say. The offer's preview has the lines.
+    System(Vec<String>),
 }
 
 /// What the installer's own dry run says.
@@ -46,12 +50,17 @@ pub struct Download {
 }
 
 impl Offer {
+    pub fn is_of_system(&self) -> bool {
+        self.fix.kind == FixKind::System
+    }
+
     pub fn describe(&self, ui: &mut Ui, is_main: bool, actions: &mut Vec<Action>) {
         text::body(ui, &self.fix.summary);
         if let Some(question) = &self.question {
             return inset(ui, |ui| self.ask(ui, question, is_main, actions));
         }
         let (promise, tone) = match (self.fix.consent(), &self.size) {
+            _ if self.is_of_system() => ("GPU Ready can do this for you. It shows you what will change first.".into(), Tone::Neutral),
             (Consent::Download, Some(size)) if !is_main => (format!("Downloads {size}"), Tone::Neutral),
             (Consent::Download, None) if !is_main => ("Needs the internet".into(), Tone::Neutral),
             (Consent::Download, Some(size)) => (format!("The repair downloads {size}. Your own files stay as they are, and you can undo it."), Tone::Neutral),
@@ -68,6 +77,7 @@ impl Offer {
     pub fn show_button(&self, ui: &mut Ui, is_main: bool, actions: &mut Vec<Action>) {
         let (name, action) = match (self.fix.consent(), &self.app) {
             _ if self.question.is_some() => return,
+            _ if self.is_of_system() => ("Fix this…".to_owned(), Action::AskSystem(self.finding)),
             (Consent::Download, Some(app)) => (format!("Repair {app}"), Action::Ask(self.finding)),
             (Consent::Download, None) => ("Repair…".to_owned(), Action::Ask(self.finding)),
             (Consent::Deliberate, _) => {
@@ -120,14 +130,29 @@ impl Offer {
                 );
                 Some((DOWNLOAD, fix))
             }
+            Question::System(sentences) => {
+                text::strong(ui, "Change this computer's set-up?");
+                sentences
+                    .iter()
+                    .for_each(|sentence| text::body(ui, sentence));
+                if disclosure(ui, "The exact changes", &self.preview) {
+                    copyable(ui, &self.preview);
+                }
+                Some(("Make the change", Action::FixSystem))
+            }
             Question::Unsolved(reason) => {
                 let reason = Plain::of(reason);
-                text::strong(ui, "The repair cannot start, and nothing was changed");
+                text::strong(ui, "This cannot start, and nothing was changed");
                 text::body(ui, &reason.text);
                 if !reason.details.is_empty() && disclosure(ui, "What the installer said", "") {
                     copyable(ui, &reason.details);
                 }
-                Some(("Try again", Action::Ask(self.finding)))
+                let ask = if self.is_of_system() {
+                    Action::AskSystem
+                } else {
+                    Action::Ask
+                };
+                Some(("Try again", ask(self.finding)))
             }
         };
         button_row(ui, CARD_PADDING, |ui| {

@@ -1,7 +1,7 @@
 //! Steps for a person to follow.
 
 use egui::{Align2, Role, Sense, Ui, Vec2, WidgetInfo};
-use gpu_ready_core::{Place, Step};
+use gpu_ready_core::{Place, Source, Step};
 
 use super::{Action, Machine, Page};
 use crate::window::theme::{CARD_PADDING, GAP, PAGE_PADDING, Palette, TINY_GAP, Tone, Type};
@@ -13,7 +13,7 @@ pub fn show_one(
     ui: &mut Ui,
     key: &str,
     steps: &[Step],
-    machine: Machine,
+    (machine, source): (Machine, Source),
     is_main: bool,
     actions: &mut Vec<Action>,
 ) -> Option<bool> {
@@ -52,6 +52,13 @@ pub fn show_one(
         is_done = Button::filled_if(is_main && !step.is_set_up(), name)
             .icon(Icon::Tick)
             .pressed(ui);
+        if let (true, Source::Check(finding)) = (step.is_restart, source) {
+            Button::outlined("Open GPU Ready after the restart").asks(
+                ui,
+                actions,
+                Action::ReopenAfterRestart(finding),
+            );
+        }
         if shown > 0 && Button::link("Previous step").pressed(ui) {
             wanted -= 1;
         }
@@ -98,7 +105,9 @@ fn show_place(ui: &mut Ui, place: Place) {
 
 fn show_step(ui: &mut Ui, step: &Step, is_this_machine: bool, actions: &mut Vec<Action>) {
     text::body(ui, &step.text);
-    if let Some(command) = &step.command {
+    if let Some(tool) = step.driver_tool.as_ref().filter(|_| is_this_machine) {
+        Button::outlined(&format!("Open {tool}")).asks(ui, actions, Action::OpenDriverTool);
+    } else if let Some(command) = &step.command {
         show_command(ui, command, is_this_machine.then_some(step.place), actions);
         if is_this_machine {
             ui.add_space(-TINY_GAP);

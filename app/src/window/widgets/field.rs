@@ -12,6 +12,7 @@ pub struct Field<'a> {
     hint: &'static str,
     rows: usize,
     text_type: Type,
+    is_secret: bool,
 }
 
 impl<'a> Field<'a> {
@@ -22,6 +23,7 @@ impl<'a> Field<'a> {
             hint: "",
             rows: 1,
             text_type: Type::Body,
+            is_secret: false,
         }
     }
 
@@ -37,6 +39,11 @@ impl<'a> Field<'a> {
 
     pub fn code(mut self) -> Self {
         self.text_type = Type::Code;
+        self
+    }
+
+    pub fn secret(mut self) -> Self {
+        self.is_secret = true;
         self
     }
 
@@ -86,6 +93,7 @@ impl<'a> Field<'a> {
         let edit = edit
             .id(egui::Id::unique(("field", self.label)))
             .font(font)
+            .password(self.is_secret)
             .hint_text(self.hint);
         let edit = edit
             .frame(Frame::NONE)

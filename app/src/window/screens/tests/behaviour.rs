@@ -278,7 +278,7 @@ fn running_work_names_its_step_reassures_later_and_can_be_cancelled() {
         };
         let mut screen = screen(ROOMY, |ui, actions| {
             activity.show_heading(ui, actions);
-            activity.show_progress(ui, None);
+            activity.show_progress(ui, None, actions);
         });
         assert!(shows(&screen, "Testing JAX"));
         assert_eq!(shows(&screen, "Still working"), reassures);

@@ -144,6 +144,46 @@ pub fn setting(ui: &mut Ui, actions: &mut Actions) {
     Known::of(&[setting_finding()]).show(ui, actions);
 }
 
+pub fn system(is_asking: bool, ui: &mut Ui, actions: &mut Actions) {
+    let mut known = Known::of(&[samples::system_finding()]);
+    let words = [
+        "Your account joins the group \"video\".",
+        "You can undo it.",
+        "You are asked for a password.",
+    ];
+    known.offers[0].question = is_asking.then(|| Question::System(words.map(String::from).into()));
+    known.show(ui, actions);
+}
+
+pub fn password(ui: &mut Ui, actions: &mut Actions) {
+    let activity = Activity {
+        step: "Getting an administrator's rights".to_owned(),
+        password: Some(true),
+        ..Activity::starting(Work::ChangingSystem)
+    };
+    Known::of(&[]).show_work(activity, ui, actions);
+}
+
+pub fn no_administrator(ui: &mut Ui, actions: &mut Actions) {
+    let mut known = Known::of(&[samples::system_finding()]);
+    let reason = "Your account is not an administrator's.";
+    known.notices.push(notices::for_administrator(
+        "This fix needs an administrator",
+        reason,
+        LONG_PATH,
+    ));
+    known.show(ui, actions);
+}
+
+pub fn driver_tool(ui: &mut Ui, actions: &mut Actions) {
+    let mut finding = manual_finding();
+    finding["fixes"][0]["steps"] = json!([
+        {"text": "Open Additional Drivers, and choose the newest NVIDIA entry.", "place": "linux", "driver_tool": "Additional Drivers"},
+        {"text": "Save your work, restart the computer, and check again.", "place": "linux", "is_restart": true},
+    ]);
+    Known::of(&[finding]).show(ui, actions);
+}
+
 pub fn steps(ui: &mut Ui, actions: &mut Actions) {
     let known = Known::of(&[manual_finding()]);
     home::show(

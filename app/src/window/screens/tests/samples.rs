@@ -79,6 +79,17 @@ pub fn manual_finding() -> Value {
     )
 }
 
+pub fn system_finding() -> Value {
+    let steps = json!([{"text": "Add your account to that group.", "place": "linux", "command": "sudo usermod -aG video \"$USER\""}]);
+    finding(
+        "device-permissions",
+        "Your account is not allowed to use the graphics card",
+        "system",
+        "Get permission to use the card.",
+        steps,
+    )
+}
+
 pub fn cards(statuses: [&str; 3]) -> Value {
     let layers = [
         (
@@ -168,6 +179,7 @@ pub fn offers(diagnosis: &Diagnosis) -> Vec<Offer> {
         app: finding.app.as_ref().map(|_| "ComfyUI".to_owned()),
         size: Some("about 2.8 GB".to_owned()),
         question: None,
+        lasting: None,
     };
     let offers = diagnosis.findings.iter().enumerate().map(offer);
     offers
