@@ -3,6 +3,8 @@
 use super::description::other_cards;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Step};
+use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::python::BuiltFor;
 use crate::model::snapshot::cuda_status::STUB_LIBRARY;
 use crate::model::snapshot::host::WSL_NODE;
 
@@ -11,6 +13,13 @@ pub(super) const RULE: Rule = Rule {
     uncured,
     ..Rule::SILENT
 };
+
+/// A maker's PCI id, its name, its name for computing, and its guide. AMD comes first, since an
+/// Intel chip beside its card is only the processor's own.
+const OTHER_MAKERS: [(u16, &str, &str, &str); 2] = [
+    (0x1002, "AMD", "ROCm", "https://rocm.docs.amd.com/projects/install-on-linux/en/latest/"),
+    (0x8086, "Intel", "XPU", "https://docs.pytorch.org/docs/stable/notes/get_start_xpu.html"),
+];
 
 fn uncured(failure: &Failure) -> Option<Finding> {
     let (snapshot, host) = (failure.snapshot, &failure.snapshot.host);
@@ -58,7 +67,26 @@ fn uncured(failure: &Failure) -> Option<Finding> {
     finding.fixes = ways
         .map(|(summary, text)| Fix::manual(summary, vec![step(text)]))
         .into();
+    // It comes second, since a laptop whose NVIDIA card is switched off looks the same.
+    finding.fixes.splice(1..1, for_own_card(snapshot));
     Some(finding.with_effect("Programs that need an NVIDIA card can't use a graphics card here."))
+}
+
+/// Only the maker's list can say whether this very card is supported, so the user is sent there.
+fn for_own_card(snapshot: &Snapshot) -> Option<Fix> {
+    let cards = snapshot.host.cards.value()?;
+    let mut makers = OTHER_MAKERS.iter();
+    let (_, maker, platform, guide) = makers.find(|(vendor, ..)| cards.iter().any(|card| card.vendor == *vendor))?;
+    let built_for = snapshot.python.value().and_then(|python| python.builds.get("torch"));
+    let install = match built_for {
+        Some(BuiltFor::Cuda(_)) => format!("This PyTorch was made for NVIDIA cards. Replace it with its {platform} build, as that page shows."),
+        _ => format!("Your software needs its version for {maker} cards, which PyTorch calls {platform}."),
+    };
+    let steps = vec![
+        Step::linux(format!("Look whether {maker} supports your card for computing.")).with_link(*guide),
+        Step::linux(format!("{install} GPU Ready can't test it on this card.")),
+    ];
+    Some(Fix::manual(format!("Use software that is made for your {maker} card."), steps))
 }
 
 #[cfg(test)]
@@ -77,6 +105,7 @@ mod tests {
         for machine in [desktop(), wsl(), container()] {
             let told = with_amd(machine).without_libcuda().told(RULE.id);
             assert!(told.contains("AMD graphics") && told.contains("only NVIDIA"));
+            assert!(told.find("made for your AMD card").unwrap() < told.find("Use a computer that has").unwrap());
         }
         with_amd(desktop().with_module_unloaded()).told(RULE.id);
     }
