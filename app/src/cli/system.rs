@@ -44,14 +44,19 @@ pub(super) fn fix(check: &mut Check, arguments: &Arguments) -> Result<bool, Erro
             arguments.say("Nothing that was tested needs this, so it is applied only when you confirm it, without --yes.");
         } else if arguments.yes || terminal::confirm("Change the system?")? {
             let (mended, is_cancelled) = terminal::interruptible(|cancel, progress| {
-                (check.fix_system(&plan, None, cancel, progress), cancel.is_cancelled())
+                (
+                    check.fix_system(&plan, None, cancel, progress),
+                    cancel.is_cancelled(),
+                )
             });
             let mended = mended?;
             (*check, has_acted) = (mended.check, true);
             for outcome in mended.outcomes {
                 arguments.say(&describe(&outcome));
                 if is_cancelled {
-                    return Err(Error::Refused("it was cancelled, so no other fix was made".to_owned()));
+                    return Err(Error::Refused(
+                        "it was cancelled, so no other fix was made".to_owned(),
+                    ));
                 }
                 // Another would be tested on the old state, or be refused too.
                 if matches!(

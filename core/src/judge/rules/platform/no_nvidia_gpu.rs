@@ -4,9 +4,9 @@ use super::description::other_cards;
 use crate::judge::rules::{Failure, Rule};
 use crate::model::diagnosis::{Area, Finding, Fix, Step};
 use crate::model::snapshot::Snapshot;
-use crate::model::snapshot::python::BuiltFor;
 use crate::model::snapshot::cuda_status::STUB_LIBRARY;
 use crate::model::snapshot::host::WSL_NODE;
+use crate::model::snapshot::python::BuiltFor;
 
 pub(super) const RULE: Rule = Rule {
     id: "no-nvidia-gpu",
@@ -17,8 +17,18 @@ pub(super) const RULE: Rule = Rule {
 /// A maker's PCI id, its name, its name for computing, and its guide. AMD comes first, since an
 /// Intel chip beside its card is only the processor's own.
 const OTHER_MAKERS: [(u16, &str, &str, &str); 2] = [
-    (0x1002, "AMD", "ROCm", "https://rocm.docs.amd.com/projects/install-on-linux/en/latest/"),
-    (0x8086, "Intel", "XPU", "https://docs.pytorch.org/docs/stable/notes/get_start_xpu.html"),
+    (
+        0x1002,
+        "AMD",
+        "ROCm",
+        "https://rocm.docs.amd.com/projects/install-on-linux/en/latest/",
+    ),
+    (
+        0x8086,
+        "Intel",
+        "XPU",
+        "https://docs.pytorch.org/docs/stable/notes/get_start_xpu.html",
+    ),
 ];
 
 fn uncured(failure: &Failure) -> Option<Finding> {
@@ -76,17 +86,31 @@ fn uncured(failure: &Failure) -> Option<Finding> {
 fn for_own_card(snapshot: &Snapshot) -> Option<Fix> {
     let cards = snapshot.host.cards.value()?;
     let mut makers = OTHER_MAKERS.iter();
-    let (_, maker, platform, guide) = makers.find(|(vendor, ..)| cards.iter().any(|card| card.vendor == *vendor))?;
-    let built_for = snapshot.python.value().and_then(|python| python.builds.get("torch"));
+    let (_, maker, platform, guide) =
+        makers.find(|(vendor, ..)| cards.iter().any(|card| card.vendor == *vendor))?;
+    let built_for = snapshot
+        .python
+        .value()
+        .and_then(|python| python.builds.get("torch"));
     let install = match built_for {
-        Some(BuiltFor::Cuda(_)) => format!("This PyTorch was made for NVIDIA cards. Replace it with its {platform} build, as that page shows."),
-        _ => format!("Your software needs its version for {maker} cards, which PyTorch calls {platform}."),
+        Some(BuiltFor::Cuda(_)) => format!(
+            "This PyTorch was made for NVIDIA cards. Replace it with its {platform} build, as that page shows."
+        ),
+        _ => format!(
+            "Your software needs its version for {maker} cards, which PyTorch calls {platform}."
+        ),
     };
     let steps = vec![
-        Step::linux(format!("Look whether {maker} supports your card for computing.")).with_link(*guide),
+        Step::linux(format!(
+            "Look whether {maker} supports your card for computing."
+        ))
+        .with_link(*guide),
         Step::linux(format!("{install} GPU Ready can't test it on this card.")),
     ];
-    Some(Fix::manual(format!("Use software that is made for your {maker} card."), steps))
+    Some(Fix::manual(
+        format!("Use software that is made for your {maker} card."),
+        steps,
+    ))
 }
 
 #[cfg(test)]
@@ -105,7 +129,10 @@ mod tests {
         for machine in [desktop(), wsl(), container()] {
             let told = with_amd(machine).without_libcuda().told(RULE.id);
             assert!(told.contains("AMD graphics") && told.contains("only NVIDIA"));
-            assert!(told.find("made for your AMD card").unwrap() < told.find("Use a computer that has").unwrap());
+            assert!(
+                told.find("made for your AMD card").unwrap()
+                    < told.find("Use a computer that has").unwrap()
+            );
         }
         with_amd(desktop().with_module_unloaded()).told(RULE.id);
     }
