@@ -82,11 +82,15 @@ impl Desktop {
     }
 
     pub fn double_click(&mut self) {
-        self.start(&[&format!("C:/{DOWNLOAD}/{PROGRAM}").replace('/', "\\")]);
+        self.start(&[&downloaded(PROGRAM)]);
+    }
+
+    pub fn start(&mut self, words: &[&str]) {
+        self.start_elevated(&[&["as-user.exe"], words].concat());
     }
 
     /// What it prints is kept for [`Self::printed`].
-    pub fn start(&mut self, words: &[&str]) {
+    pub fn start_elevated(&mut self, words: &[&str]) {
         let output = File::create(self.wine.file("printed")).unwrap();
         let mut command = self.wine.command(words);
         let started = command.stdout(output).stderr(Stdio::null()).spawn();
@@ -136,12 +140,12 @@ impl Desktop {
         self.wait(|it| it.opened.get(number - 1).cloned())
     }
 
-    /// Wine runs the commands in RunOnce as Windows does.
+    /// Signs in again afterwards.
     pub fn restart_windows(&mut self) {
         self.wine.shut_down();
         self.windows.clear();
         self.wsl.restart_windows();
-        self.start(&["wineboot"]);
+        self.start(&[]);
     }
 
     pub fn wait<T>(&mut self, attempt: impl Fn(&mut Self) -> Option<T>) -> T {
@@ -238,6 +242,10 @@ impl Desktop {
         let folder = folders.iter().find(|folder| folder.exists()).unwrap();
         folder.join("gpu-ready-windows.log")
     }
+}
+
+pub fn downloaded(file: &str) -> String {
+    format!("C:/{DOWNLOAD}/{file}").replace('/', "\\")
 }
 
 pub fn read(path: &Path) -> String {

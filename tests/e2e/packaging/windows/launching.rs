@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::desktop::{BATCH, DOWNLOAD, Desktop, read};
+use super::desktop::{BATCH, DOWNLOAD, Desktop, PROGRAM, downloaded, read};
+use super::wine::VERSION_KEY;
 use super::wsl::{Edition, Wsl};
 use crate::packaging::package;
 use crate::startup::log;
@@ -32,8 +33,7 @@ impl Desktop {
     }
 
     fn double_click_batch(&mut self) {
-        let batch = format!("C:/{DOWNLOAD}/{BATCH}").replace('/', "\\");
-        self.start(&["cmd", "/c", "call", &batch]);
+        self.start(&["cmd", "/c", "call", &downloaded(BATCH)]);
     }
 }
 
@@ -147,6 +147,10 @@ fn an_old_wsl_that_answers_in_utf_16_is_brought_up_to_date() {
 #[ignore = "slow: needs Wine"]
 fn each_dead_end_is_shown_with_its_cause() {
     let mut desktop = Desktop::new(Wsl::with(UBUNTU));
+    desktop.start_elevated(&[&downloaded(PROGRAM)]);
+    desktop.answer("elevated", "as administrator", &["Escape"]);
+    assert_eq!(desktop.exit_status(), FAILED);
+
     let ends = |desktop: &mut Desktop, name, cause| {
         desktop.double_click();
         desktop.answer(name, cause, &["Escape"]);
@@ -159,10 +163,9 @@ fn each_dead_end_is_shown_with_its_cause() {
     ends(&mut desktop, "virtualisation", "ausgeführt werden");
     fs::remove_dir_all(desktop.wine.file(DOWNLOAD).join("files")).unwrap();
     ends(&mut desktop, "zip", "Extract the zip");
-    let key = r"HKLM\Software\Microsoft\Windows NT\CurrentVersion";
     desktop
         .wine
-        .set_registry(key, "CurrentBuildNumber", "19042");
+        .set_registry(VERSION_KEY, "CurrentBuildNumber", "19042");
     ends(&mut desktop, "too-old", "windows-too-old");
 }
 
@@ -171,7 +174,7 @@ fn each_dead_end_is_shown_with_its_cause() {
 fn the_batch_file_installs_and_opens_the_app_without_the_program() {
     let mut desktop = Desktop::new(Wsl::with(&[]));
     let folder = desktop.wine.file(DOWNLOAD);
-    fs::remove_file(folder.join(super::desktop::PROGRAM)).unwrap();
+    fs::remove_file(folder.join(PROGRAM)).unwrap();
     desktop.double_click_batch();
     assert_eq!(desktop.exit_status(), 1);
     assert!(desktop.printed().contains("wsl --install"));

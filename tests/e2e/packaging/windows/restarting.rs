@@ -1,6 +1,6 @@
 //! The real .exe, asked to restart WSL or to wait for the next sign-in.
 
-use super::desktop::{DOWNLOAD, Desktop, PROGRAM, read};
+use super::desktop::{Desktop, PROGRAM, downloaded, read};
 use super::wsl::Wsl;
 
 const BUSY: &[&str] = &[
@@ -14,7 +14,7 @@ impl Desktop {
     fn request(&mut self, action: &str) {
         let script = "#!/bin/sh\necho \"$WSL_DISTRO_NAME $*\" >~/started\n";
         let app = self.computer.linux.executable("l’été $HOME/app", script);
-        let program = format!("C:/{DOWNLOAD}/{PROGRAM}").replace('/', "\\");
+        let program = downloaded(PROGRAM);
         self.start(&[&program, action, "Ubuntu", "user", app.to_str().unwrap()]);
     }
 

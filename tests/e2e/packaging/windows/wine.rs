@@ -1,4 +1,4 @@
-//! A fresh Windows 11 under Wine, whose wsl.exe, wslg.exe and shutdown.exe call the test.
+//! A fresh Windows 10 under Wine, whose wsl.exe, wslg.exe and shutdown.exe call the test.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -8,29 +8,27 @@ use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
-use crate::packaging::printed;
 use crate::startup::screen::Screen;
 use crate::support::{kept, repository, succeed};
 
 pub const PROFILE: &str = "users/user";
-pub const WSLG: &str = "Program Files/WSL/wslg.exe";
+pub const VERSION_KEY: &str = r"HKLM\Software\Microsoft\Windows NT\CurrentVersion";
+const WSLG: &str = "Program Files/WSL/wslg.exe";
 
 /// Wine takes some seconds and 700 MB to make one, so each test links to the files of this one.
 static TEMPLATE: LazyLock<PathBuf> = LazyLock::new(|| {
     let (folder, screen) = (kept("wine"), Screen::new());
     fs::remove_dir_all(&folder).ok();
     fs::create_dir_all(folder.join("home")).unwrap();
-    for words in [
-        &["wine", "wineboot", "--init"][..],
-        &["wine", "winecfg", "-v", "win11"],
-        &["wineserver", "--kill"],
-    ] {
-        succeed(command(&folder, &screen, words[0]).args(&words[1..]));
-    }
-    succeed(command(&folder, &screen, "wineserver").arg("--wait"));
+    let wine = || command(&folder, &screen, "wine");
+    finish(wine().args(["wineboot", "--init"]));
+    finish(wine().args(["winecfg", "-v", "win10"]));
+    finish(wine().args(registry_edit(VERSION_KEY, "CurrentBuildNumber", "19045")));
+    shut_down(&folder, &screen);
     let system = folder.join("drive_c/windows/system32");
     for (source, options, program) in [
         ("random.c", &["-shared"][..], "bcryptprimitives.dll"),
+        ("as-user.c", &["-municode"], "as-user.exe"),
         ("relay.c", &["-municode"], "wsl.exe"),
         ("relay.c", &["-municode"], "shutdown.exe"),
         ("relay.c", &["-municode", "-mwindows"], "../../wslg.exe"),
@@ -100,8 +98,7 @@ impl Wine {
     }
 
     pub fn set_registry(&self, key: &str, name: &str, value: &str) {
-        let words = ["reg", "add", key, "/v", name, "/d", value, "/f"];
-        printed(self.command(&words).stderr(Stdio::null()));
+        finish(&mut self.command(&registry_edit(key, name, value)));
     }
 
     pub fn next_call(&self) -> Option<Call> {
@@ -128,10 +125,7 @@ impl Wine {
 
     /// Ends every program of this Windows. The registry is kept.
     pub fn shut_down(&self) {
-        for option in ["--kill", "--wait"] {
-            let mut server = command(self.prefix.path(), &self.screen, "wineserver");
-            server.arg(option).status().unwrap();
-        }
+        shut_down(self.prefix.path(), &self.screen);
     }
 }
 
@@ -170,4 +164,27 @@ fn command(prefix: &Path, screen: &Screen, program: &str) -> Command {
         .env("WINEPREFIX", prefix)
         .env("HOME", kept("wine/home"));
     command
+}
+
+/// With no pipes, which Wine's services would keep open.
+fn finish(command: &mut Command) {
+    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status();
+    assert!(
+        status.as_ref().is_ok_and(|it| it.success()),
+        "{command:?}: {status:?}"
+    );
+}
+
+/// It fails if that Windows has already stopped.
+fn shut_down(prefix: &Path, screen: &Screen) {
+    for option in ["--kill", "--wait"] {
+        command(prefix, screen, "wineserver")
+            .arg(option)
+            .status()
+            .unwrap();
+    }
+}
+
+fn registry_edit<'a>(key: &'a str, name: &'a str, value: &'a str) -> [&'a str; 8] {
+    ["reg", "add", key, "/v", name, "/d", value, "/f"]
 }
