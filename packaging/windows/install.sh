@@ -19,7 +19,7 @@ fi
 
 folder=$HOME/.local/opt/gpu-ready
 if [ -e "$folder" ] && [ ! -e "$folder/bin/gpu-ready" ]; then
-    stop 1 "$folder holds something else, so it was left alone."
+    stop 25 "$folder holds something else, so it was left alone."
 fi
 mkdir -p "$HOME/.local/opt" "$HOME/.local/bin"
 stage=$(mktemp -d "$folder.XXXXXX")

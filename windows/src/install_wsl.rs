@@ -5,7 +5,7 @@ use crate::wsl::{self, Answer, Distribution, LONG_WORK};
 use crate::{Computer, Dialog, Request, Start, Stop, cards};
 
 pub(crate) const NOTE: &str =
-    "It is free, and a download of some hundred megabytes. Windows may ask for permission.";
+    "It is free, and a download of several hundred megabytes. Windows may ask for permission.";
 const USUAL: &str = "Ubuntu";
 
 pub(crate) fn install_first(
@@ -91,7 +91,7 @@ fn offer_restart(computer: &dyn Computer) -> Stop {
         Ok(()) => "GPU Ready goes on by itself once you sign in again. Keep its folder until then.",
         Err(_) => "Afterwards, double-click Start GPU Ready again.",
     };
-    let text = format!("WSL is ready after the next restart. {next}");
+    let text = format!("WSL is ready after a restart, now or later. {next}");
     let asked = Dialog::caution("Windows needs to restart", text)
         .with_choice(
             "Restart now",

@@ -11,7 +11,7 @@ use crate::{Computer, Dialog, Key, Start, Stop, cards, install_wsl, restart};
 /// Windows 10 21H2, the first to give WSL a graphics card and windows.
 pub const OLDEST_BUILD: u32 = 19044;
 const WINDOWS_UPDATE: &str = "ms-settings:windowsupdate";
-const TARBALL: &str = "files/gpu-ready.tar.gz";
+const TARBALL: &str = "gpu-ready.tar.gz";
 const INSTALLED: &str = "~/.local/opt/gpu-ready/bin/gpu-ready";
 const NEWER_LINUX: &str = "Ubuntu-24.04";
 const COPYING: Duration = Duration::from_secs(300);
@@ -23,6 +23,7 @@ const NO_DISPLAY: i32 = 21;
 const LINUX_TOO_OLD: i32 = 22;
 const NO_SHORTCUT: i32 = 23;
 const NEVER_OPENED: i32 = 24;
+const FOLDER_TAKEN: i32 = 25;
 
 pub(crate) fn launch(computer: &dyn Computer, is_after_restart: bool) -> Result<(), Stop> {
     if !computer.claim_launch() {
@@ -63,7 +64,7 @@ fn require_recent_windows(computer: &dyn Computer) -> Result<(), Stop> {
 
 /// Explorer runs a program that is inside a zip file from a copy of that program alone.
 fn read_tarball(computer: &dyn Computer) -> Result<Vec<u8>, Stop> {
-    let path = computer.own_path().with_file_name(TARBALL);
+    let path = computer.own_path().with_file_name("files").join(TARBALL);
     fs::read(&path).map_err(|error| {
         let steps = "Right-click the zip file and choose Extract All. Then double-click Start GPU \
                      Ready in the folder that opens.";
@@ -146,6 +147,11 @@ fn dead_end(name: &str, answer: &Answer) -> Dialog {
             "It needs an Intel or AMD processor. The guide to installing says how to build GPU \
              Ready for this one.",
         ),
+        Some(FOLDER_TAKEN) => Dialog::problem(
+            "Other files are in GPU Ready's place",
+            format!("Rename the folder named below, and try again. In File Explorer it is under Linux, in {name}."),
+        )
+        .with_details(answer.said()),
         Some(NO_DISPLAY) => Dialog::problem(
             "WSL still cannot show Linux windows",
             format!(
@@ -153,6 +159,7 @@ fn dead_end(name: &str, answer: &Answer) -> Dialog {
                  guiApplications=false out of /etc/wsl.conf in {name}."
             ),
         ),
+        None | Some(wsl::OWN_FAILURE) => answer.problem(format!("{name} did not start")),
         _ => {
             let usual =
                 format!("Open {name} from the Start menu to see that it works, and try again.");
@@ -185,8 +192,8 @@ fn make_account(computer: &dyn Computer, name: &str) -> Result<&'static str, Sto
         let dialog = Dialog::problem(format!("{name} did not open"), advice);
         return Err(dialog.with_details(error).fail(computer));
     }
-    let text = "Type a short name in small letters and press Enter. Then type a password twice. \
-                Nothing shows while you type it.";
+    let text = "Click in that window. Type a short name in small letters, and press Enter. Then \
+                do the same with a password, twice. Nothing shows while you type it.";
     Dialog::question("Answer the questions in the black window", text)
         .with_choice("I have made my account", "The last line there ends in $.")
         .ask(computer)?;
@@ -207,8 +214,8 @@ fn turn_windows_on(computer: &dyn Computer, name: &str) -> Result<bool, Stop> {
         .iter()
         .map(|(key, state)| format!("{}={state}", key.name()));
     let text = format!(
-        "The file .wslconfig in your user folder says {}. GPU Ready can turn that into a comment, \
-         and restart WSL.",
+        "The file .wslconfig in your user folder says {}. GPU Ready can switch that off without \
+         deleting it, and restart WSL.",
         Vec::from_iter(lines).join(" and ")
     );
     let dialog = Dialog::caution("A setting keeps Linux from showing windows", text);

@@ -7,8 +7,7 @@ use crate::wsl::{self, LONG_WORK, QUESTION};
 use crate::{Action, Computer, Dialog, Key, Linux, Request, Start, Stop};
 
 /// Started from a service or from ssh, this program ends with WSL's virtual machine.
-const COMEBACK: &str =
-    "GPU Ready then opens again by itself. If it does not, open it from the Start menu.";
+const COMEBACK: &str = "GPU Ready will close, and open again by itself. If it stays closed, open it from the Start menu.";
 const STOPPING_SECONDS: u32 = 20;
 /// Windows ignores a longer command in RunOnce.
 const LONGEST_SIGN_IN_COMMAND: usize = 260;
@@ -46,9 +45,10 @@ fn restart_distribution(computer: &dyn Computer, name: &str) -> Result<(), Stop>
 }
 
 fn restart_wsl(computer: &dyn Computer, name: &str) -> Result<(), Stop> {
+    let text = format!("WSL is the part of Windows that runs Linux. {COMEBACK}");
     ask_to_close_all(
         computer,
-        Dialog::caution("Restart WSL?", COMEBACK),
+        Dialog::caution("Restart WSL?", text),
         "Restart WSL",
     )?;
     stop(computer, &["--shutdown"], name)
@@ -56,7 +56,7 @@ fn restart_wsl(computer: &dyn Computer, name: &str) -> Result<(), Stop> {
 
 pub(crate) fn update(computer: &dyn Computer, reason: &str) -> Result<(), Stop> {
     let text = format!(
-        "The update comes from Microsoft, and cannot be undone. Windows may ask for permission. {reason}"
+        "{reason} The update comes from Microsoft, and cannot be undone. Windows may ask for permission."
     );
     ask_to_close_all(computer, Dialog::caution("Update WSL?", text), "Update WSL")?;
     computer.announce("Updating WSL. This can take some minutes");
@@ -98,7 +98,7 @@ pub(crate) fn convert(computer: &dyn Computer, name: &str) -> Result<(), Stop> {
         .ask(computer)?;
     // The WSL that comes with Windows has no kernel for WSL 2.
     if !computer.has_wslg() {
-        update(computer, "WSL 2 needs it.")?;
+        update(computer, &format!("This WSL is too old to convert {name}."))?;
     }
     if choice == 0 {
         computer.announce(&format!("Backing up {name}. Leave the computer on"));
@@ -140,9 +140,7 @@ fn closing(distributions: &[String]) -> String {
     for name in distributions {
         let line = match wsl::container_tool(name) {
             Some(tool) => format!("\n•  {tool} and its containers"),
-            None => format!(
-                "\n•  All programs in {name}, such as terminals, notebooks and VS Code's connection"
-            ),
+            None => format!("\n•  All programs in {name}, such as terminals and notebooks"),
         };
         if !text.contains(&line) {
             text += &line;

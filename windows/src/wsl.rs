@@ -11,6 +11,8 @@ use crate::{Computer, Dialog, Stop};
 pub(crate) const QUESTION: Duration = Duration::from_secs(90);
 /// Ending a download or a conversion half-way would do more harm than waiting.
 pub(crate) const LONG_WORK: Duration = Duration::from_secs(48 * 3600);
+/// The status when wsl.exe fails, and not a Linux command.
+pub(crate) const OWN_FAILURE: i32 = -1;
 /// The start of a distribution's name, and the program that keeps it for itself.
 const CONTAINER_TOOLS: [(&str, &str); 3] = [
     ("docker-desktop", "Docker Desktop"),
@@ -37,7 +39,7 @@ const ADVICE: [(&[&str], &str); 4] = [
         "It could not download what it needs. Check the internet connection, and try again.",
     ),
     (
-        &["DISK_FULL", "0x80070070"],
+        &["DISK_FULL", "0x80070070", "No space left on device"],
         "The disk is full. Make some room, and try again.",
     ),
 ];

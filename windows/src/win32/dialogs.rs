@@ -56,6 +56,7 @@ pub fn show(dialog: &Dialog) -> Option<usize> {
     };
     if !buttons.is_empty() {
         config.dwFlags |= TDF_USE_COMMAND_LINKS;
+        config.nDefaultButton = FIRST_CHOICE;
         (config.cButtons, config.pButtons) = (buttons.len() as u32, buttons.as_ptr());
     }
     if dialog.tone == Tone::Caution {

@@ -183,6 +183,7 @@ fn each_dead_end_names_its_next_step_and_opens_nothing() {
     }
     for (statuses, answers, step) in [
         (&[20][..], &[][..], "Intel or AMD"),
+        (&[25], &[], "Rename the folder"),
         (&[1], &[], "from the Start menu"),
         (&[21, 21], &["Update WSL"], "/etc/wsl.conf"),
     ] {

@@ -118,14 +118,17 @@ impl Desktop {
         }
     }
 
-    /// Waits until a window has been drawn, and no longer changes.
+    pub fn click_first_choice(&self) {
+        let words = "search --onlyvisible --name ^GPU.Ready$ mousemove --window %1 200 95 click 1";
+        self.wine.screen.xdotool(&Vec::from_iter(words.split(' ')));
+    }
+
     pub fn photograph(&self, name: &str) {
         let screen = &self.wine.screen;
         screen.xdotool(&["search", "--sync", "--onlyvisible", "--name", "^GPU Ready$"]);
-        let is_drawn = |picture: &image::RgbImage| {
-            thread::sleep(Duration::from_millis(300));
-            picture.pixels().any(|it| it.0 == [0xff; 3]) && *picture == screen.picture()
-        };
+        // Its parts are drawn one by one.
+        thread::sleep(Duration::from_millis(700));
+        let is_drawn = |picture: &image::RgbImage| picture.pixels().any(|it| it.0 == [0xff; 3]);
         screen.wait_for(&format!("windows-{name}"), is_drawn, || self.log());
     }
 

@@ -68,6 +68,7 @@ fn an_upgrade_keeps_the_users_files_and_a_released_shortcut_working() {
     let program = linux.executable(format!("{INSTALLED}/bin/gpu-ready"), "#!/bin/false\n");
     let own = linux.write(format!("{INSTALLED}/notes.txt"), "mine");
     desktop.double_click();
+    desktop.photograph("progress");
     assert_eq!(desktop.exit_status(), 0);
     desktop.assert_opens_in("Ubuntu");
     assert!(desktop.dialogs().is_empty() && own.exists());
@@ -120,7 +121,9 @@ fn with_no_wsl_it_installs_one_and_goes_on_after_windows_restarts() {
     desktop.answer("no-account", "no account for you", &["Return"]);
     assert!(!desktop.has_app(), "it would have gone to root's home");
     desktop.wait(|it| it.wsl.distributions[0].has_account.then_some(()));
-    desktop.answer("account", "Answer the questions", &["Return"]);
+    desktop.answer("account", "Answer the questions", &[]);
+    // The console has taken the keyboard away.
+    desktop.click_first_choice();
     desktop.assert_opens_in("Ubuntu");
 }
 
@@ -148,25 +151,31 @@ fn an_old_wsl_that_answers_in_utf_16_is_brought_up_to_date() {
 fn each_dead_end_is_shown_with_its_cause() {
     let mut desktop = Desktop::new(Wsl::with(UBUNTU));
     desktop.start_elevated(&[&downloaded(PROGRAM)]);
-    desktop.answer("elevated", "as administrator", &["Escape"]);
+    desktop.answer("elevated", "as administrator", &["Return"]);
     assert_eq!(desktop.exit_status(), FAILED);
 
     let ends = |desktop: &mut Desktop, name, cause| {
         desktop.double_click();
-        desktop.answer(name, cause, &["Escape"]);
+        desktop.answer(name, cause, &["alt+c"]);
         assert_eq!(desktop.exit_status(), FAILED);
         assert!(!desktop.has_app() && desktop.opened.is_empty());
     };
     (desktop.computer.linux).write(format!("{INSTALLED}/lib/mine"), "");
     ends(&mut desktop, "occupied", "left alone");
     desktop.wsl.failure = Some(("-d", "Wsl/Service/CreateVm/HCS_E_HYPERV_NOT_INSTALLED"));
-    ends(&mut desktop, "virtualisation", "ausgeführt werden");
+    ends(
+        &mut desktop,
+        "virtualisation",
+        "ausgeführt werden");
     fs::remove_dir_all(desktop.wine.file(DOWNLOAD).join("files")).unwrap();
     ends(&mut desktop, "zip", "Extract the zip");
     desktop
         .wine
         .set_registry(VERSION_KEY, "CurrentBuildNumber", "19042");
-    ends(&mut desktop, "too-old", "windows-too-old");
+    ends(
+        &mut desktop,
+        "too-old",
+        "windows-too-old");
 }
 
 #[test]
