@@ -24,8 +24,17 @@ pub(crate) struct Cause {
     pub cure: Cure,
     #[serde(default)]
     pub shown_by: ShownBy,
-    /// Where it differs from its family's.
-    link: Option<Link>,
+    /// The window's chain then names its link "Settings", so that nobody reinstalls anything.
+    #[serde(default)]
+    pub is_setting: bool,
+    /// A few words for under its link in that chain.
+    pub brief: Option<String>,
+    /// What its fix of a setting did, for the history.
+    pub done: Option<String>,
+    /// What its repair of packages did.
+    pub repaired: Option<String>,
+    /// Where it differs from its family's. It then holds whatever the fix is.
+    pub link: Option<Link>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -117,7 +126,7 @@ pub(crate) fn family_of(id: &str) -> Option<&'static Family> {
 }
 
 pub(crate) fn link_of(id: &str) -> Option<Link> {
-    cause(id)?.link.or(family_of(id)?.link)
+    family_of(id)?.link
 }
 
 #[cfg(test)]

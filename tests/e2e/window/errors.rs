@@ -1,17 +1,19 @@
-//! "Paste an error", and steps for a person.
+//! A pasted error, and steps for a person.
 
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use super::cases::FIXED;
 use super::{Window, machine_with_a_stub_driver, record_calls};
+use crate::envs::ollama::{put_layers_on_card, with_layers_on_card};
 use crate::support::Machine;
 
 #[test]
 fn an_error_is_pasted_typed_or_dropped_and_a_confirmed_one_leads_to_its_fix() {
     let machine = machine_with_a_stub_driver();
     let window = Window::open(machine.app());
+    window.wait_for("Check again");
     window.click("Paste an error");
-    window.click("Paste");
     window.wait_for("The clipboard has no text");
 
     window.type_into("The error message", "no kernel image is available");
@@ -32,8 +34,9 @@ fn an_error_is_pasted_typed_or_dropped_and_a_confirmed_one_leads_to_its_fix() {
     window.neighbour().copy(long_log).unwrap();
     window.click("Paste");
     window.wait_for("Confirmed on this computer");
-    window.click("Show me what to do");
-    window.wait_for("Fix this");
+    window.click("Fix this");
+    window.wait_for(FIXED);
+    assert!(machine.works_in_terminal("jax"));
 }
 
 #[test]
@@ -52,38 +55,49 @@ fn the_python_that_a_traceback_names_is_tested_on_a_click() {
         site.unwrap().display()
     );
     let window = Window::open(machine.app());
-    window.click("Paste an error");
-    window.wait_for("Nothing leaves");
+    window.wait_for("Check again");
     window.neighbour().copy(traceback).unwrap();
     window.press("ctrl+v");
-    window.wait_for("Not reproduced here");
-    window.click("Test that Python");
+    window.wait_for("This came from thesis");
+    assert!(!window.shows("Confirmed on this computer"));
+    window.click("Test thesis");
     window.wait_for("Confirmed on this computer");
 }
 
 #[test]
-fn a_step_is_copied_a_terminal_opens_and_the_next_check_passes() {
-    let mut machine = Machine::new();
+fn steps_come_one_at_a_time_and_each_says_what_came_of_it() {
+    let mut machine = with_layers_on_card(0);
     let terminal_call = record_calls(&mut machine, "xdg-terminal-exec");
-    let python = machine.venv().join("bin/python3");
-    let link_to = |target| {
-        fs::remove_file(&python)
-            .and_then(|()| symlink(target, &python))
-            .unwrap();
-    };
-    link_to("/gone/python3");
-    let alarms = machine.check(&[]).alarms();
-    let mut steps = alarms[0]["fixes"][0]["steps"].as_array().unwrap().iter();
-    let command = steps
-        .find_map(|step| step["command"].as_str())
-        .expect("a step with a command");
+    let command = "sudo systemctl daemon-reload && sudo systemctl restart ollama.service";
     let window = Window::open(machine.app());
+    window.wait_for("Step 1 of 3");
+    assert!(!window.shows(command) && !window.shows("In Linux"));
+    window.click("Done");
+    window.wait_for("The problem is still there");
     window.wait_for(command);
+    window.photograph("step");
     window.click("Copy");
     assert_eq!(window.wait_for_clipboard(command), command);
     window.click("Open a terminal");
     assert_eq!(terminal_call(), "");
-    link_to("/usr/bin/python3");
+    window.click("See the next step");
     window.click("Done, check again");
+    window.wait_for("What is still wrong: None of its layers");
+    put_layers_on_card(&machine, 33);
+    window.click("Done, check again");
+    window.wait_for("That worked");
     window.wait_for("Your graphics card is ready");
+}
+
+#[test]
+fn an_environment_that_has_lost_its_python_leads_to_a_set_up_and_not_to_a_terminal() {
+    let machine = Machine::new();
+    let python = machine.venv().join("bin/python3");
+    fs::remove_file(&python).unwrap();
+    symlink("/gone/python3", &python).unwrap();
+    let window = Window::open(machine.app());
+    window.wait_for("Set up a new one");
+    window.assert_plain();
+    window.click("Set up a new one");
+    window.wait_for("Set up TensorFlow");
 }

@@ -5,7 +5,7 @@ use super::measurements::Speed;
 use super::shortfalls::Case;
 use super::{ceilings, measurements, shortfalls};
 use crate::model::diagnosis::Severity;
-use crate::model::health::{GpuHealth, Health, HealthVerdict, Reading};
+use crate::model::health::{GpuHealth, Health, HealthVerdict, NormalReadings, Reading};
 use crate::model::snapshot::health::{End, GpuTest, HealthTest, Phase};
 use crate::model::wording::{health_step, memory_size};
 
@@ -40,9 +40,9 @@ pub(crate) fn judge(test: &HealthTest) -> Health {
                 .map(|gpu| &gpu.end)
                 .find(|end| **end != End::Finished)
             {
-                Some(End::Cancelled) => "The health test was stopped".to_owned(),
+                Some(End::Cancelled) => "The speed test was stopped".to_owned(),
                 Some(End::Busy | End::LowMemory { .. }) => format!("{subject} is in use right now"),
-                _ => "The health test could not finish".to_owned(),
+                _ => "The speed test could not finish".to_owned(),
             }
         }
     };
@@ -92,6 +92,7 @@ fn judge_gpu(case: &Case) -> GpuHealth {
             .collect(),
         details: details(test),
         readings: test.samples.iter().map(Reading::of).collect(),
+        normal: NormalReadings::of(test),
     }
 }
 

@@ -3,12 +3,14 @@
 //! Any of these can wait some seconds for Windows, so a window calls them on another thread.
 
 mod alert;
+mod display;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use alert::show_alert;
+pub use display::{missing_display_scale, windows_fonts_folder};
 
 use crate::base::Error;
 use crate::machine::process::{Cancel, Environment, Job};
@@ -182,10 +184,9 @@ impl Desktop {
                 .map(PathBuf::from)
         } else {
             let folders = directories::UserDirs::new()?;
-            folders
-                .download_dir()
-                .filter(|folder| folder.is_dir())
-                .map(Path::to_owned)
+            let named = folders.download_dir().map(Path::to_owned);
+            let usual = folders.home_dir().join("Downloads");
+            named.into_iter().chain([usual]).find(|it| it.is_dir())
         }
     }
 

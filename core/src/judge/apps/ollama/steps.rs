@@ -1,7 +1,8 @@
 //! Steps for a person that several of Ollama's faults share.
 
+use crate::judge::rules;
 use crate::model::apps::ollama::{Ollama, Service};
-use crate::model::diagnosis::Step;
+use crate::model::diagnosis::{Fix, Step};
 use crate::model::snapshot::Snapshot;
 
 pub(super) fn systemctl(service: &Service, action: &str) -> String {
@@ -32,13 +33,10 @@ pub(super) fn restart(ollama: &Ollama) -> Step {
     }
 }
 
-pub(super) fn update_driver(snapshot: &Snapshot) -> Step {
-    let text = "Update the NVIDIA driver, which is older than this Ollama needs.";
-    if snapshot.platform.is_wsl() {
-        Step::windows(text)
-    } else {
-        Step::linux(text)
-    }
+pub(super) fn update_driver(snapshot: &Snapshot) -> Fix {
+    let mut steps = rules::update_driver(snapshot);
+    steps.push(check_again());
+    Fix::manual("Update the NVIDIA driver.", steps)
 }
 
 pub(super) fn check_again() -> Step {
