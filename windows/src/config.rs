@@ -38,15 +38,15 @@ impl Key {
         }
     }
 
-    /// A line that sets the key, as it is once set aside.
-    pub fn set_aside_line(self, value: &str) -> String {
-        format!("{MARK}{}={value}", self.name())
+    /// All that is set aside with it. The user's own modules do not fit WSL's own kernel.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        let modules = (self == Self::Kernel).then_some("kernelModules");
+        [self.name()].into_iter().chain(modules)
     }
 
-    /// WSL does not start with modules of the user's own on its own kernel.
-    fn covers(self, name: &str) -> bool {
-        name.eq_ignore_ascii_case(self.name())
-            || (self == Self::Kernel && name.eq_ignore_ascii_case("kernelModules"))
+    /// A line, as it is once set aside.
+    pub fn set_aside_line(line: &str) -> String {
+        format!("{MARK}{line}")
     }
 }
 
@@ -188,7 +188,8 @@ impl Config {
 
 impl Line {
     fn sets(&self, key: Key) -> bool {
-        (self.setting.as_ref()).is_some_and(|(name, _)| key.covers(name))
+        let is_covered = |name| key.names().any(|it| it.eq_ignore_ascii_case(name));
+        (self.setting.as_ref()).is_some_and(|(name, _)| is_covered(name))
     }
 }
 

@@ -99,7 +99,7 @@ pub(crate) fn make_in_windows(
 
 pub(crate) fn ask_windows(action: Action, cancel: &Cancel) -> Result<(), Error> {
     match windows_program::ask(action, &Environment::current(), cancel)? {
-        Reply::Done => Ok(()),
+        Reply::Done | Reply::GoesOn => Ok(()),
         Reply::Declined => Err(ChangeError::Cancelled.into()),
     }
 }

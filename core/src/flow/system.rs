@@ -3,7 +3,7 @@
 use std::fmt;
 
 use gpu_ready_root::Restart;
-use gpu_ready_windows::Action;
+use gpu_ready_windows::{Action, Key};
 
 use super::check::Check;
 use super::outcome::{FixOutcome, FixResult, Mended};
@@ -104,16 +104,18 @@ impl Check {
         let wsl = self.snapshot.host.wsl.value();
         match action {
             Action::SetAside(key) => {
-                let name = format!("wsl2.{}", key.name().to_lowercase());
-                let settings = wsl.and_then(|wsl| wsl.setting(&name)).into_iter();
-                let lines = settings.flat_map(|it| {
-                    [
-                        format!("In {}:", it.file),
-                        format!("- {}={}", key.name(), it.value),
-                        format!("+ {}", key.set_aside_line(&it.value)),
-                    ]
-                });
-                lines.collect()
+                let mut lines = Vec::new();
+                for name in key.names() {
+                    let recorded = format!("wsl2.{}", name.to_lowercase());
+                    let settings = wsl.iter().flat_map(|wsl| &wsl.settings);
+                    for setting in settings.filter(|it| it.name == recorded) {
+                        let line = format!("{name}={}", setting.value);
+                        lines.extend(lines.is_empty().then(|| format!("In {}:", setting.file)));
+                        lines.push(format!("  - {line}"));
+                        lines.push(format!("  + {}", Key::set_aside_line(&line)));
+                    }
+                }
+                lines
             }
             Action::UpdateWsl => vec!["Run in Windows: wsl --update".to_owned()],
             Action::ConvertToWsl2 => {

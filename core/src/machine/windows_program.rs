@@ -26,6 +26,8 @@ pub(crate) enum Reply {
     Done,
     /// The user cancelled the Windows program's own dialog.
     Declined,
+    /// This side was stopped while it waited. The Windows program goes on without it.
+    GoesOn,
 }
 
 /// `cargo install` does not build it.
@@ -50,17 +52,27 @@ pub(crate) fn ask(
     let folder = Path::new(&windows.profile().map_err(refusal)?).join(FOLDER);
     let program = copy_into(&folder, &original)?;
 
-    let timeout = match action {
-        Action::SetAside(_) | Action::Restore(_) | Action::ReopenAtSignIn => EDITING,
-        _ => ASKING,
+    if cancel.is_cancelled() {
+        return Ok(Reply::Declined);
+    }
+    // Ending the job would not end the program, so an edit could be made that no history lists.
+    let (timeout, cancel) = match action {
+        Action::SetAside(_) | Action::Restore(_) | Action::ReopenAtSignIn => {
+            (EDITING, &Cancel::default())
+        }
+        _ => (ASKING, cancel),
     };
     let job = windows.job_at(&program, timeout).map_err(refusal)?;
-    let finished = job
-        .arguments(request.arguments())
-        .sparing_descendants()
-        .run(cancel);
+    let job = job.arguments(request.arguments()).sparing_descendants();
+    let finished = job.run(cancel);
     match finished.ending {
         Ending::Exited(0) => Ok(Reply::Done),
+        // WSL signals every process as it stops.
+        Ending::Cancelled | Ending::Signalled(libc::SIGHUP | libc::SIGTERM | libc::SIGKILL)
+            if timeout == ASKING =>
+        {
+            Ok(Reply::GoesOn)
+        }
         Ending::Exited(status) if status == i32::from(Stop::DECLINED_STATUS) => Ok(Reply::Declined),
         Ending::Exited(status) if status == i32::from(Stop::FAILED_STATUS) => {
             Err(Error::Refused(finished.stdout_text().trim().to_owned()))

@@ -4,6 +4,7 @@ mod commands;
 mod debian;
 mod helper;
 mod real;
+pub mod windows;
 
 use std::collections::BTreeMap;
 use std::fs;

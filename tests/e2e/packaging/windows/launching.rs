@@ -163,19 +163,13 @@ fn each_dead_end_is_shown_with_its_cause() {
     (desktop.computer.linux).write(format!("{INSTALLED}/lib/mine"), "");
     ends(&mut desktop, "occupied", "left alone");
     desktop.wsl.failure = Some(("-d", "Wsl/Service/CreateVm/HCS_E_HYPERV_NOT_INSTALLED"));
-    ends(
-        &mut desktop,
-        "virtualisation",
-        "ausgeführt werden");
+    ends(&mut desktop, "virtualisation", "ausgeführt werden");
     fs::remove_dir_all(desktop.wine.file(DOWNLOAD).join("files")).unwrap();
     ends(&mut desktop, "zip", "Extract the zip");
     desktop
         .wine
         .set_registry(VERSION_KEY, "CurrentBuildNumber", "19042");
-    ends(
-        &mut desktop,
-        "too-old",
-        "windows-too-old");
+    ends(&mut desktop, "too-old", "windows-too-old");
 }
 
 #[test]

@@ -1,6 +1,13 @@
 //! The real .exe, asked to restart WSL or to wait for the next sign-in.
 
+use std::os::unix::fs::symlink;
+use std::{fs, thread};
+
 use super::desktop::{Desktop, PROGRAM, downloaded, read};
+use super::wine::PROFILE;
+use crate::host::system::System;
+use crate::host::windows::PROFILE as PROFILE_IN_LINUX;
+use crate::root::windows::{APP, FIX};
 use super::wsl::Wsl;
 
 const BUSY: &[&str] = &[
@@ -51,4 +58,56 @@ fn the_app_resumes_after_a_restart_of_windows() {
     assert!(desktop.opened.is_empty());
     desktop.restart_windows();
     desktop.assert_resumes();
+}
+
+/// In place of WSL's interop. The test starts the real program, and says how it ended.
+const INTEROP: &str = r#"printf '%s\n' "$@" >/draft; mv /draft /request
+for _ in $(seq 3000); do [ -s /ending ] && break; sleep 0.1; done
+ending=$(cat /ending); rm /ending; eval "$ending""#;
+
+#[test]
+#[ignore = "slow: needs Wine"]
+fn the_real_app_has_wslconfig_edited_is_stopped_resumes_and_undoes_it() {
+    let original = "[wsl2]\r\ngpuSupport=false\r\n";
+    let system = System::unshared(original, INTEROP);
+    let mut desktop = Desktop::new(Wsl::with(&["* Ubuntu-24.04 Running 2"]));
+    let (profile, shared) = (desktop.wine.file(PROFILE), system.path(PROFILE_IN_LINUX));
+    for entry in fs::read_dir(&profile).unwrap().flatten() {
+        symlink(profile.with_extension("own").join(entry.file_name()), shared.join(entry.file_name())).ok();
+    }
+    fs::rename(&profile, profile.with_extension("own")).unwrap();
+    symlink(&shared, &profile).unwrap();
+    let start_requested = |desktop: &mut Desktop| {
+        let request = desktop.wait(|_| fs::read_to_string(system.path("/request")).ok());
+        fs::remove_file(system.path("/request")).unwrap();
+        let program = downloaded(PROGRAM);
+        desktop.start(&Vec::from_iter([&*program].into_iter().chain(request.lines())));
+    };
+    let pass_on = |desktop: &mut Desktop| {
+        start_requested(desktop);
+        system.write("/ending", format!("exit {}", desktop.exit_status()));
+    };
+
+    thread::scope(|scope| {
+        scope.spawn(|| system.enter(&[&["sh", "-c", "\"$@\"; :", "sh", APP], FIX].concat()));
+        pass_on(&mut desktop);
+        start_requested(&mut desktop);
+        desktop.answer("restart-for-fix", "Restart WSL?", &["Tab", "Return"]);
+        desktop.wait(|it| (it.wsl.changes == ["--shutdown"]).then_some(()));
+        system.write("/ending", "kill -KILL $PPID");
+    });
+    let edited = "[wsl2]\r\n# Set aside by GPU Ready: gpuSupport=false\r\n";
+    assert_eq!(read(&desktop.config()), edited);
+
+    system.share_card();
+    let reopening = desktop.window(1);
+    let (_, command) = reopening.split_once(" -- ").unwrap();
+    let resumed = system.enter(&["bash", "-lc", command]).expect_code(0);
+    assert!(resumed.stdout.contains("Fixed, and retested"), "{resumed}");
+
+    thread::scope(|scope| {
+        scope.spawn(|| system.run(&["undo", "y1", "--yes"]).expect_code(0));
+        pass_on(&mut desktop);
+    });
+    assert_eq!(read(&desktop.config()), original);
 }

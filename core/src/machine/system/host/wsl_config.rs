@@ -18,13 +18,14 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-const RECORDED: [&str; 8] = [
+const RECORDED: [&str; 9] = [
     "automount.ldconfig",
     "automount.root",
     "gpu.enabled",
     "interop.enabled",
     "wsl2.gpusupport",
     "wsl2.kernel",
+    "wsl2.kernelmodules",
     "wsl2.memory",
     "wsl2.safemode",
 ];
