@@ -53,7 +53,10 @@ fn a_setting_is_previewed_set_aside_retested_after_the_restart_and_restored() {
     let config = "[wsl2]\nkernel=C:\\\\k\nmemory=8GB\nKERNELMODULES=C:\\\\m\n";
     let system = System::unshared(config, "");
     let preview = system.run(&["fix", "--system", "--dry-run"]).stdout;
-    let lines = ["- kernel=C:", "+ # Set aside by GPU Ready: kernelModules=C:"];
+    let lines = [
+        "- kernel=C:",
+        "+ # Set aside by GPU Ready: kernelModules=C:",
+    ];
     assert_says(&preview, &lines);
     assert!(system.requests().is_empty());
 
@@ -87,7 +90,10 @@ fn what_windows_declines_refuses_or_blocks_is_told_and_leaves_no_record() {
         let system = System::unshared(config, script);
         assert_says(&system.run(FIX).expect_code(1).stdout, &[reason]);
         assert_eq!((system.requests().len(), system.changes().len()), (1, 0));
-        let record = system.machine.home().join(".local/state/gpu-ready/resume.json");
+        let record = system
+            .machine
+            .home()
+            .join(".local/state/gpu-ready/resume.json");
         assert!(!record.exists());
     }
 }
@@ -102,15 +108,15 @@ fn an_update_is_retested_however_wsl_ends_the_app() {
         let resumed = system.run(&["--resume"]).expect_code(0).stdout;
         assert_says(&resumed, &["Fixed, and retested"]);
         let refused = system.run(&["undo", "y1", "--yes"]).expect_code(2);
-        assert_says(&refused.stderr, &["no way back"]);
+        assert_says(&refused.stderr, &["cannot be undone"]);
     }
 }
 
 #[test]
 fn wsl_1_is_converted() {
     let system = System::unshared("", "");
-    system.write("/release", "4.4.0-19041-Microsoft\n");
-    let as_wsl1 = "mount --bind /release /proc/sys/kernel/osrelease && exec \"$@\"";
+    system.write("/mounts", "rootfs / wslfs rw,noatime 0 0\n");
+    let as_wsl1 = "mount --bind /mounts /proc/$$/mounts && exec \"$@\"";
     let told = system.enter(&[&["sh", "-c", as_wsl1, "sh", APP], FIX].concat());
     assert_says(&told.stdout, &["wsl --set-version Ubuntu-24.04 2"]);
     assert_eq!(system.requests(), ["convert-to-wsl2"]);

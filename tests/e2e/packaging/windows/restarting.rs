@@ -5,10 +5,10 @@ use std::{fs, thread};
 
 use super::desktop::{Desktop, PROGRAM, downloaded, read};
 use super::wine::PROFILE;
+use super::wsl::Wsl;
 use crate::host::system::System;
 use crate::host::windows::PROFILE as PROFILE_IN_LINUX;
 use crate::root::windows::{APP, FIX};
-use super::wsl::Wsl;
 
 const BUSY: &[&str] = &[
     "* Debian Running 2",
@@ -73,7 +73,11 @@ fn the_real_app_has_wslconfig_edited_is_stopped_resumes_and_undoes_it() {
     let mut desktop = Desktop::new(Wsl::with(&["* Ubuntu-24.04 Running 2"]));
     let (profile, shared) = (desktop.wine.file(PROFILE), system.path(PROFILE_IN_LINUX));
     for entry in fs::read_dir(&profile).unwrap().flatten() {
-        symlink(profile.with_extension("own").join(entry.file_name()), shared.join(entry.file_name())).ok();
+        symlink(
+            profile.with_extension("own").join(entry.file_name()),
+            shared.join(entry.file_name()),
+        )
+        .ok();
     }
     fs::rename(&profile, profile.with_extension("own")).unwrap();
     symlink(&shared, &profile).unwrap();
@@ -81,7 +85,9 @@ fn the_real_app_has_wslconfig_edited_is_stopped_resumes_and_undoes_it() {
         let request = desktop.wait(|_| fs::read_to_string(system.path("/request")).ok());
         fs::remove_file(system.path("/request")).unwrap();
         let program = downloaded(PROGRAM);
-        desktop.start(&Vec::from_iter([&*program].into_iter().chain(request.lines())));
+        desktop.start(&Vec::from_iter(
+            [&*program].into_iter().chain(request.lines()),
+        ));
     };
     let pass_on = |desktop: &mut Desktop| {
         start_requested(desktop);
