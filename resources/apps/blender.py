@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib
+import os
+import shutil
 import sys
 
 bpy = importlib.import_module("bpy")
@@ -12,6 +14,12 @@ devices = preferences.get_devices_for_type("CUDA")
 for device in devices:
     device.use = device.type == "CUDA"
 cards = [device.name for device in devices if device.use]
+
+# Without kernels of its own, as Debian builds it, Cycles lists a card only if it finds nvcc.
+cycles = os.path.dirname(importlib.import_module("cycles").__file__ or "")
+has_kernels = os.path.isdir(os.path.join(cycles, "lib")) or shutil.which("nvcc")
+if has_kernels and importlib.import_module("_cycles").get_device_types()[0]:
+    print("gpu-ready: has code for CUDA", flush=True)
 
 if not cards:
     print("gpu-ready: Cycles lists no CUDA device", flush=True)

@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import apps
 import checks
 import listing
 import python_start
@@ -30,6 +31,7 @@ def main() -> None:
     else:
         print("Not measured: the window, which needs Xvfb and the example empty_window.")
     listing.measure(app)
+    apps.measure(app)
     python_start.measure(app)
 
 

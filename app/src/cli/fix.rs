@@ -3,12 +3,15 @@
 use std::process::ExitCode;
 
 use clap::Args;
-use gpu_ready_core::{Check, Consent, EnvironmentChoice, Error, FixOutcome, FixResult, Severity};
+use gpu_ready_core::{
+    Check, Consent, EnvironmentChoice, Error, Finding, FixOutcome, FixResult, Severity,
+};
 
 use super::check::{CheckOptions, exit_code};
 use super::{system, terminal, text};
 
 /// Taking back a harmful fix can bring back the fault that it was for, which then gets a new one.
+/// And only a repaired app can lose an option that hid its fault, or be made to keep its repair.
 const MOST_PASSES: usize = 2;
 
 #[derive(Args)]
@@ -42,14 +45,15 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     }
     // These come first, since they cure for every program what a setting only works round.
     is_shown &= !system::fix(&mut check, &arguments)?;
+    let mut offered = check.diagnosis().fixable();
     for _ in 0..MOST_PASSES {
-        if check.diagnosis().fixable().is_empty() {
+        if offered.is_empty() {
             break;
         }
         if !arguments.json && !is_shown {
             text::print_diagnosis(check.diagnosis());
         }
-        let chosen = arguments.choose(&check)?;
+        let chosen = arguments.choose(&check, &offered)?;
         is_shown = chosen.is_empty();
         if is_shown {
             break;
@@ -60,13 +64,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
             .outcomes
             .iter()
             .for_each(|outcome| arguments.say(&describe(outcome)));
-        check = fixed.check;
+        let earlier = std::mem::replace(&mut check, fixed.check);
+        offered = check.diagnosis().fixable();
         if !fixed
             .outcomes
             .iter()
             .any(|outcome| matches!(outcome.result, FixResult::Removed))
         {
-            break;
+            offered.retain(|index| is_new_in_app(&check.diagnosis().findings[*index], &earlier));
         }
     }
     if arguments.json {
@@ -75,6 +80,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         text::print_diagnosis(check.diagnosis());
     }
     Ok(exit_code(check.diagnosis()))
+}
+
+fn is_new_in_app(finding: &Finding, earlier: &Check) -> bool {
+    let was_offered = |it: &Finding| {
+        (&it.id, &it.app, &it.cause) == (&finding.id, &finding.app, &finding.cause)
+            && it.automatic_fix().is_some()
+    };
+    finding.app.is_some() && !earlier.diagnosis().findings.iter().any(was_offered)
 }
 
 impl Arguments {
@@ -99,9 +112,9 @@ impl Arguments {
         ));
     }
 
-    fn choose(&self, check: &Check) -> Result<Vec<usize>, Error> {
+    fn choose(&self, check: &Check, offered: &[usize]) -> Result<Vec<usize>, Error> {
         let mut chosen = Vec::new();
-        for index in check.diagnosis().fixable() {
+        for &index in offered {
             let finding = &check.diagnosis().findings[index];
             let Some(fix) = finding.automatic_fix() else {
                 continue;

@@ -36,10 +36,14 @@ pub(super) fn print_status(status: CardStatus, title: &str, summary: &str) {
         CardStatus::Checking | CardStatus::NotChecked => ('-', Style::new()),
     };
     let start = format!("  {shape} {:<16}", status.word());
+    let gap = match title.chars().count() {
+        0..=14 => " ".to_owned(),
+        _ => format!("\n{:35}", ""),
+    };
     print_styled(
         style,
         &start,
-        &format!("{title:<14} {}", wrapped(summary, 35)),
+        &format!("{title:<14}{gap}{}", wrapped(summary, 35)),
     );
 }
 

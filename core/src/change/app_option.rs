@@ -11,6 +11,7 @@ use crate::base::{Error, Folders, Replacement, discard_replacement, fingerprint}
 use crate::machine::apps::InstalledApp;
 use crate::machine::apps::option_edits::TextFile;
 use crate::model::apps::found::FileEdit;
+use crate::model::setting_words::restart_app;
 
 /// The lines above a change, which tell it from an equal line elsewhere.
 const CONTEXT_LINES: usize = 2;
@@ -82,10 +83,10 @@ impl AppOptionChange {
     }
 
     pub fn reopen(&self) -> Vec<String> {
-        vec![format!(
-            "If {} is running, close it and start it again.",
-            self.app
-        )]
+        let is_service = self.file.extension() == Some("service".as_ref());
+        let reload = "Have its service read the change: systemctl --user daemon-reload";
+        let restart = restart_app(&self.app);
+        Vec::from_iter((is_service.then(|| reload.to_owned()).into_iter()).chain([restart]))
     }
 
     /// The text without the change, which keeps whatever else has been edited since.

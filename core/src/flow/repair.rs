@@ -11,9 +11,10 @@ use crate::flow::outcome::{FixOutcome, FixResult, Mended};
 use crate::judge::retest;
 use crate::machine::options::Options;
 use crate::machine::process::Cancel;
+use crate::model::apps::App;
 use crate::model::diagnosis::{Finding, Fix, Progress};
 use crate::model::packages::{Repair, Solution};
-use crate::model::setting_words::RESTART_PYTHON;
+use crate::model::setting_words::{RESTART_PYTHON, restart_app};
 use crate::model::wording;
 
 const AS_BEFORE: &str = "The packages are as they were before";
@@ -202,16 +203,16 @@ impl Attempt<'_> {
             }
         };
         let is_retested = !retest::is_driver_broken(after.check.snapshot());
-        let advice: &[&str] = if is_retested {
-            &RESTART_PYTHON
-        } else {
-            &[UNTESTED]
+        let app = after.check.snapshot().app.as_ref();
+        let advice = match app.filter(|it| it.app().is_some_and(App::is_folder)) {
+            _ if !is_retested => vec![UNTESTED.to_owned()],
+            Some(app) => vec![restart_app(&app.name)],
+            None => RESTART_PYTHON.map(str::to_owned).into(),
         };
-        let advice = advice.iter().map(|line| (*line).to_owned());
         let result = FixResult::Applied {
             id: applied.id,
             scope: self.fix.scope.clone(),
-            reopen: advice.chain(applied.warning).collect(),
+            reopen: advice.into_iter().chain(applied.warning).collect(),
             is_retested,
         };
         Ok((result, Some(after)))

@@ -71,7 +71,7 @@ fn without_hash(name: &str) -> &str {
     project().unwrap_or(name)
 }
 
-/// "the system's Python", or "the Python environment “ComfyUI”".
+/// "the system's Python", or "the Python environment “thesis”".
 fn tested_name(snapshot: &Snapshot) -> Option<String> {
     Some(
         match name(Path::new(&snapshot.python.value()?.prefix)).as_str() {

@@ -8,6 +8,10 @@ pub(crate) const RESTART_PYTHON: [&str; 3] = [
     "In Jupyter, choose Kernel > Restart Kernel.",
     "In a VS Code notebook, click Restart in the bar above the cells.",
 ];
+
+pub(crate) fn restart_app(name: &str) -> String {
+    format!("If {name} is running, close it and start it again.")
+}
 const REOPEN_TERMINALS: &str = "Open a new terminal. Those that are open keep their old settings.";
 const REOPEN_EDITOR: &str =
     "In VS Code, close every window with File > Exit, then open your project again.";

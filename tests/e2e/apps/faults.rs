@@ -158,16 +158,56 @@ fn a_native_program_for_the_processor_is_named_with_and_without_a_test() {
 #[test]
 fn a_card_that_was_never_chosen_is_a_note_in_an_unused_app_and_else_a_warning() {
     let machine = machine_with("blender");
-    let preferences = machine.write(".config/blender/4.5/config/userpref.blend", "BLENDER-v405");
+    let saved = |value: &str| format!("BLENDER-v405{value}DATA compute_device_type\0next_field");
+    let value = |zeros, byte: &str| {
+        let (before, after) = ("\0".repeat(zeros), "\0".repeat(25));
+        saved(&format!("compute_device_type{before}{byte}{after}"))
+    };
+    let preferences = machine.write(".config/blender/4.5/config/userpref.blend", saved(""));
     let severity = |options: &[&str]| {
         machine.check(options).finding("app-option-keeps-cpu")["severity"].clone()
     };
-    assert_eq!(
-        (severity(&[]), severity(&["--app", "blender"])),
-        ("warning".into(), "error".into())
-    );
+    assert_eq!(severity(&[]), "warning");
+    machine.write(&preferences, value(73, "\0"));
+    assert_eq!(severity(&["--app", "blender"]), "error");
     fs::remove_file(preferences).unwrap();
     assert_eq!(severity(&[]), "note");
+    let portable = "Downloads/blender-4.5.0-linux-x64/portable/config/userpref.blend";
+    machine.write(portable, value(81, "\u{1}"));
+    machine.check(&["--app", "blender"]).expect_code(0);
+}
+
+#[test]
+fn a_build_without_kernels_is_told_from_one_that_finds_no_card() {
+    let machine = machine_with("blender");
+    let alarms = |said: &str| {
+        let script = format!("#!/bin/sh\n{said}echo 'gpu-ready: Cycles lists no CUDA device'\n");
+        machine.executable("Downloads/blender-4.5.0-linux-x64/blender", script);
+        machine.check(&["--app", "blender"]).expect_code(1)
+    };
+    assert_has(
+        &alarms("").finding("cpu-only-build")["fixes"],
+        "blender.org",
+    );
+    assert_eq!(
+        alarms("echo 'gpu-ready: has code for CUDA'\n").alarm_ids(),
+        ["unexplained-failure"]
+    );
+}
+
+#[test]
+fn an_installer_that_remembers_the_processor_is_told_of_the_card() {
+    let machine = machine_with("text-generation-webui");
+    let (file, app) = (
+        "text-generation-webui/.installer_state.json",
+        "text-generation-webui",
+    );
+    machine.write(file, r#"{"gpu_choice": "NONE", "last": "NONE"}"#);
+    fix(&machine, &["--app", app]);
+    assert_eq!(
+        read(&machine, file),
+        r#"{"gpu_choice": "NVIDIA_CUDA128", "last": "NONE"}"#
+    );
 }
 
 #[test]

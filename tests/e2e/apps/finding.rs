@@ -12,6 +12,24 @@ use crate::support::{Machine, Outcome, repository};
 /// From linux/capability.h. With these, root reads any folder.
 const READING_CAPABILITIES: [libc::c_ulong; 2] = [1, 2];
 
+fn check_with_mode(machine: &Machine, folder: &str, mode: u32, options: &[&str]) -> Outcome {
+    let folder = machine.home().join(folder);
+    fs::set_permissions(&folder, fs::Permissions::from_mode(mode)).unwrap();
+    let mut command = machine.app();
+    // SAFETY: it makes plain system calls.
+    unsafe {
+        command.pre_exec(|| {
+            for capability in READING_CAPABILITIES {
+                libc::prctl(libc::PR_CAPBSET_DROP, capability);
+            }
+            Ok(())
+        })
+    };
+    let output = command.args(["check", "--json"]).args(options).output();
+    fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
+    Outcome::from(output.unwrap())
+}
+
 #[test]
 fn an_app_that_nobody_vouches_for_is_read_and_run_only_when_asked() {
     let mut machine = Machine::new();
@@ -96,7 +114,8 @@ fn a_build_that_is_too_old_for_the_card_is_named_from_its_files() {
         .check(&[])
         .expect_code(1)
         .finding("no-kernels-for-gpu");
-    assert_has(&finding["fixes"][0]["preview"], "cu13");
+    assert_has(&finding["fixes"][0]["summary"], "such as cu130");
+    assert_has(&finding["fixes"][0]["preview"], "torch>=2.11");
 }
 
 #[test]
@@ -105,20 +124,7 @@ fn a_damaged_or_closed_folder_is_a_finding_for_that_app_alone() {
     install(&mut machine, "forge", "");
     install(&mut machine, "sd-webui", "");
     machine.write("AI/forge/venv/pyvenv.cfg", "home = /gone/bin\n");
-    let closed = machine.home().join("stable-diffusion-webui");
-    fs::set_permissions(&closed, fs::Permissions::from_mode(0o000)).unwrap();
-    let mut command = machine.app();
-    // SAFETY: it makes plain system calls.
-    unsafe {
-        command.pre_exec(|| {
-            for capability in READING_CAPABILITIES {
-                libc::prctl(libc::PR_CAPBSET_DROP, capability);
-            }
-            Ok(())
-        })
-    };
-    let check = Outcome::from(command.args(["check", "--json", "--all"]).output().unwrap());
-    fs::set_permissions(&closed, fs::Permissions::from_mode(0o755)).unwrap();
+    let check = check_with_mode(&machine, "stable-diffusion-webui", 0o000, &["--all"]);
     let about: Vec<_> = check
         .alarms()
         .iter()
@@ -136,6 +142,53 @@ fn a_damaged_or_closed_folder_is_a_finding_for_that_app_alone() {
         check.json()["headline"],
         "Forge can't use your graphics card yet"
     );
+}
+
+#[test]
+fn a_closed_part_of_an_app_is_not_taken_for_a_missing_one() {
+    let machine = machine_with("comfyui");
+    keep_from_root(&machine, "ComfyUI");
+    let lib = fs::read_dir(machine.home().join("ComfyUI/venv/lib"));
+    let site = lib
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path()
+        .join("site-packages");
+    for (folder, mode) in [
+        ("ComfyUI", 0o444),
+        ("ComfyUI/venv", 0o000),
+        ("ComfyUI/venv/bin", 0o000),
+        ("ComfyUI/venv/lib", 0o000),
+        (site.to_str().unwrap(), 0o000),
+    ] {
+        let finding = check_with_mode(&machine, folder, mode, &[]).finding("app-damaged");
+        assert_eq!(finding["title"], "ComfyUI can't be read", "{folder}");
+    }
+}
+
+#[test]
+fn an_apps_own_broken_code_is_not_blamed_on_its_framework() {
+    let machine = machine_with("comfyui");
+    let alarms = || {
+        machine
+            .check(&["--app", "comfyui"])
+            .expect_code(1)
+            .alarm_ids()
+    };
+    machine.write(
+        "ComfyUI/comfy/model_management.py",
+        "raise RuntimeError('odd')",
+    );
+    assert_eq!(alarms(), ["unexplained-failure"]);
+    machine.write(
+        "ComfyUI/comfy/model_management.py",
+        "import new_requirement",
+    );
+    assert_eq!(alarms(), ["app-damaged"]);
+    machine.write("ComfyUI/comfy/options.py", "<<<<<<< HEAD");
+    assert_eq!(alarms(), ["app-damaged"]);
 }
 
 #[test]
@@ -207,6 +260,18 @@ fn launchers_records_lead_to_copies_that_no_search_reaches() {
         read(&machine, "../library/settings.json"),
         format!("{settings:#}")
     );
+}
+
+#[test]
+fn a_program_is_found_in_a_conda_environment_that_has_no_python() {
+    let machine = Machine::new();
+    for prefix in ["micromamba/envs/chat", "work/tools"] {
+        machine.write(format!("{prefix}/conda-meta/history"), "");
+        machine.executable(format!("{prefix}/bin/llama-server"), "");
+        machine.executable(format!("{prefix}/bin/llama-cli"), "");
+    }
+    let names = Vec::from_iter(listed(&machine).iter().map(|it| it["name"].clone()));
+    assert_eq!(names, ["llama.cpp (chat)", "llama.cpp (tools)"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{app, assert_has, keep_from_root, machine_with, read, relabel_torch};
-use crate::packages::index::Index;
+use crate::packages::index::{Index, fake};
 use crate::packages::{FIX, give_uv};
 use crate::support::{Fault, When};
 
@@ -126,5 +126,51 @@ fn an_app_that_was_only_read_gets_its_packages_repaired_and_is_then_tested() {
     keep_from_root(&machine, "ComfyUI");
     let outcome = machine.run(FIX).expect_code(0);
     assert_has(&outcome, "Fixed, and retested");
+    assert_has(&outcome, "If ComfyUI is running, close it");
     assert_has(&outcome, "ready for ComfyUI");
+}
+
+#[test]
+fn one_fix_repairs_an_app_lifts_its_option_and_has_a_rebuild_keep_the_repair() {
+    let mut machine = machine_with("forge");
+    let _index = Index::new(&machine);
+    give_uv(&machine);
+    machine.driver().set("compute_capability", 120);
+    relabel_torch(&mut machine, "AI/forge/venv", "2.11.0+cpu", "None");
+    let options = "AI/forge/webui-user.sh";
+    machine.write(options, "export COMMANDLINE_ARGS='--always-cpu'\n");
+    let before = machine.fingerprint();
+    let fixed = machine.run(&[FIX, &["--app", "forge"]].concat());
+    assert_has(
+        &fixed.expect_code(0),
+        "Your graphics card is ready for Forge\n",
+    );
+    assert_eq!(
+        read(&machine, options),
+        "export COMMANDLINE_ARGS=''\nexport TORCH_COMMAND='pip install torch==2.11.0 torchvision \
+         --index-url https://download.pytorch.org/whl/cu130'\n"
+    );
+    machine.run(&["undo", "--all", "--yes"]).expect_code(0);
+    assert_eq!(machine.changed_since(&before), [""; 0]);
+}
+
+#[test]
+fn a_repair_takes_a_release_that_the_apps_own_requirements_will_leave_in_place() {
+    let mut machine = machine_with("forge");
+    let index = Index::new(&machine);
+    index.add("torch", "2.12.0", &["setuptools>=77"], fake("torch"));
+    for version in ["69.5.1", "80.0"] {
+        index.add("setuptools", version, &[], Vec::new());
+    }
+    give_uv(&machine);
+    machine.driver().set("compute_capability", 120);
+    relabel_torch(&mut machine, "AI/forge/venv", "2.3.1+cu121", "'12.1'");
+    machine.another_venv("AI/forge/venv", |it| {
+        it.add_package("setuptools", "69.5.1", &[], &[])
+    });
+    keep_from_root(&machine, "AI");
+    assert_has(
+        &machine.run(&["fix", "--packages", "--dry-run"]),
+        "Install: torch 2.11.0",
+    );
 }

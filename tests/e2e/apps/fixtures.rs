@@ -1,6 +1,7 @@
 //! What holds for every app that has a data file, so that a new one needs only a fixture.
 
 use std::fs;
+use std::path::Path;
 
 use walkdir::WalkDir;
 
@@ -75,31 +76,40 @@ fn each_apps_option_for_the_processor_is_named_fixed_and_undone() {
 
 /// Jupyter's kernels, Ollama's card, llama.cpp's binding and a rule for vLLM are released names.
 #[test]
-fn no_other_app_is_named_in_the_products_code() {
+fn no_other_app_is_named_outside_its_own_files() {
     let mut names: Vec<String> = findable_apps().into_iter().map(|(_, name)| name).collect();
     names.retain(|name| !["Jupyter", "Ollama", "llama.cpp", "vLLM"].contains(&name.as_str()));
-    let sources = ["core/src", "app/src"].map(|folder| WalkDir::new(repository().join(folder)));
-    for file in sources
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|it| it.file_type().is_file())
-    {
-        if file
-            .path()
-            .iter()
+    let is_exempt = |path: &Path| {
+        path.iter()
             .any(|part| part == "tests" || part == "tests.rs")
-        {
+            || ["apps", "patterns"]
+                .iter()
+                .any(|it| path.starts_with(format!("resources/{it}")))
+    };
+    let root = repository();
+    let sources = ["core/src", "app/src", "resources"].map(|it| WalkDir::new(root.join(it)));
+    for file in sources.into_iter().flatten().flatten() {
+        let path = file.path().strip_prefix(&root).unwrap();
+        if is_exempt(path) {
             continue;
         }
         let text = fs::read_to_string(file.path()).unwrap_or_default();
         let code = text.split("#[cfg(test)]\nmod tests").next().unwrap();
-        for line in code
-            .lines()
-            .filter(|line| !line.trim_start().starts_with("//"))
-        {
-            let named = names.iter().find(|name| line.contains(*name));
-            assert_eq!(named, None, "{}: {line}", file.path().display());
+        // A link gives a rule's source.
+        for line in code.lines().filter(|line| !line.contains("<https://")) {
+            let line = line.to_lowercase();
+            let words = Vec::from_iter(line.split(|c: char| !c.is_alphanumeric())).join(" ");
+            let words = words.replace("conda forge", "");
+            let is_named = |name: &&String| {
+                let name = name.to_lowercase().replace('-', " ");
+                format!(" {words} ").contains(&format!(" {name} "))
+            };
+            assert_eq!(
+                names.iter().find(is_named),
+                None,
+                "{}: {line}",
+                path.display()
+            );
         }
     }
 }

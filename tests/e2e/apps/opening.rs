@@ -63,6 +63,29 @@ fn an_app_is_opened_by_the_users_own_script_once_and_its_place_is_told() {
 }
 
 #[test]
+fn a_program_on_the_path_opens_only_by_the_users_script_and_a_service_is_reloaded_first() {
+    let mut machine = Machine::new();
+    add_browser(&mut machine);
+    machine.executable("../tools/llama-server", "#!/bin/sh\necho \"got $*\"\n");
+    let open = || machine.run(&["apps", "--open", "llama.cpp"]).expect_code(2);
+    machine.write(".profile", format!("PATH={:?}", machine.variables["PATH"]));
+    machine.write("other.sh", "/opt/other/llama-server -ngl 0\n");
+    assert_has(&open(), "does not know how to open");
+    machine.write("chat.sh", "llama-server -m chat.gguf\n");
+    assert_has(&open(), "got -m chat.gguf");
+
+    machine.executable("../tools/systemctl", "#!/bin/sh\necho \"$*\"\n");
+    machine.write(
+        ".config/systemd/user/a $b.service",
+        "ExecStart=llama-server\n",
+    );
+    assert_has(
+        &open(),
+        "--user daemon-reload\n--user start -- a $b.service",
+    );
+}
+
+#[test]
 fn an_app_that_stops_at_once_is_an_error_with_its_own_words() {
     let machine = machine_with("comfyui");
     machine.write("ComfyUI/main.py", "import missing_part");

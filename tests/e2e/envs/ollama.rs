@@ -240,6 +240,10 @@ fn libraries_are_blamed_only_when_no_build_works() {
     );
     service(&machine, "inactive", "", &[]);
     expect(&machine, 0, "needs_attention", &["ollama-libraries-broken"]);
+    assert_eq!(
+        machine.check(&["--app", "ollama"]).json()["verdict"],
+        "problem"
+    );
     service(&machine, "active", "", &[FOUND_GPU, &load(-1, 33)]);
     expect(&machine, 0, "working", &[]);
 

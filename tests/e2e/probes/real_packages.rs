@@ -191,7 +191,8 @@ fn cuda_builds_compute_and_do_not_pass_without_a_gpu() {
         "onnxruntime-gpu",
     ];
     let python = from_pypi("cuda-builds", &packages);
-    let stages = format!("{ARITHMETIC} extensions extensions torchvision bitsandbytes");
+    let with_apps_work = ARITHMETIC.replace("solver", "convolution-half attention solver");
+    let stages = format!("{with_apps_work} extensions extensions torchvision bitsandbytes");
     assert_computes(&python, "torch torchvision bitsandbytes", &stages);
     assert_computes(&python, "ctranslate2", "allocate elementwise convolution");
     assert_computes(&python, "numba", "allocate elementwise");

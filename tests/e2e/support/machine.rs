@@ -18,7 +18,7 @@ use super::{Libraries, Outcome, succeed};
 /// From linux/capability.h.
 const CAP_SYS_RESOURCE: libc::c_ulong = 24;
 const NOBODY: u32 = 65534;
-const SYSTEM_PATH: &str = "/usr/bin:/bin";
+pub(super) const SYSTEM_PATH: &str = "/usr/bin:/bin";
 const BASHRC: &str = "case $- in *i*) ;; *) return ;; esac\nHISTFILESIZE=10000\n";
 
 /// Caches and the app's own folders, which a fingerprint leaves out.
@@ -65,6 +65,7 @@ impl Machine {
     }
 
     fn bare(home: &str) -> Self {
+        super::own_apps::hide();
         let root = tempfile::Builder::new()
             .prefix("machine-")
             .tempdir()

@@ -11,6 +11,7 @@
 mod libraries;
 mod machine;
 mod outcome;
+mod own_apps;
 mod python;
 mod steering;
 

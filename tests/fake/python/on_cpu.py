@@ -79,7 +79,9 @@ def numba(probe):
 folder, module, *add_ons = sys.argv[1:]
 sys.path[0] = folder
 add_ons = {module: [(name, name.replace("-", "_")) for name in add_ons]}
-sys.argv[1:] = [json.dumps({"compile_tests": True, "last_stage": None, "add_ons": add_ons})]
+app = {"operations": ["convolution-half", "attention"]}
+request = {"compile_tests": True, "last_stage": None, "add_ons": add_ons, "app": app}
+sys.argv[1:] = [json.dumps(request)]
 importlib.import_module("harness").fail_on_cpu = do_nothing
 probe = importlib.import_module("probe_" + module)
 globals()[module](probe)

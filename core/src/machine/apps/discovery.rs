@@ -32,15 +32,19 @@ pub(crate) fn discover(
         || known_places(environment, &remembered),
     );
     let kernels = kernels::find(environment);
-    let mut pythons = environments::registered_interpreters(environment);
-    pythons.extend(kernels.iter().map(|kernel| kernel.interpreter.clone()));
+    let mut prefixes = environments::managed_prefixes(environment);
     for hit in hits {
         match hit {
             Hit::Folder(folder) => sightings.extend(recognition::in_folder(&folder)),
             Hit::Program(program) => sightings.extend(recognition::as_program(&program)),
-            Hit::Environment(prefix) => pythons.extend(interpreter_of(&prefix)),
+            Hit::Environment(prefix) => prefixes.push(prefix),
         }
     }
+    prefixes.retain(|prefix| prefix.is_dir());
+    sightings.extend(prefixes.iter().flat_map(|it| recognition::programs_in(it)));
+    let mut pythons = environments::own_interpreters(environment);
+    pythons.extend(kernels.iter().map(|kernel| kernel.interpreter.clone()));
+    pythons.extend(prefixes.iter().filter_map(|prefix| interpreter_of(prefix)));
     let mut seen = std::collections::BTreeSet::new();
     pythons.retain(|python| seen.insert(identity(python)));
     sightings.extend(
@@ -121,7 +125,7 @@ fn chosen(path: &Path, environment: &Environment) -> Result<Vec<Sighting>, Error
         }));
     }
     if !found.is_empty() {
-        Ok(found)
+        Ok(merged(found))
     } else if path.is_dir() {
         Ok(vec![bare_environment(&environments::interpreter_under(
             path,

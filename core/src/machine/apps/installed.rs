@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::option_files::{Contents, OptionsFile, Variable, position, read_text, separated};
-use super::paths::{expand, matching, name_of, newest};
+use super::paths::{expand, is_closed, matching, name_of, newest};
 use super::recognition::Sighting;
 use super::{logs, native, start_files};
 use crate::base::files::{real_path, text};
@@ -64,7 +64,7 @@ impl InstalledApp {
             ..Self::default()
         };
         let is_readable = match location.is_dir() {
-            true => fs::read_dir(&location).map(drop),
+            true => fs::read_dir(location.join(".")).map(drop),
             false => fs::metadata(&location).map(drop),
         };
         if let Err(error) = is_readable {
@@ -78,7 +78,9 @@ impl InstalledApp {
         if let Some(app) = app {
             installed.read_habits(app, environment);
         }
-        let has_way = app.is_some_and(|app| app.open.is_some());
+        let open = app.and_then(|app| app.open.as_ref());
+        let has_way =
+            open.is_some_and(|it| !it.command.is_empty() || installed.start_file.is_some());
         let copy = &mut installed.copy;
         let has_means = copy.interpreter.is_some() || copy.native.is_some();
         copy.can_open = copy.is_own_program || has_way && has_means && copy.damage.is_none();
@@ -200,8 +202,8 @@ impl InstalledApp {
     }
 
     fn read_files(&mut self, app: &App, environment: &Environment) {
-        if app.is_folder() && !self.copy.starts_from_menu {
-            let found = start_files::find(app, &self.folder, environment);
+        if !self.copy.starts_from_menu {
+            let found = start_files::find(app, &self.sighting.location, environment);
             self.start_file = found.filter(|_| self.sighting.record.is_none());
             let start_file = self.start_file.as_ref();
             self.copy.starts_from_menu =
@@ -241,8 +243,10 @@ impl InstalledApp {
             self.copy.is_on_windows = prefixes.iter().any(|it| it.join("Scripts").is_dir())
                 || own.is_some() && self.folder.with_file_name("python_embeded").is_dir();
             let is_half_made = prefixes.iter().any(|it| it.join("pyvenv.cfg").is_file());
-            self.copy.damage = (is_half_made && !self.copy.is_on_windows)
+            let lost = (is_half_made && !self.copy.is_on_windows)
                 .then(|| Damage::PythonBroken("Its environment has no Python.".to_owned()));
+            let parts = prefixes.iter().flat_map(|it| [it.clone(), it.join("bin")]);
+            self.copy.damage = closed_among(parts).or(lost);
             return;
         };
         let (version, sites) = sites_of(interpreter, environment);
@@ -261,7 +265,11 @@ impl InstalledApp {
             Some(native::describe(app.engine(), &path))
         });
         let is_unfinished = installed.is_empty() && !wanted.is_empty() && engine.is_none();
-        self.copy.damage = (damage_of(interpreter, version.as_deref()).map(Damage::PythonBroken))
+        let parts = [prefix_of(interpreter).join("lib")]
+            .into_iter()
+            .chain(sites);
+        self.copy.damage = (closed_among(parts).filter(|_| is_unfinished))
+            .or_else(|| damage_of(interpreter, version.as_deref()).map(Damage::PythonBroken))
             .or(is_unfinished.then_some(Damage::Unfinished));
         self.copy.interpreter = Some(text(interpreter));
         self.copy.native = engine;
@@ -289,7 +297,8 @@ impl InstalledApp {
         let takes_option = addition.and_then(|edit| files.find(|file| file.allows(&edit)));
         self.copy.options_file = takes_option.map(|file| text(&file.path));
         self.copy.reinstalls = self.reinstalled(app);
-        self.copy.unchosen = app.choice.as_ref().and_then(|it| unchosen(it, environment));
+        self.copy.unchosen =
+            (app.choice.as_ref()).and_then(|it| unchosen(it, &self.folder, environment));
         self.copy.log = logs::read(app, &self.folder, &self.key(), environment);
     }
 
@@ -405,6 +414,14 @@ impl InstalledApp {
     }
 }
 
+fn closed_among(mut folders: impl Iterator<Item = PathBuf>) -> Option<Damage> {
+    let closed = folders.find(|it| is_closed(it))?;
+    Some(Damage::Unreadable(format!(
+        "{} is closed to you",
+        closed.display()
+    )))
+}
+
 /// A package keeps its own files beside its environment, and a program beside itself.
 fn own_folder(sighting: &Sighting, environment: &Environment) -> PathBuf {
     let (app, location) = (sighting.app, &sighting.location);
@@ -416,14 +433,14 @@ fn own_folder(sighting: &Sighting, environment: &Environment) -> PathBuf {
 }
 
 /// `None` also where the file is compressed, since nothing is known then.
-fn unchosen(choice: &Choice, environment: &Environment) -> Option<Unchosen> {
-    let Some(file) = newest(matching(&choice.files, Path::new("/"), environment)) else {
+fn unchosen(choice: &Choice, folder: &Path, environment: &Environment) -> Option<Unchosen> {
+    let files = choice.files.iter();
+    let Some(file) = newest(files.flat_map(|it| matching(it, folder, environment))) else {
         return Some(Unchosen::NoPreferences);
     };
     let mut bytes = Vec::new();
     std::io::Read::read_to_end(&mut crate::base::files::open(&file)?, &mut bytes).ok()?;
-    let mark = choice.holds.as_bytes();
-    let is_chosen = bytes.windows(mark.len()).any(|window| window == mark);
-    (bytes.starts_with(choice.is_readable_if.as_bytes()) && !is_chosen)
+    let mark = regex::bytes::Regex::new(&choice.holds).expect("the embedded apps are valid");
+    (bytes.starts_with(choice.is_readable_if.as_bytes()) && !mark.is_match(&bytes))
         .then(|| Unchosen::In(text(&file)))
 }

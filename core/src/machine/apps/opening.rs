@@ -300,11 +300,12 @@ fn command_of(file: &Path, environment: &Environment) -> Option<(Vec<String>, Pa
     let beside = file.parent()?.to_owned();
     match file.extension()?.to_str()? {
         "service" => {
+            // Until it reloads, systemd starts a service as its file was before a fix.
             let words = [
+                "/bin/sh".into(),
+                "-c".into(),
+                r#""$0" --user daemon-reload && exec "$0" --user start -- "$1""#.into(),
                 text(&environment.which("systemctl")?),
-                "--user".into(),
-                "start".into(),
-                "--".into(),
                 name_of(file),
             ];
             Some((words.into(), beside))

@@ -320,12 +320,14 @@ fn shell(text: &str, options: &str) -> Contents {
 
 fn command(text: &str, entries: &[String]) -> Contents {
     let mut contents = Contents::default();
-    let is_entry = |word: &String| entries.contains(&name_of(word.as_ref()));
+    let is_entry = |word: &String| {
+        let after_key = word.split_once('=').filter(|it| it.0.starts_with("Exec"));
+        entries.contains(&name_of(
+            after_key.map_or(word.as_str(), |it| it.1).as_ref(),
+        ))
+    };
     for (mut words, always_runs) in statements(text) {
-        if words
-            .first()
-            .is_some_and(|first| ["echo", "printf", "//"].contains(&first.as_str()))
-        {
+        if words.first().is_some_and(|first| is_only_text(first)) {
             continue;
         }
         // A command may be quoted whole, as after `bash -c` or in a launcher's JavaScript.
@@ -364,6 +366,17 @@ fn command(text: &str, entries: &[String]) -> Contents {
         contents.variables.extend(inline);
     }
     contents
+}
+
+/// Whether a line that starts so runs nothing, as with `Description=` in a service.
+fn is_only_text(first: &str) -> bool {
+    let is_other_key = |key: &str| {
+        key.starts_with(char::is_uppercase)
+            && key.contains(char::is_lowercase)
+            && !(key.starts_with("Exec") || key == "Environment")
+    };
+    ["echo", "printf", "//"].contains(&first)
+        || first.split_once('=').is_some_and(|it| is_other_key(it.0))
 }
 
 /// Whether the words before an app's file run it, and do not merely name it, as `pkill -f` does.

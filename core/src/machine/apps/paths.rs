@@ -1,6 +1,7 @@
 //! The paths in an app's data file.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use crate::base::files::entries;
@@ -58,6 +59,11 @@ pub(super) fn newest(files: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf
     let dated = |file: PathBuf| Some((fs::metadata(&file).ok()?.modified().ok()?, file));
     let files = files.into_iter().filter(|file| file.is_file());
     files.filter_map(dated).max().map(|(_, file)| file)
+}
+
+/// Whether a folder is closed to this user. It takes one right to list it, and another to enter.
+pub(super) fn is_closed(folder: &Path) -> bool {
+    fs::read_dir(folder.join(".")).is_err_and(|it| it.kind() == ErrorKind::PermissionDenied)
 }
 
 pub(super) fn name_of(path: &Path) -> String {

@@ -1,11 +1,9 @@
 //! Which app a folder, an environment or a program is.
 
-use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::option_files::OptionsFile;
-use super::paths::name_of;
+use super::paths::{is_closed, name_of};
 use super::running::Running;
 use super::search::letters;
 use crate::base::files::entries;
@@ -67,7 +65,6 @@ pub(super) fn folder_app(has: impl Fn(&str) -> bool) -> Option<&'static App> {
 
 /// A folder that is closed to this user is taken for the app that it is named after.
 pub(super) fn in_folder(folder: &Path) -> Option<Sighting> {
-    let is_closed = fs::read_dir(folder).is_err_and(|it| it.kind() == ErrorKind::PermissionDenied);
     let is_named_after = |app: &&App| {
         let places = app.find.places.iter().map(|it| name_of(it.as_ref()));
         app.is_folder()
@@ -75,12 +72,15 @@ pub(super) fn in_folder(folder: &Path) -> Option<Sighting> {
                 .map(|it| letters(&it))
                 .any(|it| it == letters(&name_of(folder)))
     };
-    let app = folder_app(|name| folder.join(name).exists())
-        .or_else(|| apps::all().find(is_named_after).filter(|_| is_closed))?;
+    let app = folder_app(|name| folder.join(name).exists()).or_else(|| {
+        apps::all()
+            .find(is_named_after)
+            .filter(|_| is_closed(folder))
+    })?;
     Some(Sighting::of(Some(app), folder))
 }
 
-/// The apps that are packages or programs of a Python's environment.
+/// The apps that are packages of a Python's environment.
 pub(super) fn in_environment(interpreter: &Path, environment: &Environment) -> Vec<Sighting> {
     let (prefix, packages) = (
         prefix_of(interpreter),
@@ -98,10 +98,14 @@ pub(super) fn in_environment(interpreter: &Path, environment: &Environment) -> V
             ..Sighting::of(Some(app), &prefix)
         })
     };
-    let programs = apps::all().filter(|app| !app.find.only_at_places);
-    let programs = programs.flat_map(|app| &app.find.programs);
-    (apps::all().filter_map(of_package))
-        .chain(programs.filter_map(|name| as_program(&prefix.join("bin").join(name))))
+    apps::all().filter_map(of_package).collect()
+}
+
+/// The apps that are programs of an environment, which with conda need not have a Python.
+pub(super) fn programs_in(prefix: &Path) -> Vec<Sighting> {
+    let searched = apps::all().filter(|app| !app.find.only_at_places);
+    (searched.flat_map(|app| &app.find.programs))
+        .filter_map(|name| as_program(&prefix.join("bin").join(name)))
         .collect()
 }
 
@@ -131,7 +135,8 @@ pub(super) fn at(path: &Path, environment: &Environment) -> Vec<Sighting> {
     }
     let mut prefixes = ["", ".venv", "venv", "env"].iter().map(|it| path.join(it));
     let interpreter = prefixes.find_map(|prefix| interpreter_of(&prefix));
-    interpreter.map_or_else(Vec::new, |it| in_environment(&it, environment))
+    let packages = interpreter.map_or_else(Vec::new, |it| in_environment(&it, environment));
+    [packages, programs_in(path)].concat()
 }
 
 /// The metadata folders of an environment's packages.

@@ -1,14 +1,13 @@
 //! A bounded search of a folder for apps and environments, by the names in each folder alone.
 
 use std::collections::VecDeque;
+use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::channel;
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::time::Duration;
 
 use super::recognition::folder_app;
-use crate::machine::process::Cancel;
+use crate::machine::process::{Cancel, found_in_time};
 use crate::model::apps;
 
 /// Deep enough for `~/AI/StabilityMatrix/Data/Packages/NAME/venv`.
@@ -36,25 +35,15 @@ pub(super) enum Hit {
     Program(PathBuf),
 }
 
-/// Gives what was found in time. A dead network mount can block a single look for ever.
 pub(super) fn under(start: &Path, cancel: &Cancel) -> Vec<Hit> {
-    let (sender, receiver) = channel();
-    let (start, stop) = (start.to_owned(), cancel.child());
-    let stopped = stop.clone();
-    thread::spawn(move || search(start, &stopped, &mut |hit| drop(sender.send(hit))));
-    let deadline = Instant::now() + LONGEST_SEARCH;
-    let next = || {
-        receiver
-            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
-            .ok()
-    };
-    let hits = std::iter::from_fn(next).collect();
-    stop.cancel();
-    hits
+    let start = start.to_owned();
+    found_in_time(LONGEST_SEARCH, cancel, move |cancel, found| {
+        search(start, cancel, found)
+    })
 }
 
 /// Level by level, except that a folder named after an app goes first, with what is in it.
-fn search(start: PathBuf, cancel: &Cancel, found: &mut impl FnMut(Hit)) {
+fn search(start: PathBuf, cancel: &Cancel, found: &mut dyn FnMut(Hit)) {
     let device = |folder: &Path| fs::metadata(folder).ok().map(|it| it.dev());
     let own_device = device(&start);
     let searched = apps::all().filter(|app| !app.find.only_at_places);
@@ -112,7 +101,7 @@ fn is_searched(name: &str) -> bool {
     HIDDEN_BUT_SEARCHED.contains(&name) || !(name.starts_with('.') || SKIPPED.contains(&name))
 }
 
-/// `llamacpp` of "llama.cpp", and `comfyui` of "Comfy-UI".
+/// `myapp` of "My-App" and of "my.app".
 pub(super) fn letters(name: &str) -> String {
     let kept = name.chars().filter(|c| c.is_alphanumeric());
     kept.flat_map(char::to_lowercase).collect()

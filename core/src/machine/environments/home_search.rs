@@ -1,14 +1,13 @@
-//! A bounded search for environments that no manager knows, such as `~/ComfyUI/venv`.
+//! A bounded search for environments that no manager knows, such as `~/thesis/venv`.
 
 use std::collections::VecDeque;
+use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::channel;
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::time::Duration;
 
 use crate::base::files::entries;
-use crate::machine::process::Cancel;
+use crate::machine::process::{Cancel, found_in_time};
 use crate::machine::system::python::venv;
 
 /// Deep enough for `~/pinokio/api/NAME/app/env`.
@@ -25,27 +24,16 @@ const SKIPPED: &[&str] = &[
     "snap",
 ];
 
-/// Gives what was found in time. The search has its own thread, because a dead network mount can
-/// block a single look for ever.
 pub(super) fn environments_under(start: &Path, cancel: &Cancel) -> Vec<PathBuf> {
-    let (sender, receiver) = channel();
-    let (start, stop) = (start.to_owned(), cancel.child());
-    let stopped = stop.clone();
-    thread::spawn(move || search(start, &stopped, &mut |prefix| drop(sender.send(prefix))));
-    let deadline = Instant::now() + LONGEST_SEARCH;
-    let next = || {
-        receiver
-            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
-            .ok()
-    };
-    let found = std::iter::from_fn(next).collect();
-    stop.cancel();
-    found
+    let start = start.to_owned();
+    found_in_time(LONGEST_SEARCH, cancel, move |cancel, found| {
+        search(start, cancel, found)
+    })
 }
 
 /// Level by level, so that the limits cut off the deepest folders. It enters no link, no other
 /// file system and no hidden folder, but sees when one of them is itself an environment.
-fn search(start: PathBuf, cancel: &Cancel, found: &mut impl FnMut(PathBuf)) {
+fn search(start: PathBuf, cancel: &Cancel, found: &mut dyn FnMut(PathBuf)) {
     let device = |folder: &Path| fs::metadata(folder).ok().map(|metadata| metadata.dev());
     let own_device = device(&start);
     if is_environment(&start) {

@@ -74,7 +74,7 @@ pub(super) fn folders_in(variable: &str, environment: &Environment) -> Vec<PathB
 }
 
 /// The folder of each environment that a manager may have. Many will not exist.
-pub(super) fn prefixes(environment: &Environment) -> Vec<PathBuf> {
+pub(crate) fn prefixes(environment: &Environment) -> Vec<PathBuf> {
     let roots = conda_roots(environment);
     let stores = (STORES.iter())
         .flat_map(|(variable, inside, usual)| {

@@ -24,6 +24,7 @@ use installation::Installation;
 pub(crate) use installation::{damage_of, identity, interpreter_of, prefix_of, sites_of};
 pub(crate) use launchers::python_behind;
 pub use listing::{InstalledFramework, LastResult, PythonKind, PythonListing};
+pub(crate) use managers::prefixes as managed_prefixes;
 use remembered::Remembered;
 pub(crate) use survey::Survey;
 
@@ -42,15 +43,11 @@ pub fn list_environments(settings: EnvironmentChoice, cancel: &Cancel) -> Vec<Py
     Survey::take(&environment, Remembered::load(), cancel).listings()
 }
 
-/// The Pythons that a manager or the user has registered, and the default one. None is read.
-pub(crate) fn registered_interpreters(environment: &Environment) -> Vec<PathBuf> {
-    let managed = managers::prefixes(environment);
+/// The default Python, and those that the user has added. None is read.
+pub(crate) fn own_interpreters(environment: &Environment) -> Vec<PathBuf> {
     let default = default_interpreter(environment)
         .and_then(|program| managers::behind_shim(program, environment));
-    (default.into_iter())
-        .chain(managed.iter().filter_map(|prefix| interpreter_of(prefix)))
-        .chain(Remembered::load().added)
-        .collect()
+    (default.into_iter().chain(Remembered::load().added)).collect()
 }
 
 /// Keeps an environment in the list. `path` is its folder, its project's folder or its Python.

@@ -1,6 +1,10 @@
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::channel;
 use std::thread;
+use std::time::{Duration, Instant};
+
+use super::Cancel;
 
 /// Does two things at once.
 pub(crate) fn both<A: Send, B>(
@@ -42,4 +46,25 @@ pub(crate) fn side_by_side<T: Sync, R: Send>(
     });
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// What `work` hands over before the time is up. It has a thread of its own, which is left behind,
+/// because a dead network mount can block a single look at a file for ever.
+pub(crate) fn found_in_time<T: Send + 'static>(
+    limit: Duration,
+    cancel: &Cancel,
+    work: impl FnOnce(&Cancel, &mut dyn FnMut(T)) + Send + 'static,
+) -> Vec<T> {
+    let ((sender, receiver), stop) = (channel(), cancel.child());
+    let stopped = stop.clone();
+    thread::spawn(move || work(&stopped, &mut |item| drop(sender.send(item))));
+    let deadline = Instant::now() + limit;
+    let next = || {
+        receiver
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .ok()
+    };
+    let found = std::iter::from_fn(next).collect();
+    stop.cancel();
+    found
 }

@@ -107,7 +107,7 @@ pub(crate) struct OwnVariable {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SetOption {
-    /// Such as `--cpu` or `INVOKEAI_DEVICE=cpu`.
+    /// Such as `--cpu` or `DEVICE=cpu`.
     pub text: String,
     pub effect: Effect,
     pub source: OptionSource,

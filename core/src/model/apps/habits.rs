@@ -41,6 +41,9 @@ pub(crate) struct OwnEnvironment {
     pub signature: Option<String>,
     /// The modules that it computes with. With none, it uses whichever are installed.
     pub frameworks: Vec<String>,
+    /// What PyTorch requires too, and the app puts back to its own version as it starts. pip then
+    /// replaces a PyTorch that needs another version, so a repair must leave these as they are.
+    pub pinned: Vec<String>,
     /// More stages of the framework's probe.
     pub operations: Vec<StageName>,
     /// `{prefix}` stands for the environment's folder.
@@ -62,10 +65,10 @@ pub(crate) struct Engine {
 }
 
 /// The libraries by which a native program's files show what it can compute on.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub(crate) struct Backends {
-    /// From the program's folder.
+    /// From the program's folder. With none, only its test can tell.
     pub folders: Vec<String>,
     /// How each library's name starts.
     pub processor: String,
@@ -174,8 +177,9 @@ pub(crate) enum Effect {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Choice {
-    /// The newest of these counts.
-    pub files: String,
+    /// From the program's folder or from `~`. The newest of these counts.
+    pub files: Vec<String>,
+    /// A regular expression for the bytes of a file in which it has been made.
     pub holds: String,
     /// How the file starts when it is not compressed.
     pub is_readable_if: String,
@@ -216,6 +220,8 @@ pub(crate) struct Open {
     /// Its own start script, which comes first unless a launcher starts the app.
     pub script: Option<String>,
     /// With `{python}`, `{prefix}`, `{package}` or `{program}`. The user's options follow it.
+    /// With none, it opens only by the user's own script, menu entry or service.
+    #[serde(default)]
     pub command: Vec<String>,
     /// It serves a page, which is opened in the browser.
     #[serde(default)]

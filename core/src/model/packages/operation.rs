@@ -1,5 +1,8 @@
 //! One call of a package manager. The same value is shown to the user and run.
 
+use pep440_rs::{Operator, Version, VersionSpecifiers};
+
+use super::table;
 use crate::base::quoting::quote;
 
 /// With a tag such as `cu126`, the address of one of PyTorch's own indexes.
@@ -74,6 +77,36 @@ impl Operation {
     pub fn holding(mut self, holds: impl IntoIterator<Item = String>) -> Self {
         self.holds.extend(holds);
         self
+    }
+
+    /// An installer would pair an older framework with an add-on's newest release, if that one
+    /// states no limit.
+    pub fn with_add_ons_in_step(mut self) -> Self {
+        for (name, add_on) in table::add_ons() {
+            let first = add_on.unbound_from.as_ref();
+            let Some(first) = first.filter(|it| self.stays_below(&add_on.of, it)) else {
+                continue;
+            };
+            for own in self
+                .requirements
+                .iter_mut()
+                .filter(|it| name_of(it) == name)
+            {
+                *own = format!("{name}<{first}");
+            }
+        }
+        self
+    }
+
+    fn stays_below(&self, package: &str, release: &Version) -> bool {
+        let all = self.requirements.iter().chain(&self.pins);
+        all.filter_map(|it| it.strip_prefix(package)?.parse::<VersionSpecifiers>().ok())
+            .flatten()
+            .any(|limit| match limit.operator() {
+                Operator::Equal => limit.version() < release,
+                Operator::LessThan => limit.version() <= release,
+                _ => false,
+            })
     }
 
     pub fn with_variable(mut self, name: &str, value: impl Into<String>) -> Self {

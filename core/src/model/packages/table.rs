@@ -73,6 +73,9 @@ pub(crate) struct AddOn {
     /// Each build of the framework has its own build of this, from the same index.
     #[serde(default)]
     pub moves_with_build: bool,
+    /// From this release it no longer requires the framework's release of the same number, though
+    /// it fails beside an earlier one.
+    pub unbound_from: Option<Version>,
     /// Its build ignores PyTorch's list of architectures, and reads families such as `80` here.
     pub family_variable: Option<String>,
 }

@@ -9,16 +9,17 @@ use crate::model::snapshot::{Fact, Snapshot, is_gpu_setting};
 
 pub(super) fn assess(snapshot: &Snapshot) -> Option<Assessment> {
     let (ollama, state) = state::of(snapshot)?;
-    let (status, summary) = summary(ollama, state);
+    let (status, summary) = summary(ollama, state, super::is_in_use(snapshot));
+    let tests = tests(ollama, state, status, summary.clone());
     Some(Assessment {
         card: Card::new(Area::Ollama, status, summary, details(ollama)),
-        tests: tests(ollama, state),
+        tests,
         is_on_gpu: matches!(state, State::Ran(model) if model.placement == Placement::Gpu),
     })
 }
 
-fn summary(ollama: &Ollama, state: State) -> (CardStatus, String) {
-    let fault = if ollama.is_running {
+fn summary(ollama: &Ollama, state: State, is_in_use: bool) -> (CardStatus, String) {
+    let fault = if is_in_use {
         CardStatus::NotWorking
     } else {
         CardStatus::NeedsAttention
@@ -106,7 +107,7 @@ fn details(ollama: &Ollama) -> Vec<String> {
     lines
 }
 
-fn tests(ollama: &Ollama, state: State) -> Vec<Test> {
+fn tests(ollama: &Ollama, state: State, status: CardStatus, reason: String) -> Vec<Test> {
     let test = |stage: &str, has_passed: bool, reason: String| Test {
         target: TARGET.to_owned(),
         stage: stage.to_owned(),
@@ -118,7 +119,6 @@ fn tests(ollama: &Ollama, state: State) -> Vec<Test> {
         },
         reason,
     };
-    let (status, reason) = summary(ollama, state);
     let libraries = ollama
         .libraries_pass()
         .then(|| test("libraries", true, String::new()));

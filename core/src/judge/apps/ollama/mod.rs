@@ -11,8 +11,8 @@ mod steps;
 
 use super::AppJudge;
 use crate::judge::rules::Rule;
-use crate::model::apps::ollama::Ollama;
 use crate::model::diagnosis::{Area, Finding, Severity};
+use crate::model::snapshot::Snapshot;
 
 const TARGET: &str = "ollama";
 
@@ -29,9 +29,13 @@ const RULES: &[Rule] = &[
     ollama_model_too_large::RULE,
 ];
 
-/// An Ollama that is not running may be one that nobody uses, so it fails no check.
-fn finding(ollama: &Ollama, id: &str, title: &str, cause: String) -> Finding {
-    let severity = if ollama.is_running {
+/// An Ollama that is not running may be one that nobody uses, so it fails no check unasked.
+fn is_in_use(snapshot: &Snapshot) -> bool {
+    snapshot.is_about_apps() || snapshot.apps.ollama.value().is_some_and(|it| it.is_running)
+}
+
+fn finding(snapshot: &Snapshot, id: &str, title: &str, cause: String) -> Finding {
+    let severity = if is_in_use(snapshot) {
         Severity::Error
     } else {
         Severity::Warning

@@ -20,7 +20,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let cause =
         format!("Its log says that it needs NVIDIA driver {version} or newer for this card.");
     let finding = super::finding(
-        ollama,
+        snapshot,
         RULE.id,
         "The NVIDIA driver is too old for Ollama",
         cause,

@@ -42,7 +42,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
             ))
     }));
     let finding = super::finding(
-        ollama,
+        snapshot,
         RULE.id,
         "Ollama did not find the graphics card",
         cause,

@@ -33,7 +33,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         ),
         _ => return None,
     };
-    let mut finding = super::finding(ollama, RULE.id, title, cause);
+    let mut finding = super::finding(snapshot, RULE.id, title, cause);
     for symptom in ollama.builds.iter().filter_map(symptom) {
         finding = finding.with_evidence(symptom);
     }

@@ -51,7 +51,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         }
     };
     steps.push(steps::check_again());
-    let finding = super::finding(ollama, RULE.id, title, cause)
+    let finding = super::finding(snapshot, RULE.id, title, cause)
         .with_severity(Severity::Warning)
         .with_effect("That model answers more slowly than one that fits.");
     let smaller = Fix::manual("Use a smaller model.", vec![smaller, steps::check_again()]);

@@ -31,7 +31,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
     };
     let cause = format!("{owner} starts with {name}={value}, {proof}.");
     let title = "One of Ollama's own settings hides the graphics card from it";
-    let mut finding = super::finding(ollama, RULE.id, title, cause);
+    let mut finding = super::finding(snapshot, RULE.id, title, cause);
     let origin = ollama.service.as_ref().and_then(|service| {
         Some((
             service,

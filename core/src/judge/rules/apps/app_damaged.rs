@@ -1,16 +1,40 @@
-//! An app's folder cannot be read, its Python is gone, or its installation did not finish.
+//! An app's folder cannot be read, its Python is gone, or its installation or update did not finish.
 
 use super::warning;
-use crate::judge::rules::Rule;
+use crate::judge::rules::{Failure, Rule};
 use crate::model::apps::found::Damage;
 use crate::model::diagnosis::{Finding, Fix, Severity, Step};
-use crate::model::snapshot::Snapshot;
+use crate::model::snapshot::{Snapshot, StageName};
 
 pub(super) const RULE: Rule = Rule {
     id: "app-damaged",
+    uncured,
     observe,
     ..Rule::SILENT
 };
+
+/// What Python says of a file that is damaged or missing, whatever the card does.
+const FILE_ERRORS: [&str; 3] = ["IndentationError", "ModuleNotFoundError", "SyntaxError"];
+
+fn uncured(failure: &Failure) -> Option<Finding> {
+    let (app, stage) = (failure.snapshot.app.as_ref()?, failure.run.failure()?);
+    let is_own_code = app.app()?.script().is_some()
+        && matches!(stage.name, StageName::Start | StageName::AppCore);
+    if !is_own_code || !FILE_ERRORS.iter().any(|it| stage.detail.starts_with(it)) {
+        return None;
+    }
+    let name = &app.name;
+    let title = format!("A part of {name} is damaged or missing");
+    let cause = format!(
+        "Its own code in {} did not load, as happens after an update that did not finish.",
+        app.location
+    );
+    let step = Step::linux(
+        "Update it again with its own installer or launcher, along with the packages that it requires.",
+    );
+    let fix = Fix::manual(format!("Repair {name}."), vec![step]);
+    Some(failure.finding(RULE.id, title, cause).with_fix(fix))
+}
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
     let app = snapshot.app.as_ref()?;

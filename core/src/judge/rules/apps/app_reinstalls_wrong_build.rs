@@ -41,14 +41,17 @@ fn finding(app: &AppCopy, cause: String) -> Finding {
 
 fn of_launcher(app: &AppCopy) -> Option<Finding> {
     let option = app.options_that(Effect::ReinstallsCpu).next()?;
-    let OptionSource::File { file, line, .. } = &option.source else {
+    let OptionSource::File { file, line, cure } = &option.source else {
         return None;
     };
     let change = format!(
         "take out {}, and choose NVIDIA or CUDA when it next asks",
         option.text
     );
-    let fix = by_hand(app, SUMMARY, Some((file, line.unwrap_or(1))), &change);
+    let fix = match cure {
+        Some(edit) => edit_fix(app, SUMMARY, file, edit.clone(), false),
+        None => by_hand(app, SUMMARY, Some((file, line.unwrap_or(1))), &change),
+    };
     Some(finding(app, option.origin(app)).with_fix(fix))
 }
 

@@ -1,4 +1,4 @@
-//! An app's native program was compiled without code for any graphics card.
+//! An app's native program was compiled without code for this graphics card.
 
 use crate::judge::rules::{Failure, Rule};
 use crate::model::apps::found::AppCopy;
@@ -29,7 +29,7 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
 }
 
 fn finding(app: &AppCopy) -> Option<Finding> {
-    let (known, path) = (app.app()?, &app.native.as_ref()?.path);
+    let (known, native) = (app.app()?, app.native.as_ref()?);
     let (engine, backends) = (&known.engine().name, known.engine().backends.as_ref()?);
     let step = match known.engine {
         Some(_) => Step::linux(format!(
@@ -38,8 +38,19 @@ fn finding(app: &AppCopy) -> Option<Finding> {
         )),
         None => Step::linux(&backends.advice).with_link(&backends.link),
     };
-    let title = format!("This copy of {engine} was made without graphics card support");
-    let cause = format!("{path} has no code for a graphics card, so it computes on the CPU only.");
+    // Where only its test tells, it may have code for other makers' cards.
+    let (support, code) = match native.is_cpu_only {
+        true => ("graphics card support", "a graphics card"),
+        false => (
+            "support for your graphics card",
+            "CUDA, and lists no NVIDIA card",
+        ),
+    };
+    let title = format!("This copy of {engine} was made without {support}");
+    let cause = format!(
+        "{} has no code for {code}, so it does not compute on your card.",
+        native.path
+    );
     let fix = Fix::manual(
         format!("Get the version of {engine} that uses the graphics card."),
         vec![step],

@@ -30,6 +30,6 @@ fn observe(snapshot: &Snapshot) -> Option<Finding> {
         "In {}, torch {} is the build for CUDA {cuda}, which has no code for compute capability {major}.{minor}.",
         installation.python.prefix, torch.version
     );
-    let fix = installation.suitable_build("Install a build that supports your graphics card.");
+    let fix = installation.build_for_card();
     Some(installation.finding(RULE.id, title, cause).with_fix(fix))
 }

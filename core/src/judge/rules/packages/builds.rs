@@ -65,10 +65,29 @@ impl Installation<'_> {
         }
     }
 
-    fn build_plans(self) -> Option<Vec<Vec<Operation>>> {
-        let hardware = self.hardware();
+    /// Where the fault is the choice of build, the fix names one, as PyTorch and its apps do.
+    pub fn build_for_card(self) -> Fix {
+        let is_published = self.framework.module == "torch" && !self.installer().is_conda();
+        let first = || {
+            torch_choices(self.hardware(), &self.release()?)
+                .into_iter()
+                .next()
+        };
+        let example = (is_published.then(first).flatten())
+            .map(|choice| format!(", such as {}", choice.build.tag));
+        self.suitable_build(&format!(
+            "Install a build that supports your graphics card{}.",
+            example.unwrap_or_default()
+        ))
+    }
+
+    fn release(self) -> Option<Version> {
         let version = self.packages().next()?.version.parse::<Version>();
-        let release = version.ok()?.without_local();
+        Some(version.ok()?.without_local())
+    }
+
+    fn build_plans(self) -> Option<Vec<Vec<Operation>>> {
+        let (hardware, release) = (self.hardware(), self.release()?);
         let is_torch = self.framework.module == "torch";
         if self.installer().is_conda() {
             let may_stay = match self.framework.module {
@@ -181,7 +200,8 @@ impl Installation<'_> {
         let words: Vec<String> = with_add_ons(choice.requirement).collect();
         let suits_any_update = choice.is_on_pypi && self.hardware().cuda_major() == Some(13);
         let hold = (!suits_any_update).then(|| "torch".to_owned());
-        let install = self.installer().install(DOWNLOAD, &words).holding(hold);
+        let install = self.installer().install(DOWNLOAD, &words);
+        let install = install.keeping(self.pins_of_app()).holding(hold);
         if choice.is_on_pypi {
             operations.push(install);
         } else {
@@ -191,6 +211,14 @@ impl Installation<'_> {
             );
         }
         operations
+    }
+
+    fn pins_of_app(self) -> Vec<String> {
+        let own = || self.snapshot.app.as_ref()?.app()?.environment.as_ref();
+        (own().into_iter().flat_map(|own| &own.pinned))
+            .filter_map(|name| self.python.package(name))
+            .map(|it| format!("{}=={}", it.name, it.version))
+            .collect()
     }
 
     /// Its wheels for another CUDA go too, where no other framework may need them: they share

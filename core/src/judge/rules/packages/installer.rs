@@ -183,7 +183,7 @@ pub(super) fn package_fix_among(
         installer
             .preparation(&plan)
             .into_iter()
-            .chain(plan)
+            .chain(plan.into_iter().map(Operation::with_add_ons_in_step))
             .collect()
     };
     let repair = Repair {

@@ -139,7 +139,7 @@ fn own_kernels_missing(failure: &Failure) -> Option<Finding> {
     }
     let summary = "Install a build that supports your graphics card.";
     let fix = match Installation::failing(failure) {
-        Some(installation) => installation.suitable_build(summary),
+        Some(installation) => installation.build_for_card(),
         None => {
             let step = Step::linux(
                 "Get a release of it that lists your graphics card, or compile it on this computer.",

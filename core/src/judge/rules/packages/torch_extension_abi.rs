@@ -161,4 +161,18 @@ mod tests {
         let command = "'torch==2.11.0' torchvision 'torchaudio!=2.11.1'";
         assert!(finding.fixes[0].preview.ends_with(command));
     }
+
+    #[test]
+    fn an_older_pytorch_gets_a_torchaudio_that_is_bound_to_it() {
+        let run = add_on_failure("torchaudio", "extensions", "undefined symbol: torch_new");
+        let snapshot = Snapshot::of(vec![run])
+            .with_package("torch", "2.7.1", &[])
+            .with_package("torchaudio", "2.11.1", &[]);
+        let finding = snapshot.finding(super::RULE.id).unwrap();
+        assert!(
+            finding.fixes[0]
+                .preview
+                .ends_with("'torch==2.7.1' 'torchaudio<2.11'")
+        );
+    }
 }
