@@ -123,8 +123,9 @@ impl Explanation {
     }
 
     fn of_scan(scan: &Scan) -> Self {
-        let strongest = scan.strongest(|_| true);
+        let strongest = scan.decisive();
         let pattern = strongest.map(|hit| hit.pattern);
+        let unknown = pattern.and_then(|pattern| pattern.unknown.as_deref());
         let (outcome, headline, summary) = match pattern.map(|p| (&p.harmless, &p.not_setup)) {
             Some((Some(reason), _)) => (
                 ExplanationOutcome::Harmless,
@@ -136,7 +137,7 @@ impl Explanation {
                 "This is not a GPU set-up problem",
                 reason.as_str(),
             ),
-            Some(_) => (
+            Some(_) if unknown.is_none() => (
                 ExplanationOutcome::Causes,
                 if pattern.is_some_and(|pattern| pattern.is_vague()) {
                     "This may be a GPU set-up problem"
@@ -145,17 +146,19 @@ impl Explanation {
                 },
                 "The likeliest cause comes first. Only a test of the computer can confirm it.",
             ),
-            None => (
+            _ => (
                 ExplanationOutcome::Unknown,
                 "GPU Ready does not recognise this text",
-                "Include the whole error, above all its last lines, or test this computer.",
+                unknown.unwrap_or(
+                    "Include the whole error, above all its last lines, or test this computer.",
+                ),
             ),
         };
         let candidate = |cause: &catalogue::Cause| Candidate {
             id: cause.id.clone(),
             title: cause.title.clone(),
             meaning: cause.meaning.clone(),
-            advice: cause.advice.clone(),
+            advice: scan.advice(&cause.id).unwrap_or(&cause.advice).clone(),
             status: None,
         };
         Self {

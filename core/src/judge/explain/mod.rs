@@ -45,6 +45,8 @@ pub(crate) fn key_line(text: &str) -> Option<String> {
     let is_excused = |hit: &Hit| {
         hit.pattern.is_vague() && harmless().any(|other| other.line_number == hit.line_number)
     };
-    let key = scan.strongest(|hit| hit.pattern.harmless.is_none() && !is_excused(hit));
+    let key = scan.strongest(|hit| {
+        hit.pattern.harmless.is_none() && hit.pattern.unknown.is_none() && !is_excused(hit)
+    });
     key.map(|hit| hit.line.clone())
 }

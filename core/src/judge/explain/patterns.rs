@@ -16,18 +16,21 @@ const LEAST_TELLING_WEIGHT: u32 = 40;
 /// For each phrase, of which a long log can bring hundreds into use.
 const SEARCH_CACHE_BYTES: usize = 64 << 10;
 
-const SOURCES: [&str; 13] = [
+const SOURCES: [&str; 16] = [
     include_str!("../../../../resources/patterns/terms.toml"),
+    include_str!("../../../../resources/patterns/programs.toml"),
     include_str!("../../../../resources/patterns/platform.toml"),
     include_str!("../../../../resources/patterns/driver.toml"),
     include_str!("../../../../resources/patterns/loading.toml"),
     include_str!("../../../../resources/patterns/settings.toml"),
     include_str!("../../../../resources/patterns/packages.toml"),
     include_str!("../../../../resources/patterns/compilers.toml"),
+    include_str!("../../../../resources/patterns/builds.toml"),
     include_str!("../../../../resources/patterns/memory.toml"),
     include_str!("../../../../resources/patterns/containers.toml"),
     include_str!("../../../../resources/patterns/graphics.toml"),
     include_str!("../../../../resources/patterns/vendors.toml"),
+    include_str!("../../../../resources/patterns/apps.toml"),
     include_str!("../../../../resources/patterns/general.toml"),
     include_str!("../../../../resources/patterns/other.toml"),
 ];
@@ -56,8 +59,14 @@ pub(super) struct Pattern {
     pub causes: Vec<String>,
     pub harmless: Option<String>,
     pub not_setup: Option<String>,
+    /// It shows a failure, but not whose.
+    pub unknown: Option<String>,
     /// Causes that this phrase makes likelier, without being an error itself.
     pub favours: Vec<String>,
+    /// Causes that only this program has, and that are not named without a sign of it.
+    pub needed_for: Vec<String>,
+    /// By cause, in place of the catalogue's.
+    pub advice: BTreeMap<String, String>,
     /// How much it tells, up to 100.
     pub weight: u32,
     /// No program prints this while its work runs on the GPU.
@@ -166,9 +175,13 @@ mod tests {
             for phrase in says.chain(&pattern.with).chain(&pattern.unless) {
                 assert!(!compile(phrase).is_match(b""), "{phrase}");
             }
+            let is_context = !(pattern.favours.is_empty()
+                && pattern.needed_for.is_empty()
+                && (pattern.advice.is_empty() || !pattern.causes.is_empty()));
             let meanings = [
                 !pattern.causes.is_empty(),
-                !pattern.favours.is_empty(),
+                is_context,
+                pattern.unknown.is_some(),
                 pattern.harmless.is_some(),
                 pattern.not_setup.is_some(),
             ];
@@ -177,8 +190,9 @@ mod tests {
                 1,
                 "{name}"
             );
-            assert_eq!(pattern.weight == 0, !pattern.favours.is_empty(), "{name}");
-            for id in pattern.causes.iter().chain(&pattern.favours) {
+            assert_eq!(pattern.weight == 0, is_context, "{name}");
+            let lists = [&pattern.causes, &pattern.favours, &pattern.needed_for];
+            for id in lists.into_iter().flatten().chain(pattern.advice.keys()) {
                 assert!(catalogue::cause(id).is_some(), "{name} names {id}");
             }
         }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::patterns::{KNOWLEDGE, Pattern};
 use super::scan::{Hit, Scan};
 
 const MOST_CANDIDATES: usize = 5;
@@ -21,12 +22,23 @@ impl Scan {
             .min_by_key(|hit| (Reverse(hit.pattern.weight), hit.line_number))
     }
 
-    /// Cause ids, the likeliest first. There are none if the strongest match is no fault.
+    /// The match that decides the outcome. A harmless line does not excuse a failure beside it.
+    pub fn decisive(&self) -> Option<&Hit> {
+        let has_failure = self.patterns().any(|pattern| {
+            pattern.stops_gpu || pattern.unknown.is_some() || pattern.not_setup.is_some()
+        });
+        self.strongest(|hit| {
+            let pattern = hit.pattern;
+            let is_remark = pattern.harmless.is_some() && pattern.is_vague();
+            let is_for_other_programs =
+                !pattern.causes.is_empty() && !pattern.causes.iter().any(|id| self.admits(id));
+            !(is_for_other_programs || is_remark && has_failure)
+        })
+    }
+
+    /// Cause ids, the likeliest first. There are none if the decisive match is no fault.
     pub fn causes(&self) -> Vec<&'static str> {
-        let Some(strongest) = self
-            .strongest(|_| true)
-            .filter(|hit| !hit.pattern.causes.is_empty())
-        else {
+        let Some(strongest) = self.decisive().filter(|hit| !hit.pattern.causes.is_empty()) else {
             return Vec::new();
         };
         let mut scores: Vec<(&'static str, f64)> = Vec::new();
@@ -34,7 +46,7 @@ impl Scan {
         let telling = |hit: &&Hit| hit.pattern.weight * 3 > strongest.pattern.weight * 2;
         for pattern in self.hits.values().filter(telling).map(|hit| hit.pattern) {
             let mut score = f64::from(pattern.weight);
-            for id in &pattern.causes {
+            for id in pattern.causes.iter().filter(|id| self.admits(id)) {
                 // Context reorders a pattern's causes, and never lifts a vague pattern far.
                 let favoured = (score * CONTEXT_FACTOR).min(f64::from(pattern.weight) + 1.0);
                 let own = if self.favours(id) { favoured } else { score };
@@ -53,9 +65,25 @@ impl Scan {
             .collect()
     }
 
+    /// The advice of the weightiest message that has some, or else that for the program.
+    pub fn advice(&self, id: &str) -> Option<&'static String> {
+        self.patterns()
+            .filter(|pattern| pattern.advice.contains_key(id))
+            .min_by_key(|pattern| Reverse(pattern.weight))
+            .map(|pattern| &pattern.advice[id])
+    }
+
     fn favours(&self, id: &String) -> bool {
-        self.hits
-            .values()
-            .any(|hit| hit.pattern.favours.contains(id))
+        self.patterns().any(|pattern| pattern.favours.contains(id))
+    }
+
+    /// False for another program's cause.
+    fn admits(&self, id: &String) -> bool {
+        let is_needed = |pattern: &Pattern| pattern.needed_for.contains(id);
+        self.patterns().any(is_needed) || !KNOWLEDGE.patterns.iter().any(is_needed)
+    }
+
+    fn patterns(&self) -> impl Iterator<Item = &'static Pattern> {
+        self.hits.values().map(|hit| hit.pattern)
     }
 }

@@ -45,19 +45,19 @@ fn every_cause_of_an_error_message_has_a_sample() {
     let causes = catalogue::families()
         .iter()
         .flat_map(|family| &family.causes);
-    let shows_only_in_a_check = |id: &str| {
+    let is_never_first = |id: &str| {
         id.starts_with("fix-")
             || id.starts_with("app-")
             || id.starts_with("ollama-")
             || [
                 "add-on-broken",
-                "package-missing",
                 "program-own-error",
                 "windows-too-old",
+                "wrong-toolkit",
             ]
             .contains(&id)
     };
-    for cause in causes.filter(|cause| !shows_only_in_a_check(&cause.id)) {
+    for cause in causes.filter(|cause| !is_never_first(&cause.id)) {
         assert!(samples().any(|(id, _)| id == cause.id), "{}", cause.id);
     }
 }
@@ -166,6 +166,43 @@ fn an_unknown_programs_words_give_a_guess_that_no_rule_relies_on() {
         assert_eq!(explanation.headline, "This may be a GPU set-up problem");
         assert_eq!(candidates(text), [""; 0]);
     }
+}
+
+#[test]
+fn advice_is_for_the_program_that_printed_the_message() {
+    let advice = |text: &str| {
+        let candidates = Explanation::of_text(text).unwrap().candidates;
+        String::from_iter(candidates.into_iter().map(|one| one.advice))
+    };
+    let programs = [
+        ("torch.OutOfMemoryError", "batch"),
+        ("tensorflow", "TF_FORCE_GPU_ALLOW_GROWTH"),
+        ("jaxlib", "XLA_PYTHON_CLIENT_PREALLOCATE"),
+        ("ComfyUI/main.py", "--lowvram"),
+        ("vllm/engine.py", "--max-model-len"),
+        ("llama-server", "-ngl"),
+        ("ollama runs llama-server", "num_ctx"),
+    ];
+    for (program, own) in programs {
+        let advice = advice(&format!("{program}: CUDA out of memory"));
+        for (_, word) in &programs[1..] {
+            assert_eq!(advice.contains(word), *word == own, "{program}: {advice}");
+        }
+        assert!(advice.contains(own), "{program}: {advice}");
+    }
+}
+
+#[test]
+fn an_unknown_failure_is_never_dismissed() {
+    let remark = "TF-TRT Warning: Could not find TensorRT\n";
+    for failure in [
+        "ValueError: the GPU pool cannot hold this request",
+        "RuntimeError: the engine did not start",
+    ] {
+        assert_eq!(answer(failure.as_bytes()), "unknown");
+        assert_eq!(answer(format!("{remark}{failure}").as_bytes()), "unknown");
+    }
+    assert_eq!(answer(remark.as_bytes()), "harmless");
 }
 
 #[test]
