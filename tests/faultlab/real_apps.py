@@ -86,7 +86,8 @@ def main() -> int:
     if llama:
         stages.append(("llama-cpp", partial(llama_cpp, *llama), "--device none"))
     app = shlex.quote(str(program))
-    return int(not all([score(it[0], partial(attempt, app, *it)) for it in stages]))
+    passed = [score(stage[0], partial(attempt, app, *stage)) for stage in stages]
+    return int(not all(passed))
 
 
 if __name__ == "__main__":
