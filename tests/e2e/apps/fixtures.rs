@@ -89,7 +89,7 @@ fn no_other_app_is_named_outside_its_own_files() {
     let root = repository();
     let sources = ["core/src", "app/src", "resources"].map(|it| WalkDir::new(root.join(it)));
     for file in sources.into_iter().flatten().flatten() {
-        let path = file.path().strip_prefix(&root).unwrap();
+        let path = file.path().strip_prefix(root).unwrap();
         if is_exempt(path) {
             continue;
         }

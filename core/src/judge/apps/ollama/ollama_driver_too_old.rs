@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn observe(snapshot: &Snapshot) -> Option<Finding> {
-    let (ollama, State::NeedsDriver(version)) = state::of(snapshot)? else {
+    let (_, State::NeedsDriver(version)) = state::of(snapshot)? else {
         return None;
     };
     let cause =
