@@ -40,6 +40,7 @@ pub use flow::setup::{NewEnvironment, SetupPlan};
 pub use flow::system::{SystemPlan, reopen_after_restart};
 pub use judge::comparison::{ComparedValue, Comparison, Contrast, MachineGroup, UnreadableReport};
 pub use judge::explain::{Candidate, CandidateStatus, Explanation, ExplanationOutcome};
+pub use judge::forums::forums_for;
 pub use judge::health::fits::Fit;
 pub use judge::health::watch::{Observation, Pace};
 pub use judge::overview::{Chain, ChainLink, Circumstances, Concern, Overview, Source};

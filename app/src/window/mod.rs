@@ -7,7 +7,6 @@ mod checked;
 mod chooser;
 mod explainer;
 mod fonts;
-mod forums;
 mod gauge;
 mod inventory;
 mod launch;

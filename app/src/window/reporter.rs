@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::Context;
-use gpu_ready_core::{Check, Error, Report, ReportFormat, ReportNotes};
+use gpu_ready_core::{Check, Error, Report, ReportFormat, ReportNotes, forums_for};
 
-use super::forums;
 use super::screens::help::{Delivery, Preview, ReportForm, ReportView};
 use super::task::{Task, finished};
 
@@ -54,7 +53,7 @@ impl Reporter {
 
     /// `check` is `None` while there is no finished one.
     pub fn update(&mut self, context: &Context, check: Option<&Arc<Check>>, error_text: &str) {
-        self.view.forums = forums::suited_to(check.map(|it| it.diagnosis()), self.view.is_wsl);
+        self.view.forums = forums_for(check.map(|it| it.diagnosis()), self.view.is_wsl);
         let is_same = |source: &Source| check.is_some_and(|it| Arc::ptr_eq(it, &source.check));
         if !self.source.as_ref().is_some_and(is_same) {
             (self.source, self.report, self.previewing) = (None, None, None);

@@ -5,6 +5,7 @@ pub(crate) mod cards;
 pub(crate) mod comparison;
 pub(crate) mod environments;
 pub(crate) mod explain;
+pub(crate) mod forums;
 pub(crate) mod health;
 pub(crate) mod overview;
 pub(crate) mod retest;

@@ -38,6 +38,8 @@ pub(crate) struct App {
     pub plain_allocator_option: Option<String>,
     /// How a person gets the card's memory back from it, if not by closing a window.
     pub freeing_memory: Option<String>,
+    /// The name and the address of the place where its users ask for help.
+    pub forum: Option<(String, String)>,
     /// Its test, its card and its rules are code of its own.
     #[serde(default)]
     pub has_own_judge: bool,

@@ -10,7 +10,6 @@ use serde_json::json;
 use super::results::{self, live};
 use super::samples::{self, LONG_PATH, manual_finding, record, setting_finding};
 use super::{Screen, build, navigation, press, speed};
-use crate::window::forums;
 use crate::window::screens::card::{self, LiveView};
 use crate::window::screens::help::{self, Delivery, Preview, ReportForm, ReportView};
 use crate::window::screens::navigation::Alert;
@@ -239,7 +238,7 @@ fn report(delivery: Option<Delivery>, ui: &mut Ui, actions: &mut Actions) {
         delivery,
         is_waiting: false,
         is_wsl: true,
-        forums: forums::suited_to(Some(&samples::with_apps(false)), true),
+        forums: gpu_ready_core::forums_for(Some(&samples::with_apps(false)), true),
     };
     help::show(ui, &mut view, actions);
 }
