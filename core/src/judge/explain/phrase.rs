@@ -27,6 +27,9 @@ pub(super) fn condense(line: &str, condensed: &mut Vec<u8>) {
         match byte {
             b'a'..=b'z' | b'0'..=b'9' => condensed.push(byte),
             b'A'..=b'Z' => condensed.push(byte.to_ascii_lowercase()),
+            b'+' if matches!(condensed[..], [.., b'c' | b'g'] | [.., b'c' | b'g', b'x']) => {
+                condensed.push(b'x');
+            }
             _ => {}
         }
     }
@@ -35,9 +38,15 @@ pub(super) fn condense(line: &str, condensed: &mut Vec<u8>) {
     }
 }
 
+/// `g++` is kept as `gxx`, since a bare `g` would match any word that starts or ends with one.
+pub(super) fn spell_out(phrase: &str) -> String {
+    phrase.replace("++", "xx")
+}
+
 /// The regular expression that finds a phrase in condensed text. docs/development/patterns.md has the syntax.
 pub(super) fn expression(phrase: &str, terms: &BTreeMap<String, String>) -> String {
     let mut translated = String::from("(?:");
+    let phrase = spell_out(phrase);
     let mut characters = phrase.chars().peekable();
     while let Some(character) = characters.next() {
         match character {
@@ -88,6 +97,18 @@ mod tests {
         ] {
             assert!(finds("CUDA_ERROR_NO_DEVICE", text), "{text}");
         }
+    }
+
+    #[test]
+    fn a_compiler_is_more_than_its_first_letter() {
+        assert!(finds(
+            "g++: command not found",
+            "sh: g+\n+: command not found"
+        ));
+        assert!(!finds(
+            "g++: command not found",
+            "ffmpeg: command not found"
+        ));
     }
 
     #[test]

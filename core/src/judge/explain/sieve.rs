@@ -46,7 +46,7 @@ impl<'a> Vocabulary<'a> {
     }
 
     pub fn need_of(&mut self, phrase: &str) -> Need {
-        self.group(&mut phrase.chars().peekable())
+        self.group(&mut super::phrase::spell_out(phrase).chars().peekable())
     }
 
     pub fn into_sieve(self) -> Sieve {

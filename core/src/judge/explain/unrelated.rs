@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::scan::Scan;
+use super::scan::{Hit, Scan};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum UnrelatedKind {
@@ -83,8 +83,12 @@ pub(crate) fn unrelated(output: &str) -> Option<Unrelated> {
         .map(str::trim)
         .rfind(|line| !line.is_empty())?;
     let (kind, _) = ENDINGS.iter().find(|(_, ending)| ending.is_match(line))?;
-    let scan = Scan::of(&output);
-    if scan.hits.values().any(|hit| !hit.pattern.causes.is_empty()) {
+    // A missing GPU package is a vague sign of several faults, and still just a missing module.
+    let names_fault = |Hit { pattern, .. }: &Hit| {
+        let is_excused = pattern.is_vague() && *kind == UnrelatedKind::MissingModule;
+        !pattern.causes.is_empty() && !is_excused
+    };
+    if Scan::of(&output).hits.values().any(names_fault) {
         return None;
     }
     // From the first traceback on, since one error can be raised while another is handled.
