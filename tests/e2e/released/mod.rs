@@ -20,6 +20,12 @@ impl Machine {
     }
 }
 
+/// Sentences for people that are not stored, as released and today.
+const REWORDED: [(&str, &str); 1] = [(
+    "Start Python again. Terminals can stay open.",
+    "Close your program and start it again.",
+)];
+
 /// Today's JSON holds every value of the released JSON. Only its objects may have more fields.
 #[track_caller]
 fn assert_keeps(released: &Value, today: &Value, place: &str) {
@@ -35,6 +41,8 @@ fn assert_keeps(released: &Value, today: &Value, place: &str) {
                 assert_keeps(value, &today[index], &format!("{place}[{index}]"));
             }
         }
+        (Value::String(released), Value::String(today))
+            if REWORDED.contains(&(released, today)) => {}
         _ => assert_eq!(released, today, "{place}, as released and today"),
     }
 }
