@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::{env, fs};
 
 use crate::judge::rules;
-use crate::model::catalogue::{Cure, ShownBy, cause, families};
+use crate::model::catalogue::{Cause, Cure, ShownBy, cause, families};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/causes.md");
 const INTRODUCTION: &str = "\
@@ -28,13 +28,17 @@ This page is generated from `resources/causes` and `resources/apps`, and a test 
 rules to those files. After a change, run `UPDATE_DOCS=1 cargo test --workspace --lib catalogue`.
 ";
 
-/// How many causes have a button, of those that a check finds and software can cure.
-fn share() -> (usize, usize) {
+fn is_found_by_check(cause: &Cause) -> bool {
+    cause.shown_by != ShownBy::Message
+}
+
+/// How many of these causes have a button, and how many software can cure.
+fn share(counts: fn(&Cause) -> bool) -> (usize, usize) {
     let cures = || {
         families()
             .iter()
             .flat_map(|family| &family.causes)
-            .filter(|cause| cause.shown_by != ShownBy::Message)
+            .filter(|cause| counts(cause))
             .map(|cause| &cause.cure)
     };
     (
@@ -59,15 +63,15 @@ fn made_by(cure: &Cure) -> String {
 }
 
 fn page() -> String {
-    let (with_button, curable) = share();
+    let ((with_button, curable), (_, found)) = (share(|_| true), share(is_found_by_check));
     let share = format!(
-        "Of the {curable} causes that a check finds and software can cure, {with_button} have a \
-         button."
+        "Of the {curable} causes that software can cure, a check finds {found}, and {with_button} \
+         have a button."
     );
     let causes = families().iter().flat_map(|family| &family.causes);
     let untested = format!(
         "No check finds the {} causes marked \"A message\": only [`explain`](explain.md) names \
-         them. They have no button, and the share above leaves them out.",
+         them. They have no button.",
         (causes.filter(|cause| cause.shown_by == ShownBy::Message)).count()
     );
     let mut page = (INTRODUCTION.replace("{share}", &share)).replace("{untested}", &untested);
@@ -125,7 +129,7 @@ fn each_rule_is_in_the_catalogue_and_each_cause_has_a_rule() {
 }
 
 #[test]
-fn four_in_five_of_the_causes_that_software_can_cure_have_a_button() {
-    let (with_button, curable) = share();
+fn four_in_five_of_the_curable_causes_that_a_check_finds_have_a_button() {
+    let (with_button, curable) = share(is_found_by_check);
     assert!(with_button * 5 >= curable * 4, "{with_button} of {curable}");
 }
