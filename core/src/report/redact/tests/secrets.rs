@@ -210,3 +210,82 @@ fn a_host_in_a_variable_that_is_not_recorded_goes_where_it_is_printed() {
         "HOST_3, HOST_4, HOST_5, HOST_6: gate"
     );
 }
+
+#[test]
+fn tokens_and_credentials_go() {
+    let token = format!("hf_{}", "aB3".repeat(11));
+    assert_redacts(
+        "qz",
+        &[
+            (
+                "https://bot:p@ss/w0rd@index.example/simple",
+                "https://SECRET_1@SERVER_1/simple",
+            ),
+            (
+                "https://bot:hunter22@index.example/simple",
+                "https://SECRET_1@SERVER_1/simple",
+            ),
+            (
+                "http://a:hunter22@10.0.0.8:3128 hunter22",
+                "http://SECRET_1@ADDRESS_1:3128 SECRET_2",
+            ),
+            (
+                "https://conda.example/t/ab-12345678/main",
+                "https://conda.example/t/SECRET_1/main",
+            ),
+            ("/x?token=abc&page=2", "/x?token=SECRET_1&page=2"),
+            (
+                "/x?key=abc Uid=sa;Pwd=def",
+                "/x?key=SECRET_1 Uid=sa;Pwd=SECRET_2",
+            ),
+            (
+                "wandb login 0123456789abcdef01234567",
+                "wandb login SECRET_1",
+            ),
+            (
+                "hooks.slack.com/services/T000/B000/abcdefgh",
+                "hooks.slack.com/services/SECRET_1",
+            ),
+            ("-H 'Cookie: a=b; c=d'", "-H 'Cookie: SECRET_1'"),
+            (
+                "docker login -u me -p abc nvcr.io",
+                "docker login -u me -p SECRET_1 nvcr.io",
+            ),
+            (
+                "machine a.example login me password abc",
+                "machine a.example login me password SECRET_1",
+            ),
+            (
+                "/x?X-Amz-Signature=abc&token=123456",
+                "/x?X-Amz-Signature=SECRET_1&token=SECRET_2",
+            ),
+            (
+                "run --api-key swordfish; swordfish",
+                "run --api-key SECRET_1; SECRET_1",
+            ),
+            ("{'password': 'two words'}", "{'password': 'SECRET_1'}"),
+            (
+                "Authorization: Bearer abc.def-123",
+                "Authorization: Bearer SECRET_1",
+            ),
+            (&format!("/data/{token}/x"), "/data/SECRET_1/x"),
+            (
+                "-----BEGIN PRIVATE KEY-----\nabc\n-----END",
+                "-----BEGIN PRIVATE KEY-----SECRET_1-----END",
+            ),
+            (
+                "Serial Number   : 1320000000001",
+                "Serial Number   : SERIAL_1",
+            ),
+        ],
+    );
+    assert_keeps(
+        "qz",
+        &[
+            "max_tokens=512 tokenizer: fast eos_token=</s> token=None PWD=/usr",
+            "undefined symbol: _ZN3c104cuda29c10_cuda_check_implementationEiPKcS2_ib",
+            "/usr/lib/wsl/drivers/nvmdi.inf_amd64_0123456789abcdef/libcuda.so.1.1",
+            "user@1000.service memcpy@GLIBC_2.14 GPU-accelerated hf_hub_download",
+        ],
+    );
+}
