@@ -14,10 +14,7 @@ const WSL: Forum = (
 );
 
 /// The names and addresses of places to ask: those of what fails, and then the general ones.
-pub fn forums_for(
-    diagnosis: Option<&Diagnosis>,
-    is_wsl: bool,
-) -> Vec<(&'static str, &'static str)> {
+pub fn forums_for(diagnosis: Option<&Diagnosis>, is_wsl: bool) -> Vec<Forum> {
     let fails = |name: &str| {
         diagnosis.is_some_and(|diagnosis| {
             let mut problems = diagnosis

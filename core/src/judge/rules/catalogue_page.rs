@@ -72,7 +72,7 @@ fn page() -> String {
     let untested = format!(
         "No check finds the {} causes marked \"A message\": only [`explain`](explain.md) names \
          them. They have no button.",
-        (causes.filter(|cause| cause.shown_by == ShownBy::Message)).count()
+        causes.filter(|cause| !is_found_by_check(cause)).count()
     );
     let mut page = (INTRODUCTION.replace("{share}", &share)).replace("{untested}", &untested);
     for family in families() {
@@ -120,7 +120,7 @@ fn each_rule_is_in_the_catalogue_and_each_cause_has_a_rule() {
         let has_rule = rules::all().any(|rule| rule.id == cause.id);
         assert_eq!(
             has_rule,
-            cause.shown_by != ShownBy::Message,
+            is_found_by_check(cause),
             "{} needs either a rule or shown_by = \"message\"",
             cause.id
         );
