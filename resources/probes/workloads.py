@@ -37,9 +37,10 @@ def pattern(rows: int, columns: int, step: int = 1) -> Matrix:
 
 def product(rows: int = 256, inner: int = 256, columns: int = 256) -> Problem:
     left, right = pattern(rows, inner), pattern(inner, columns, step=2)
-    distinct = [
-        [sum(a * b for a, b in zip(row, column)) for column in zip(*right)] for row in left[:PERIOD]
-    ]
+    distinct = []
+    for row in left[:PERIOD]:
+        sums = [sum(a * b[column] for a, b in zip(row, right)) for column in range(PERIOD)]
+        distinct.append([sums[column % PERIOD] for column in range(columns)])
     return Problem(left, right, [distinct[row % PERIOD] for row in range(rows)])
 
 
@@ -81,6 +82,9 @@ def flatten(values: Any) -> Iterator[float]:
 
 
 def compare(actual: Any, expected: Any) -> None:
+    # Most results are exact, and this is far quicker than a loop in Python.
+    if actual == expected:
+        return
     computed, right = list(flatten(actual)), list(flatten(expected))
     if len(computed) != len(right):
         raise WrongValue(f"wrong value: {len(computed)} elements came back and not {len(right)}")

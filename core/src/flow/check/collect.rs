@@ -10,7 +10,7 @@ use crate::machine::apps::InstalledApp;
 use crate::machine::environments::Survey;
 use crate::machine::options::Options;
 use crate::machine::process::{Cancel, Environment, both};
-use crate::machine::trial::TestRunner;
+use crate::machine::trial::{Experiment, TestRunner};
 use crate::machine::vendors::VENDORS;
 use crate::machine::{environments, system};
 use crate::model::apps::found::AppCopy;
@@ -58,7 +58,12 @@ pub(super) fn collect(
                 |it| it.machine.clone(),
             )
         },
-        || (options.quick && runner.program.is_none()).then(|| driver_alone(&runner, cancel)),
+        || {
+            if runner.interpreter.is_some() {
+                runner.run_ahead(&[Experiment::whole(&Target::Python, &[])], cancel);
+            }
+            (options.quick && runner.program.is_none()).then(|| driver_alone(&runner, cancel))
+        },
     );
     // The early test was of NVIDIA's driver.
     let first_round = first_round.filter(|_| snapshot.maker().is_nvidia());

@@ -74,10 +74,15 @@ impl Session<'_> {
         &self,
         so_far: &Snapshot,
         failed: &Run,
-        frameworks: &[Target],
+        targets: &[Target],
         are_taken: &AtomicBool,
     ) {
         let failure = Failure::new(so_far, 0, failed);
+        let (frameworks, others): (Vec<_>, Vec<_>) = targets
+            .iter()
+            // Two tests of the links between cards at once could hold each other up.
+            .filter(|target| !matches!(target, Target::PeerCopy | Target::Nccl(_)))
+            .partition(|target| matches!(target, Target::Framework(_)));
         let idle_cores = (self.runner.width + 1).saturating_sub(frameworks.len());
         // A missing library's copies have not been looked for yet.
         if idle_cores <= frameworks.len()
@@ -92,15 +97,18 @@ impl Session<'_> {
         let Some(likeliest) = likeliest.filter(|_| !are_taken.swap(true, Ordering::Relaxed)) else {
             return;
         };
-        let next_round = frameworks
-            .iter()
-            .map(|target| Experiment::whole(target, likeliest));
+        let with_cure = |target| Experiment::whole(target, likeliest);
         let tried = [&likeliest[..], &[]].map(|edits| Experiment::whole(&failed.target, edits));
         let repeats = trial::confirmations(failed, likeliest)
             .into_iter()
             .map(|edits| Experiment::to_failure(failed, &edits));
-        let experiments: Vec<Experiment> = next_round.chain(tried).chain(repeats).collect();
-        self.runner.run_ahead(&experiments, idle_cores, self.cancel);
+        // The slow runs go first, and the quick ones fill the gaps.
+        let experiments: Vec<Experiment> = (frameworks.into_iter().map(with_cure))
+            .chain(tried)
+            .chain(repeats)
+            .chain(others.into_iter().map(with_cure))
+            .collect();
+        self.runner.run_ahead(&experiments, self.cancel);
     }
 
     /// The cheapest failing test, since its cure often cures the others.

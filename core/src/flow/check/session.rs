@@ -11,7 +11,7 @@ use crate::flow::past_checks;
 use crate::judge::{cards, rules};
 use crate::machine::options::Options;
 use crate::machine::probe::several;
-use crate::machine::process::{Cancel, both, side_by_side};
+use crate::machine::process::{Cancel, Slots, both, side_by_side};
 use crate::machine::trial::TestRunner;
 use crate::machine::{shell, system};
 use crate::model::apps::App;
@@ -23,6 +23,9 @@ use crate::model::snapshot::{
     Edit, Fact, PythonEnvironment, Round, Run, Snapshot, StageName, Target,
 };
 use crate::model::{libraries, wording};
+
+/// The driver starts one program at a time, so more would hold the frameworks up and end no sooner.
+const MOST_SIDE_TESTS: usize = 2;
 
 pub(in crate::flow) struct Session<'a> {
     pub options: Options,
@@ -211,6 +214,9 @@ impl<'a> Session<'a> {
         if self.options.compile_tests && several::has_several_cards(&self.snapshot) {
             pending.extend(several::tests_together(&round, python.value()));
         }
+        // Repeats queue behind the side tests, which should then end soon.
+        let lets_frameworks_lead = repeats.is_empty() && pending.iter().any(Target::is_workload);
+        let side_tests = Slots::default();
         let repeats = repeats
             .iter()
             .map(|(failed, edits)| Task::Repeat(failed, edits));
@@ -240,14 +246,15 @@ impl<'a> Session<'a> {
                 .unwrap_or_else(PoisonError::into_inner)
                 .0
                 .clone();
-            let mut frameworks = pending.clone();
-            frameworks.retain(|target| matches!(target, Target::Framework(_)));
             let so_far = self.snapshot_with(round, &python);
-            self.try_ahead(&so_far, failed, &frameworks, &are_idle_cores_taken);
+            self.try_ahead(&so_far, failed, &pending, &are_idle_cores_taken);
         };
         let perform = |task: &Task| match task {
             Task::Repeat(failed, edits) => runner.run_to_failure(failed, edits, cancel),
             Task::Test(target) => {
+                let is_side_test = matches!(target, Target::Library(_) | Target::Graphics(_));
+                let _slot = (is_side_test && lets_frameworks_lead)
+                    .then(|| side_tests.take(MOST_SIDE_TESTS));
                 let run = runner.run(target, edits, &above_driver);
                 if run.target == Target::Driver
                     && run

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use environment::{Environment, is_executable};
 pub(crate) use job::{Finished, Job, OUTPUT_VARIABLE};
-pub(crate) use parallel::{both, found_in_time, side_by_side};
+pub(crate) use parallel::{Slots, both, found_in_time, side_by_side};
 pub(crate) use pty::{InputMode, Pty};
 pub(crate) use scratch::ScratchFolder;
 pub(crate) use strays::JOB_VARIABLE;

@@ -1,6 +1,7 @@
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::channel;
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -48,6 +49,33 @@ pub(crate) fn side_by_side<T: Sync, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Limits how much goes on at once, among threads that know nothing of each other.
+#[derive(Default)]
+pub(crate) struct Slots {
+    taken: Mutex<usize>,
+    freed: Condvar,
+}
+
+/// Free again once it is dropped.
+pub(crate) struct Slot<'a>(&'a Slots);
+
+impl Slots {
+    /// Waits until fewer than `width` are taken.
+    pub fn take(&self, width: usize) -> Slot<'_> {
+        let taken = self.taken.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = self.freed.wait_while(taken, |taken| *taken >= width);
+        *taken.unwrap_or_else(PoisonError::into_inner) += 1;
+        Slot(self)
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        *self.0.taken.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
+        self.0.freed.notify_one();
+    }
+}
+
 /// What `work` hands over before the time is up. It has a thread of its own, which is left behind,
 /// because a dead network mount can block a single look at a file for ever.
 pub(crate) fn found_in_time<T: Send + 'static>(
@@ -67,4 +95,25 @@ pub(crate) fn found_in_time<T: Send + 'static>(
     let found = std::iter::from_fn(next).collect();
     stop.cancel();
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_batches_share_the_same_slots() {
+        let (slots, running) = (Slots::default(), AtomicUsize::new(0));
+        let batch = || {
+            side_by_side(&[(); 20], 3, |()| {
+                let _slot = slots.take(3);
+                let others = running.fetch_add(1, Ordering::SeqCst);
+                thread::sleep(Duration::from_millis(2));
+                running.fetch_sub(1, Ordering::SeqCst);
+                others
+            })
+        };
+        let (first, second) = both(batch, batch);
+        assert!(first.iter().chain(&second).all(|others| *others < 3));
+    }
 }

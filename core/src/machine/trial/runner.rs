@@ -12,7 +12,7 @@ use procfs::Current;
 
 use crate::base::files;
 use crate::machine::apps::AppTest;
-use crate::machine::process::{Cancel, Environment, ScratchFolder, side_by_side};
+use crate::machine::process::{Cancel, Environment, ScratchFolder, Slots, side_by_side};
 use crate::machine::program::Program;
 use crate::machine::{probe, program, system};
 use crate::model::snapshot::graphics::Graphics;
@@ -37,6 +37,7 @@ pub(crate) struct TestRunner {
     pub other_card: Option<(Maker, Run)>,
     /// How many children may run at once.
     pub width: usize,
+    slots: Slots,
     /// Held while the user's program runs, so that its runs go one at a time.
     pub program_runs: Mutex<usize>,
     /// What Python's own start-up files set, which no outer variable can outlast.
@@ -95,6 +96,7 @@ impl TestRunner {
             compile_tests: false,
             other_card: None,
             width: 1,
+            slots: Slots::default(),
             program_runs: Mutex::new(0),
             startup_variables: OnceLock::new(),
             made_ahead: Mutex::default(),
@@ -146,8 +148,8 @@ impl TestRunner {
     }
 
     /// Makes runs that will probably be asked for, on cores that would be idle meanwhile.
-    pub fn run_ahead(&self, experiments: &[Experiment], width: usize, cancel: &Cancel) {
-        let runs = side_by_side(experiments, width, |experiment| {
+    pub fn run_ahead(&self, experiments: &[Experiment], cancel: &Cancel) {
+        let runs = side_by_side(experiments, self.width, |experiment| {
             (experiment.clone(), self.perform(experiment, cancel))
         });
         self.made_ahead
@@ -174,6 +176,7 @@ impl TestRunner {
             return made_ahead.remove(index).1;
         }
         drop(made_ahead);
+        let _slot = self.slots.take(self.width);
         let Experiment {
             target,
             edits,

@@ -137,12 +137,9 @@ impl Trials<'_> {
             _ => STREAK,
         };
         // The controls run whatever the cure did, since they tell whether the test is flaky.
-        let [cure_holds, control_holds] = [edits, &[]].map(|edits| {
-            let experiments = vec![edits.to_vec(); streak];
-            let runs = self.run_unbudgeted(&experiments, Length::ToFailure);
-            self.holds(&experiments, runs)
-        });
-        cure_holds && control_holds
+        let experiments = [vec![edits.to_vec(); streak], vec![Vec::new(); streak]].concat();
+        let runs = self.run_unbudgeted(&experiments, Length::ToFailure);
+        self.holds(&experiments, runs)
     }
 
     pub fn has_passed_unchanged(&self) -> bool {

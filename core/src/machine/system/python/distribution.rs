@@ -10,11 +10,13 @@ use crate::base::time;
 use crate::model::packages::{Versions, table};
 use crate::model::snapshot::python::Package;
 
+pub(super) const COMPILER_FILES: [&str; 2] = ["ptxas", "libdevice.10.bc"];
+
 pub(super) struct Distribution {
     pub package: Package,
     /// The folder that it is installed in.
     pub site: PathBuf,
-    /// What `RECORD` lists, for GPU packages only.
+    /// The libraries and compiler parts that `RECORD` lists, for GPU packages only.
     pub files: Vec<RecordedFile>,
 }
 
@@ -154,10 +156,14 @@ fn read_record(site: &Path, record: impl Read) -> Vec<RecordedFile> {
         .has_headers(false)
         .flexible(true)
         .from_reader(record);
+    // PyTorch lists over 10,000 files, and a check waits for this before its tests can start.
+    let is_wanted = |path: &&str| {
+        path.contains(".so") || COMPILER_FILES.iter().any(|name| path.ends_with(name))
+    };
     let file = |row: csv::StringRecord| {
         let size = row.get(2).and_then(|size| size.parse().ok());
         Some(RecordedFile {
-            path: site.join(row.get(0)?),
+            path: site.join(row.get(0).filter(is_wanted)?),
             hash: row.get(1).unwrap_or_default().to_owned(),
             size,
         })

@@ -11,7 +11,7 @@ mod wheel_libraries;
 
 use std::path::{Path, PathBuf};
 
-use distribution::Distribution;
+use distribution::{COMPILER_FILES, Distribution};
 pub(crate) use distribution::{normalise, versions_in};
 pub(crate) use inventory::installed_frameworks;
 
@@ -37,7 +37,7 @@ pub(crate) fn describe(run: &Run) -> Fact<PythonEnvironment> {
     let compiler_files = (distributions
         .iter()
         .flat_map(|distribution| &distribution.files))
-    .filter(|file| matches!(file.name(), "ptxas" | "libdevice.10.bc") && file.path.is_file())
+    .filter(|file| COMPILER_FILES.contains(&file.name()) && file.path.is_file())
     .map(|file| file.path.to_string_lossy().into_owned());
     let (kind, prefix) = (kind(&fact("prefix"), &fact("base_prefix")), fact("prefix"));
     let is_borrowed = |site: &Path| {
