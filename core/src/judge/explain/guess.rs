@@ -35,7 +35,7 @@ impl Scan {
             .collect();
         ranked.sort_by(|(_, one), (_, other)| other.total_cmp(one));
 
-        let needs_support = clue.pattern.weight < SUFFICIENT_WEIGHT;
+        let needs_support = clue.pattern.weight < SUFFICIENT_WEIGHT && !clue.pattern.is_plain;
         let is_weak = |(_, best): &(_, f32)| best - doubt < LEAST_CONFIDENCE;
         if needs_support && ranked.first().is_some_and(is_weak) {
             return Vec::new();

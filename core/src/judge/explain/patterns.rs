@@ -65,6 +65,8 @@ pub(super) struct Pattern {
     pub unknown: Option<String>,
     /// Something may be wrong, so the text is worth a guess.
     pub complains: bool,
+    /// It is light only so that any error outweighs it, and needs no support from the examples.
+    pub is_plain: bool,
     /// Causes that this phrase makes likelier, without being an error itself.
     pub favours: Vec<String>,
     /// Causes that only this program has, and that are not named without a sign of it.

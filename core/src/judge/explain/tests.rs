@@ -155,6 +155,15 @@ fn a_message_that_no_pattern_knows_is_answered_by_examples_in_any_form() {
 }
 
 #[test]
+fn a_programs_word_that_it_uses_the_processor_gets_causes_unless_an_error_follows() {
+    let log = "Using device: cpu\n12/230 [00:56<15:38,  4.31s/it]\n";
+    let explanation = Explanation::of_text(log).unwrap();
+    assert!(explanation.could_mean("cpu-only-build"));
+    let failed = format!("{log}KeyError: 'label'");
+    assert_eq!(answer(failed.as_bytes()), "not_setup");
+}
+
+#[test]
 fn an_error_with_no_sign_of_a_graphics_card_gets_no_guess() {
     for text in [
         "E: Unable to locate package cowsay",
